@@ -1,0 +1,3 @@
+//! The engine's way to AWS, through the official SDK.
+//!
+//! Internal to stackfleet: this API may change in any release.

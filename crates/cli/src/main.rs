@@ -1,0 +1,3 @@
+//! Plan and apply for AWS CloudFormation StackSets.
+
+fn main() {}

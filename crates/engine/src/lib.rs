@@ -1,0 +1,3 @@
+//! Resolves, observes, guards, executes and confirms.
+//!
+//! Internal to stackfleet: this API may change in any release.

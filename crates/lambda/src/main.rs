@@ -1,0 +1,3 @@
+//! The Custom::StackInstance resource for CloudFormation.
+
+fn main() {}

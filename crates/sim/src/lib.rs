@@ -1,0 +1,3 @@
+//! A simulated AWS behind the SDK's HTTP layer.
+//!
+//! Internal to stackfleet: this API may change in any release.

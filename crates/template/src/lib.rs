@@ -1,0 +1,3 @@
+//! Parses, evaluates and compares CloudFormation templates.
+//!
+//! Internal to stackfleet: this API may change in any release.

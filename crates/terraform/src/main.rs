@@ -1,0 +1,3 @@
+//! The stackfleet provider for Terraform and OpenTofu.
+
+fn main() {}
