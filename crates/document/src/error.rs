@@ -1,0 +1,60 @@
+//! What is wrong with a document, where, and how to mend it.
+
+use granit_parser::{ErrorKind, Marker, ScanError};
+
+use crate::Position;
+use crate::limits::MAX_DEPTH;
+
+/// Displays as "line 3, column 5: message"; the caller adds the file's name and prints the hint.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{position}: {message}")]
+pub struct Error {
+    pub position: Position,
+    pub message: String,
+    pub hint: String,
+}
+
+impl Error {
+    pub fn new(position: Position, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { position, message: message.into(), hint: hint.into() }
+    }
+
+    pub(crate) fn too_deep(position: Position) -> Self {
+        Self::new(position, format!("nested more than {MAX_DEPTH} levels deep"), "flatten the structure")
+    }
+
+    pub(crate) fn from_syntax(error: &ScanError) -> Self {
+        let position = position_of(error.marker());
+        let hint = match error.kind() {
+            ErrorKind::RecursionLimitExceeded => return Self::too_deep(position),
+            ErrorKind::TabNotAllowed
+            | ErrorKind::TabInBlockIndentation
+            | ErrorKind::TabAtBlockScalarStart
+            | ErrorKind::TabInIndentation
+            | ErrorKind::TabInPlainScalar => "indent with spaces, not tabs",
+            ErrorKind::UnknownAnchor => {
+                "define the anchor (&name) before its alias (*name), or quote a value that starts with *"
+            }
+            ErrorKind::MissingAnchorOrAliasName => "quote a value that starts with * or &, as in \"*\"",
+            ErrorKind::UnclosedQuotedScalar | ErrorKind::InvalidQuotedScalarIndent => "add the closing quote",
+            ErrorKind::UnknownQuotedScalarEscape => "double the backslash, or use single quotes",
+            ErrorKind::UnclosedFlowCollection { .. }
+            | ErrorKind::MismatchedFlowCollectionEnd { .. }
+            | ErrorKind::MisplacedFlowCollectionEnd
+            | ErrorKind::UnexpectedEofFlowSequence
+            | ErrorKind::UnexpectedEofFlowMapping
+            | ErrorKind::ExpectedFlowMappingSeparator
+            | ErrorKind::ExpectedFlowSequenceSeparator => {
+                "look for a missing comma or bracket; inside [ ] or { }, quote values that hold , [ ] { or }"
+            }
+            ErrorKind::MappingValueNotAllowed => "check the indentation, and quote a value that holds \": \"",
+            ErrorKind::UnexpectedCharacter { .. } => "quote a value that starts with this character",
+            _ => "check the indentation, quotes and brackets here and on the line above",
+        };
+        Self::new(position, format!("not valid YAML or JSON: {}", error.info()), hint)
+    }
+}
+
+pub(crate) fn position_of(marker: &Marker) -> Position {
+    Position { line: marker.line().max(1), column: marker.col() + 1 }
+}
