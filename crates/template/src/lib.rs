@@ -1,3 +1,19 @@
 //! Parses, evaluates and compares CloudFormation templates.
 //!
 //! Internal to stackfleet: this API may change in any release.
+
+mod change;
+mod input;
+mod parameter;
+mod schemas;
+mod syntax;
+mod template;
+
+pub use change::{Action, Disposal, PropertyChange, Rectangle, Replacement, ResourceChange};
+pub use input::{CellGroup, Input};
+pub use parameter::Parameter;
+pub use schemas::Schemas;
+/// Has `position`, `message` and `hint`; displays as "line 3, column 5: message".
+pub use stackfleet_document::Error as TemplateError;
+pub use stackfleet_document::Position;
+pub use template::Template;

@@ -1,0 +1,111 @@
+//! A declared parameter and its constraints.
+
+use std::fmt;
+
+use stackfleet_document::{Entry, Node};
+
+use crate::TemplateError;
+use crate::syntax::{as_boolean, field, one_or_many};
+
+#[derive(Clone)]
+pub struct Parameter {
+    /// As typed. See [`Parameter::is_default`] for comparing it with what AWS reports.
+    pub default: Option<String>,
+    pub no_echo: bool,
+    /// The `Type`, such as `String` or `List<Number>`.
+    pub kind: String,
+    declaration: Node,
+}
+
+impl Parameter {
+    pub(crate) fn parse(entry: &Entry) -> Result<Self, TemplateError> {
+        let declaration = &entry.value;
+        let Some(kind) = field(declaration, "Type").and_then(Node::as_str) else {
+            let message = format!("parameter `{}` has no Type", entry.key.escape_debug());
+            return Err(TemplateError::new(entry.key_position, message, "add `Type: String` under it"));
+        };
+        let default = field(declaration, "Default").filter(|node| !node.is_null()).map(|node| {
+            let items: Option<Vec<_>> = one_or_many(node).iter().map(Node::as_str).collect();
+            items.map(|items| items.join(",")).ok_or_else(|| {
+                let message = format!("the default of parameter `{}` is not text", entry.key.escape_debug());
+                TemplateError::new(node.position, message, "write a plain value: a default cannot use functions")
+            })
+        });
+        // Erring towards secrecy: any spelling of true counts, quoted or not.
+        let no_echo = field(declaration, "NoEcho")
+            .and_then(Node::as_str)
+            .is_some_and(|flag| ["true", "yes", "on"].iter().any(|word| flag.eq_ignore_ascii_case(word)));
+        Ok(Self { default: default.transpose()?, no_echo, kind: kind.to_owned(), declaration: declaration.clone() })
+    }
+
+    /// Whether `value` is the default, as typed or as CloudFormation reads it (an unquoted `Yes` is `true`).
+    pub fn is_default(&self, value: &str) -> bool {
+        self.default.as_deref() == Some(value)
+            || field(&self.declaration, "Default").is_some_and(|node| spells(node, value))
+    }
+
+    /// Whether the value is only the name of a Systems Manager parameter, which each account looks up.
+    #[allow(dead_code)]
+    pub(crate) fn is_looked_up(&self) -> bool {
+        self.kind.starts_with("AWS::SSM::Parameter::Value<")
+    }
+
+    pub(crate) fn is_list(&self) -> bool {
+        self.kind == "CommaDelimitedList" || self.kind.starts_with("List<")
+    }
+
+    /// Checks the type, `AllowedValues` and the bounds. `AllowedPattern` is a Java expression, and is left to AWS.
+    /// The message reads on from the parameter's name, and quotes nothing of a NoEcho parameter.
+    pub fn check(&self, value: &str) -> Result<(), String> {
+        let broken = if self.is_list() {
+            value.split(',').map(str::trim).find_map(|item| Some((item, self.broken_rule(item)?)))
+        } else {
+            self.broken_rule(value).map(|rule| (value, rule))
+        };
+        match broken {
+            None => Ok(()),
+            Some((_, rule)) if self.no_echo => Err(format!("must be {rule}")),
+            Some((item, rule)) => Err(format!("must be {rule}, not {item:?}")),
+        }
+    }
+
+    fn broken_rule(&self, value: &str) -> Option<String> {
+        let allowed = field(&self.declaration, "AllowedValues").and_then(Node::as_list).unwrap_or_default();
+        let is_number = matches!(self.kind.as_str(), "Number" | "List<Number>");
+        let as_number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+        let number = as_number(value).filter(|_| is_number);
+        let permits =
+            |node: &Node| spells(node, value) || (number.is_some() && node.as_str().and_then(as_number) == number);
+        if !allowed.is_empty() && !allowed.iter().any(permits) {
+            if self.no_echo {
+                return Some("one of its AllowedValues".to_owned());
+            }
+            let listed: Vec<_> = allowed.iter().filter_map(Node::as_str).map(|text| format!("{text:?}")).collect();
+            return Some(format!("one of {}", listed.join(", ")));
+        }
+        let (measure, min, max, unit) = match (self.kind.as_str(), number) {
+            ("String", _) => (value.chars().count() as f64, "MinLength", "MaxLength", " characters long"),
+            (_, Some(number)) => (number, "MinValue", "MaxValue", ""),
+            ("List<Number>", None) if value.is_empty() => return None,
+            _ => return is_number.then(|| "a number".to_owned()),
+        };
+        let bound = |key| field(&self.declaration, key).and_then(Node::as_str).and_then(as_number);
+        let too_small = bound(min).filter(|min| measure < *min).map(|min| format!("at least {min}{unit}"));
+        too_small.or_else(|| bound(max).filter(|max| measure > *max).map(|max| format!("at most {max}{unit}")))
+    }
+}
+
+fn spells(node: &Node, value: &str) -> bool {
+    node.as_str() == Some(value) || as_boolean(node) == Some(value)
+}
+
+impl fmt::Debug for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let default = self.default.as_deref().map(|default| if self.no_echo { "****" } else { default });
+        f.debug_struct("Parameter")
+            .field("kind", &self.kind)
+            .field("no_echo", &self.no_echo)
+            .field("default", &default)
+            .finish()
+    }
+}

@@ -1,0 +1,260 @@
+//! A parsed template, and what can be said of it without evaluating it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use stackfleet_document::{Entry, Node};
+
+use crate::syntax::{self, INLINE_MACRO, LOOP_PREFIX, field, function, one_or_many, same, section, walk};
+use crate::{Parameter, TemplateError};
+
+pub(crate) const NESTED_STACK: &str = "AWS::CloudFormation::Stack";
+const LANGUAGE_EXTENSIONS: &str = "AWS::LanguageExtensions";
+const IAM: &str = "CAPABILITY_IAM";
+const NAMED_IAM: &str = "CAPABILITY_NAMED_IAM";
+const AUTO_EXPAND: &str = "CAPABILITY_AUTO_EXPAND";
+
+#[derive(Clone)]
+pub struct Template {
+    body: String,
+    digest: String,
+    parameters: BTreeMap<String, Parameter>,
+    /// Normalized: see [`syntax`].
+    pub(crate) root: Node,
+}
+
+impl Template {
+    pub fn parse(body: &str) -> Result<Self, TemplateError> {
+        let root = syntax::normalize(&stackfleet_document::parse(body)?)?;
+        let digest = hex::encode(syntax::fingerprint(&root));
+        let mut template = Self { body: body.to_owned(), digest, parameters: BTreeMap::new(), root };
+        template.check_shape()?;
+        for entry in section(&template.root, "Parameters").iter().filter(|entry| &*entry.key != INLINE_MACRO) {
+            template.parameters.insert(entry.key.to_string(), Parameter::parse(entry)?);
+        }
+        Ok(template)
+    }
+
+    fn check_shape(&self) -> Result<(), TemplateError> {
+        if field(&self.root, "Resources").is_none_or(Node::is_null) {
+            let hint = "a CloudFormation template is a map with a `Resources` key; check that this is the right file";
+            return Err(TemplateError::new(self.root.position, "the template has no Resources", hint));
+        }
+        for name in ["Resources", "Parameters", "Conditions", "Mappings", "Outputs"] {
+            if let Some(node) = field(&self.root, name).filter(|node| node.as_map().is_none() && !node.is_null()) {
+                let message = format!("{name} must be a map, but is {}", node.kind());
+                return Err(TemplateError::new(node.position, message, "write each entry as `Name:`, with no dash"));
+            }
+        }
+        // A macro may take any shape as its input.
+        let is_untyped =
+            |entry: &&Entry| type_of(&entry.value).is_none() && field(&entry.value, INLINE_MACRO).is_none();
+        if let Some(entry) = self.resources().into_iter().find(is_untyped).filter(|_| self.macros().is_empty()) {
+            let message = format!("resource `{}` has no Type", entry.key.escape_debug());
+            let hint = "add one, such as `Type: AWS::S3::Bucket`, or check the indentation";
+            return Err(TemplateError::new(entry.key_position, message, hint));
+        }
+        Ok(())
+    }
+
+    /// The text as given.
+    pub fn body(&self) -> &str {
+        &self.body
+    }
+
+    /// Hex SHA-256 of the meaning: equal exactly when [`Template::same_meaning`] holds.
+    pub fn digest(&self) -> &str {
+        &self.digest
+    }
+
+    pub fn parameters(&self) -> &BTreeMap<String, Parameter> {
+        &self.parameters
+    }
+
+    /// Outputs made by a loop appear as written, placeholder and all.
+    pub fn output_names(&self) -> BTreeSet<&str> {
+        declared(section(&self.root, "Outputs")).into_iter().map(|entry| &*entry.key).collect()
+    }
+
+    pub fn resource_types(&self) -> BTreeSet<&str> {
+        self.resources().into_iter().filter_map(|entry| type_of(&entry.value)).collect()
+    }
+
+    fn resources(&self) -> Vec<&Entry> {
+        declared(section(&self.root, "Resources"))
+    }
+
+    /// Whether there is a `Transform` section or an `Fn::Transform` anywhere.
+    pub fn uses_transform(&self) -> bool {
+        let mut found = self.transforms().next().is_some();
+        walk(&self.root, &mut |entry| found |= &*entry.key == INLINE_MACRO);
+        found
+    }
+
+    fn transforms(&self) -> impl Iterator<Item = &str> {
+        field(&self.root, "Transform").filter(|node| !node.is_null()).into_iter().flat_map(one_or_many).map(macro_name)
+    }
+
+    /// The macros that can rewrite any resource, and that only AWS can run.
+    pub(crate) fn macros(&self) -> BTreeSet<&str> {
+        let mut names: BTreeSet<_> = self.transforms().filter(|name| *name != LANGUAGE_EXTENSIONS).collect();
+        let mut note = |entry| {
+            let Entry { key, value, .. }: &Entry = entry;
+            if &**key == INLINE_MACRO {
+                names.extend(one_or_many(value).iter().map(macro_name));
+            }
+        };
+        self.root.as_map().unwrap_or_default().iter().chain(section(&self.root, "Resources")).for_each(&mut note);
+        for node in ["Parameters", "Mappings", "Conditions"].iter().filter_map(|name| field(&self.root, name)) {
+            walk(node, &mut note);
+        }
+        names
+    }
+
+    pub fn has_nested_stacks(&self) -> bool {
+        self.resource_types().iter().any(|kind| matches!(*kind, NESTED_STACK | "AWS::Serverless::Application"))
+    }
+
+    /// What AWS demands. With named IAM resources that is `CAPABILITY_NAMED_IAM` alone, which covers `CAPABILITY_IAM`.
+    pub fn required_capabilities(&self) -> BTreeSet<&'static str> {
+        let mut required: BTreeSet<_> =
+            self.resources().iter().filter_map(|entry| iam_capability(&entry.value)).collect();
+        if required.contains(NAMED_IAM) {
+            required.remove(IAM);
+        }
+        if self.uses_transform() {
+            required.insert(AUTO_EXPAND);
+        }
+        required
+    }
+
+    /// The required capabilities that `given` does not cover.
+    pub fn missing_capabilities<S: AsRef<str>>(&self, given: impl IntoIterator<Item = S>) -> BTreeSet<&'static str> {
+        let mut missing = self.required_capabilities();
+        for capability in given {
+            missing.remove(capability.as_ref());
+            if capability.as_ref() == NAMED_IAM {
+                missing.remove(IAM);
+            }
+        }
+        missing
+    }
+
+    /// Format, tags, key order, comments, line ends and quoting make no difference; the text of every value does.
+    pub fn same_meaning(&self, other: &Self) -> bool {
+        self.digest == other.digest
+    }
+
+    /// [`Template::same_meaning`], allowing for AWS having turned our non-ASCII characters into `?`.
+    pub fn matches_echo(&self, echoed: &Self) -> bool {
+        let is_echoed =
+            |body: String| body == echoed.body || Self::parse(&body).is_ok_and(|ours| ours.same_meaning(echoed));
+        self.same_meaning(echoed) || self.garbled_bodies().any(is_echoed)
+    }
+
+    /// [`Template::matches_echo`] for the text that AWS returned, which its `?`s may have made unreadable.
+    pub fn matches_echo_text(&self, echoed: &str) -> bool {
+        self.body == echoed
+            || self.garbled_bodies().any(|body| body == echoed)
+            || Self::parse(echoed).is_ok_and(|echoed| self.matches_echo(&echoed))
+    }
+
+    /// AWS does not say whether a `?` stands for a character, a UTF-16 unit or a byte.
+    fn garbled_bodies(&self) -> impl Iterator<Item = String> {
+        let widths: [fn(char) -> usize; 3] = [|_| 1, char::len_utf16, char::len_utf8];
+        widths.into_iter().filter(|_| !self.body.is_ascii()).map(|width| {
+            self.body.chars().flat_map(|c| std::iter::repeat_n(if c.is_ascii() { c } else { '?' }, width(c))).collect()
+        })
+    }
+
+    /// The top-level sections that differ, which explain an update that changes no resource.
+    pub fn changed_sections(&self, old: &Self) -> Vec<String> {
+        let names: BTreeSet<_> =
+            [self, old].iter().filter_map(|side| side.root.as_map()).flatten().map(|entry| &*entry.key).collect();
+        names
+            .into_iter()
+            .filter(|name| !same(field(&self.root, name), field(&old.root, name)))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// The resources of both templates whose `DeletionPolicy` differs.
+    pub fn deletion_policy_changes(&self, old: &Self) -> Vec<String> {
+        let policy = |resource: &Node| {
+            let default = || syntax::text(default_deletion_policy(resource), resource.position);
+            field(resource, "DeletionPolicy").cloned().unwrap_or_else(default)
+        };
+        let before: BTreeMap<_, _> =
+            old.resources().into_iter().map(|entry| (&entry.key, policy(&entry.value))).collect();
+        let differs =
+            |entry: &&Entry| before.get(&entry.key).is_some_and(|old| !same(Some(old), Some(&policy(&entry.value))));
+        self.resources().into_iter().filter(differs).map(|entry| entry.key.to_string()).collect()
+    }
+}
+
+/// Leaves out the body, which may hold the default of a NoEcho parameter.
+impl fmt::Debug for Template {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Template").field("digest", &self.digest).finish_non_exhaustive()
+    }
+}
+
+impl PartialEq for Template {
+    fn eq(&self, other: &Self) -> bool {
+        self.body == other.body
+    }
+}
+
+impl Eq for Template {}
+
+/// The entries of a section, with those inside its loops.
+fn declared(entries: &[Entry]) -> Vec<&Entry> {
+    let mut found = Vec::new();
+    for entry in entries.iter().filter(|entry| &*entry.key != INLINE_MACRO) {
+        match entry.value.as_list() {
+            Some([_, _, fragment]) if entry.key.starts_with(LOOP_PREFIX) => {
+                found.extend(declared(fragment.as_map().unwrap_or_default()));
+            }
+            _ => found.push(entry),
+        }
+    }
+    found
+}
+
+fn macro_name(node: &Node) -> &str {
+    field(node, "Name").unwrap_or(node).as_str().unwrap_or(INLINE_MACRO)
+}
+
+pub(crate) fn type_of(resource: &Node) -> Option<&str> {
+    field(resource, "Type")?.as_str()
+}
+
+fn has_property(resource: &Node, name: &str) -> bool {
+    let is_no_value = |node| function(node).is_some_and(|(_, target)| target.as_str() == Some("AWS::NoValue"));
+    field(resource, "Properties").and_then(|properties| field(properties, name)).is_some_and(|node| !is_no_value(node))
+}
+
+pub(crate) fn default_deletion_policy(resource: &Node) -> &'static str {
+    match type_of(resource) {
+        Some("AWS::RDS::DBCluster") => "Snapshot",
+        Some("AWS::RDS::DBInstance") if !has_property(resource, "DBClusterIdentifier") => "Snapshot",
+        _ => "Delete",
+    }
+}
+
+fn iam_capability(resource: &Node) -> Option<&'static str> {
+    let name_property = match type_of(resource)? {
+        "AWS::IAM::Group" => "GroupName",
+        "AWS::IAM::InstanceProfile" => "InstanceProfileName",
+        "AWS::IAM::ManagedPolicy" => "ManagedPolicyName",
+        "AWS::IAM::Role" => "RoleName",
+        "AWS::IAM::User" => "UserName",
+        "AWS::IAM::AccessKey" | "AWS::IAM::Policy" | "AWS::IAM::UserToGroupAddition" => return Some(IAM),
+        // The Serverless transform writes a role for these unless they are given one.
+        "AWS::Serverless::Function" | "AWS::Serverless::StateMachine" => {
+            return (!has_property(resource, "Role")).then_some(IAM);
+        }
+        _ => return None,
+    };
+    Some(if has_property(resource, name_property) { NAMED_IAM } else { IAM })
+}
