@@ -52,7 +52,11 @@ impl ResourceChange {
             (Action::Remove, _) => "removes",
             (Action::Modify, Replacement::Yes) => "replaces",
             (Action::Modify, _) if self.is_destructive() => "may replace",
-            (Action::Modify, Replacement::Unknown) => "may modify",
+            (Action::Modify, _)
+                if self.properties.iter().all(|property| property.old == property.new) && !self.unknown.is_empty() =>
+            {
+                "may modify"
+            }
             (Action::Modify, _) => "modifies",
         }
     }

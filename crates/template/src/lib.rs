@@ -5,6 +5,7 @@
 mod change;
 mod input;
 mod parameter;
+mod preview;
 mod schemas;
 mod syntax;
 mod template;
@@ -12,6 +13,7 @@ mod template;
 pub use change::{Action, Disposal, PropertyChange, Rectangle, Replacement, ResourceChange};
 pub use input::{CellGroup, Input};
 pub use parameter::Parameter;
+pub use preview::preview;
 pub use schemas::Schemas;
 /// Has `position`, `message` and `hint`; displays as "line 3, column 5: message".
 pub use stackfleet_document::Error as TemplateError;

@@ -45,7 +45,6 @@ impl Parameter {
     }
 
     /// Whether the value is only the name of a Systems Manager parameter, which each account looks up.
-    #[allow(dead_code)]
     pub(crate) fn is_looked_up(&self) -> bool {
         self.kind.starts_with("AWS::SSM::Parameter::Value<")
     }

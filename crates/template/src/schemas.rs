@@ -15,7 +15,6 @@ static BUNDLED: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
 
 /// A change at or below `path` has this effect. A `*` in the path is any key or index.
 #[derive(Clone, Debug)]
-#[allow(dead_code)]
 pub(crate) struct Trigger {
     pub path: Vec<String>,
     pub replacement: Replacement,
@@ -78,7 +77,6 @@ impl Schemas {
         Ok(())
     }
 
-    #[allow(dead_code)]
     pub(crate) fn triggers(&self, resource_type: &str) -> Option<Vec<Trigger>> {
         let parse = |word: &str| match word.strip_prefix('?') {
             Some(path) => Trigger::new(path, Replacement::Maybe),

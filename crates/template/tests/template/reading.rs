@@ -1,8 +1,6 @@
 use stackfleet_template::Template;
 
-fn parse(text: &str) -> Template {
-    Template::parse(text).unwrap_or_else(|error| panic!("{error} in\n{text}"))
-}
+use crate::support::parse;
 
 fn with_value(value: &str) -> Template {
     parse(&format!("Resources:\n  R:\n    Type: A::B::C\n    Properties:\n      P: {value}\n"))

@@ -1,0 +1,140 @@
+//! A change set for stack sets, worked out locally.
+//!
+//! [`loops`] expands each template, [`evaluate`] and [`functions`] turn its resources into [`value`]s, [`difference`]
+//! compares them, [`judge`] decides, and [`report`] adds up the cells. [`classes`] keeps all that from being done once
+//! for each cell.
+
+mod cause;
+mod classes;
+mod difference;
+mod display;
+mod equality;
+mod evaluate;
+mod fleet;
+mod functions;
+mod judge;
+mod loops;
+mod question;
+mod report;
+mod resource;
+mod value;
+
+use std::collections::{BTreeSet, HashMap};
+
+use self::evaluate::Evaluator;
+use self::fleet::{Cell, Fleet};
+use self::judge::{Fate, Judge, Stop};
+use self::loops::Expanded;
+use self::question::{Question, When};
+use self::report::Report;
+use crate::syntax::{INLINE_MACRO, section};
+use crate::{Action, CellGroup, Disposal, Position, Replacement, ResourceChange, Schemas, Template, TemplateError};
+
+const SIDES: [When; 2] = [When::Old, When::New];
+
+/// What happens to each resource when these cells go from `old` to `new`, with what can hurt first.
+///
+/// `old` is `None` for cells being created, and `new` for cells being deleted. The errors are cycles, malformed loops
+/// and runaway expansion; an expression that CloudFormation would fail on is reported as unknown instead.
+pub fn preview(
+    old: Option<&Template>,
+    new: Option<&Template>,
+    groups: &[CellGroup<'_>],
+    schemas: &Schemas,
+) -> Result<Vec<ResourceChange>, TemplateError> {
+    let question = Question { old, new, groups, schemas };
+    let updated = groups.iter().enumerate().filter(|(_, group)| question.is_updated(group));
+    let mut cells: Vec<_> = updated
+        .flat_map(|(group, of)| of.cells.iter().map(move |&(account, region)| Cell { account, region, group }))
+        .collect();
+    if cells.is_empty() {
+        return Ok(Vec::new());
+    }
+    cells.sort_unstable();
+    cells.dedup_by_key(|cell| (cell.account, cell.region));
+    let fleet = Fleet::new(question, cells);
+
+    // A loop over a parameter or a mapping gives different cells different resources; each such part goes by itself.
+    let sides =
+        SIDES.map(|when| question.template(when).map(|template| Evaluator::new(&fleet, when, template.root.clone())));
+    let expansions = fleet.classes.evaluate(|probe| {
+        let [old, new] = sides.each_ref().map(|side| side.as_ref().map(|side| loops::expand(side, probe)).transpose());
+        Ok([old?, new?])
+    })?;
+    let mut report = Report::default();
+    for (class, expanded) in expansions.values().iter().enumerate() {
+        let part = Fleet::new(question, expansions.cells_of(class).map(|cell| fleet.cells[cell]).collect());
+        preview_part(&part, expanded, &mut report)?;
+    }
+    Ok(report.finish())
+}
+
+fn preview_part(fleet: &Fleet<'_>, expanded: &[Option<Expanded>; 2], report: &mut Report) -> Result<(), TemplateError> {
+    report.start_fleet();
+    let [old, new] =
+        SIDES.map(|when| expanded[when as usize].as_ref().map(|side| Evaluator::new(fleet, when, side.root.clone())));
+    let of_macros = macro_change(&fleet.question);
+    let macro_doubt = of_macros.as_ref().and_then(|change| change.unknown.first()).map(String::as_str);
+    let mut judge = Judge { old: old.as_ref(), new: new.as_ref(), macro_doubt, fates: HashMap::new() };
+
+    // Depth first, since a replacement spreads to the resources that refer to it. `waiting` is the path so far.
+    let declared = old.iter().chain(&new).flat_map(|side| section(&side.root, "Resources"));
+    let mut pending: Vec<_> =
+        declared.map(|entry| entry.key.to_string()).filter(|id| id != INLINE_MACRO).rev().collect();
+    let mut waiting: Vec<String> = Vec::new();
+    while let Some(id) = pending.pop() {
+        if judge.fates.contains_key(&id) {
+            continue;
+        }
+        waiting.pop_if(|last| *last == id);
+        match fleet.classes.evaluate(|probe| judge.judge(&id, probe)) {
+            Ok(changes) => {
+                report.add(fleet, &changes);
+                judge.fates.insert(id, fleet.classes.map(&changes, |change| Fate::of(change.as_ref())));
+            }
+            Err(Stop::Needs(needed)) => {
+                waiting.push(id.clone());
+                if let Some(start) = waiting.iter().position(|earlier| needed.contains(earlier)) {
+                    let position =
+                        new.as_ref().and_then(|side| side.declared("Resources", &id)).map(|node| node.position);
+                    return Err(circular(&waiting[start..], position.unwrap_or(Position::START)));
+                }
+                pending.push(id);
+                pending.extend(needed);
+            }
+            Err(Stop::Failed(error)) => return Err(error),
+        }
+    }
+    if of_macros.is_some() {
+        let everywhere = fleet.classes.evaluate(|_| Ok::<_, TemplateError>(of_macros.clone()))?;
+        report.add(fleet, &everywhere);
+    }
+    Ok(())
+}
+
+/// Stands for whatever the template's macros add, change or remove out of our sight.
+fn macro_change(question: &Question<'_>) -> Option<ResourceChange> {
+    let names: BTreeSet<_> = question.old.iter().chain(&question.new).flat_map(|template| template.macros()).collect();
+    let names = Some(Vec::from_iter(names).join(", ")).filter(|names| !names.is_empty())?;
+    let action = match (question.old, question.new) {
+        (None, _) => Action::Add,
+        (_, None) => Action::Remove,
+        _ => Action::Modify,
+    };
+    Some(ResourceChange {
+        logical_id: "Transform".to_owned(),
+        action,
+        replacement: if action == Action::Modify { Replacement::Unknown } else { Replacement::No },
+        cause: "the template uses a macro".to_owned(),
+        old_resource: (action != Action::Add).then_some(Disposal::Unknown),
+        unknown: vec![format!("a macro ({names}) is run by AWS, and may make or change any resource")],
+        resource_type: names,
+        ..ResourceChange::default()
+    })
+}
+
+fn circular(cycle: &[String], position: Position) -> TemplateError {
+    let names: Vec<_> = cycle.iter().chain(cycle.first()).map(|name| name.escape_debug().to_string()).collect();
+    let message = format!("resources depend on one another in a cycle: {}", names.join(" -> "));
+    TemplateError::new(position, message, "remove one Ref, GetAtt, Sub variable or DependsOn in the cycle")
+}
