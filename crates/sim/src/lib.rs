@@ -1,3 +1,44 @@
-//! A simulated AWS behind the SDK's HTTP layer.
+//! A simulated AWS behind the SDK's HTTP layer: StackSets, Organizations, STS, S3 and ECS on a virtual clock.
+//!
+//! It shares no logic with the planner, so that it can judge it. [`Simulator`] is the way in; its methods are in
+//! `simulator` (requests, time, faults, logs), `outside` (acting as someone else), `snapshot` and `sandbox`.
 //!
 //! Internal to stackfleet: this API may change in any release.
+
+mod behaviour;
+mod clock;
+mod ecs;
+mod error;
+mod faults;
+mod ids;
+mod log;
+mod organization;
+mod organizations_api;
+mod outside;
+mod s3;
+mod sample;
+mod sandbox;
+mod simulator;
+mod snapshot;
+mod stacksets;
+mod sts;
+mod template;
+mod transport;
+mod wire;
+mod world;
+
+pub use behaviour::{Behaviour, InoperableTarget, Quotas, Resend, Timing};
+pub use clock::DEFAULT_SPEED;
+pub use ecs::EcsService;
+pub use error::ApiError;
+pub use faults::{CellFailure, Failure, Faults};
+pub use ids::access_key_for;
+pub use log::{Call, Deployment, DeploymentKind, Service};
+pub use organization::AccountState;
+pub use outside::NewSet;
+pub use sample::{MANAGEMENT_ACCOUNT, Sample};
+pub use sandbox::SandboxError;
+pub use simulator::{ConnectionLost, Simulator};
+pub use snapshot::{AccountSnapshot, CellSnapshot, OperationSnapshot, SetSnapshot, StackSnapshot};
+pub use stacksets::model::{AutoDeployment, CellStatus, DetailedStatus, DriftStatus};
+pub use stacksets::operation::{OperationAction, OperationStatus, Origin, ResultStatus};

@@ -1,0 +1,264 @@
+//! ECS: the task placement of existing services.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::Behaviour;
+use crate::error::{ApiError, Result};
+use crate::wire::{Input, page};
+use crate::world::{Caller, World};
+
+const ZONE: &str = "attribute:ecs.availability-zone";
+
+/// A type, and its field or expression.
+type Rule = (String, Option<String>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EcsService {
+    /// Left empty, the simulator's region.
+    pub region: String,
+    pub cluster: String,
+    pub name: String,
+    /// `EC2`, `FARGATE` or `EXTERNAL`; none when capacity providers are used.
+    pub launch_type: Option<String>,
+    pub capacity_providers: Vec<String>,
+    pub daemon: bool,
+    /// Deleted, but still described.
+    pub inactive: bool,
+    pub zone_rebalancing: bool,
+    /// As ECS reads them back: `host` is `instanceId`, `cpu` is `CPU`.
+    pub strategies: Vec<Rule>,
+    pub constraints: Vec<Rule>,
+    /// The expressions of the task definition's `memberOf` constraints.
+    pub task_definition_constraints: Vec<String>,
+    pub forced_deployments: usize,
+}
+
+impl EcsService {
+    /// A replica service on EC2, with no placement.
+    pub fn new(cluster: &str, name: &str) -> Self {
+        let launch_type = Some("EC2".to_owned());
+        Self { cluster: cluster.to_owned(), name: name.to_owned(), launch_type, ..Self::default() }
+    }
+
+    pub fn fargate(self) -> Self {
+        Self { launch_type: Some("FARGATE".to_owned()), ..self }
+    }
+
+    pub fn daemon(self) -> Self {
+        Self { daemon: true, ..self }
+    }
+
+    pub fn strategy(mut self, kind: &str, field: Option<&str>) -> Self {
+        self.strategies.push(normalised(kind, field));
+        self
+    }
+
+    pub fn constraint(mut self, kind: &str, expression: Option<&str>) -> Self {
+        self.constraints.push((kind.to_owned(), expression.map(str::to_owned)));
+        self
+    }
+
+    fn is_on_fargate(&self) -> bool {
+        self.launch_type.iter().chain(&self.capacity_providers).any(|name| name.starts_with("FARGATE"))
+    }
+
+    fn describe(&self, caller: Caller) -> Value {
+        let rules = |rules: &[Rule], key: &str| -> Vec<Value> {
+            rules.iter().map(|(kind, detail)| json!({"type": kind, key: detail})).collect()
+        };
+        let providers = self.capacity_providers.iter().map(|name| json!({"capacityProvider": name, "weight": 1}));
+        json!({
+            "serviceName": self.name,
+            "serviceArn": self.arn(caller),
+            "clusterArn": arn(caller, "cluster", &self.cluster),
+            "status": if self.inactive { "INACTIVE" } else { "ACTIVE" },
+            "launchType": self.launch_type,
+            "capacityProviderStrategy": (providers.len() > 0).then(|| providers.collect::<Value>()),
+            "schedulingStrategy": if self.daemon { "DAEMON" } else { "REPLICA" },
+            "availabilityZoneRebalancing": if self.zone_rebalancing { "ENABLED" } else { "DISABLED" },
+            "deploymentController": {"type": "ECS"},
+            "taskDefinition": arn(caller, "task-definition", &self.task_definition()),
+            "desiredCount": 2,
+            "runningCount": 2,
+            "pendingCount": 0,
+            "placementStrategy": rules(&self.strategies, "field"),
+            "placementConstraints": rules(&self.constraints, "expression"),
+        })
+    }
+
+    fn arn(&self, caller: Caller) -> String {
+        arn(caller, "service", &format!("{}/{}", self.cluster, self.name))
+    }
+
+    fn task_definition(&self) -> String {
+        format!("{}-{}:1", self.cluster, self.name)
+    }
+}
+
+fn arn(caller: Caller, kind: &str, name: &str) -> String {
+    format!("arn:{}:ecs:{}:{}:{kind}/{name}", caller.partition(), caller.region, caller.account)
+}
+
+fn short_name(name_or_arn: &str) -> &str {
+    name_or_arn.rsplit('/').next().unwrap_or(name_or_arn)
+}
+
+fn invalid(message: impl Into<String>) -> ApiError {
+    ApiError::new("InvalidParameterException", message)
+}
+
+fn normalised(kind: &str, field: Option<&str>) -> Rule {
+    let field = field.map(|field| match (kind, field) {
+        ("binpack", _) => field.to_uppercase(),
+        ("spread", "host") => "instanceId".to_owned(),
+        _ => field.to_owned(),
+    });
+    (kind.to_owned(), field)
+}
+
+impl World {
+    pub fn ecs(&mut self, caller: Caller, action: &str, input: Input) -> Result<Value> {
+        let size = self.page_size(caller, input, "maxResults", 100).map_err(|error| invalid(error.message))?;
+        let list = |key: &str, mut arns: Vec<String>, size| {
+            arns.sort();
+            arns.dedup();
+            let first = input.text("nextToken").unwrap_or_default();
+            let (arns, next) =
+                page(arns.iter().filter(|arn| arn.as_str() >= first), size, |arn| (*arn).clone(), |arn| json!(arn));
+            json!({key: arns, "nextToken": next})
+        };
+        let regional = self.state.ecs_services.iter_mut().filter(|service| service.region == caller.region);
+        match action {
+            "ListClusters" => {
+                let clusters = regional.map(|service| arn(caller, "cluster", &service.cluster));
+                Ok(list("clusterArns", clusters.collect(), size))
+            }
+            "ListServices" => {
+                let services = in_cluster(regional, input)?.into_iter().filter(|service| !service.inactive);
+                let size = if input.has("maxResults") { size } else { size.min(10) };
+                Ok(list("serviceArns", services.map(|service| service.arn(caller)).collect(), size))
+            }
+            "DescribeServices" => describe_services(&in_cluster(regional, input)?, caller, input),
+            "DescribeTaskDefinition" => describe_task_definition(regional, caller, input),
+            "UpdateService" => {
+                let name = short_name(input.text("service").unwrap_or_default());
+                let service = in_cluster(regional, input)?.into_iter().find(|service| service.name == name);
+                let service = service.ok_or_else(|| ApiError::new("ServiceNotFoundException", "Service not found."))?;
+                *service = updated(service, input, &self.behaviour)?;
+                Ok(json!({"service": service.describe(caller)}))
+            }
+            _ => Err(ApiError::not_simulated(action)),
+        }
+    }
+}
+
+fn in_cluster<'a>(services: impl Iterator<Item = &'a mut EcsService>, input: Input) -> Result<Vec<&'a mut EcsService>> {
+    let cluster = short_name(input.text("cluster").unwrap_or("default"));
+    let services: Vec<_> = services.filter(|service| service.cluster == cluster).collect();
+    if services.is_empty() {
+        Err(ApiError::new("ClusterNotFoundException", "Cluster not found."))
+    } else {
+        Ok(services)
+    }
+}
+
+fn describe_services(services: &[&mut EcsService], caller: Caller, input: Input) -> Result<Value> {
+    let names = input.texts("services").unwrap_or_default();
+    if !(1..=10).contains(&names.len()) {
+        return Err(invalid("services must have between 1 and 10 items."));
+    }
+    let (mut found, mut failures) = (Vec::new(), Vec::new());
+    for name in names.into_iter().map(short_name) {
+        match services.iter().find(|service| service.name == name) {
+            Some(service) => found.push(service.describe(caller)),
+            None => failures.push(json!({"arn": arn(caller, "service", name), "reason": "MISSING"})),
+        }
+    }
+    Ok(json!({"services": found, "failures": failures}))
+}
+
+fn describe_task_definition<'a>(
+    mut services: impl Iterator<Item = &'a mut EcsService>,
+    caller: Caller,
+    input: Input,
+) -> Result<Value> {
+    let name = short_name(input.text("taskDefinition").unwrap_or_default());
+    let service = services.find(|service| [name, &format!("{name}:1")].contains(&service.task_definition().as_str()));
+    let service = service.ok_or_else(|| ApiError::new("ClientException", "Unable to describe task definition."))?;
+    let constraints = service.task_definition_constraints.iter();
+    Ok(json!({"taskDefinition": {
+        "taskDefinitionArn": arn(caller, "task-definition", &service.task_definition()),
+        "family": service.task_definition().trim_end_matches(":1"),
+        "revision": 1,
+        "status": "ACTIVE",
+        "placementConstraints": constraints.map(|text| json!({"type": "memberOf", "expression": text})).collect::<Value>(),
+    }}))
+}
+
+fn updated(service: &EcsService, input: Input, behaviour: &Behaviour) -> Result<EcsService> {
+    let mut service = service.clone();
+    if service.inactive {
+        return Err(ApiError::new("ServiceNotActiveException", "Service was not ACTIVE."));
+    }
+    if let Some(strategies) = input.list("placementStrategy") {
+        service.strategies = strategies.into_iter().map(strategy).collect::<Result<_>>()?;
+    }
+    if let Some(constraints) = input.list("placementConstraints") {
+        service.constraints = constraints.into_iter().map(constraint).collect::<Result<_>>()?;
+    }
+    service.forced_deployments += usize::from(input.flag("forceNewDeployment") == Some(true));
+    refusal(&service, behaviour).map_or(Ok(service), |message| Err(invalid(message)))
+}
+
+fn refusal(service: &EcsService, behaviour: &Behaviour) -> Option<&'static str> {
+    let EcsService { strategies, constraints, .. } = service;
+    let repeats = strategies.iter().enumerate().any(|(index, rule)| strategies[..index].contains(rule));
+    let unbalanced = strategies.first().is_some_and(|(_, field)| field.as_deref() != Some(ZONE))
+        || constraints.iter().flat_map(|(_, expression)| expression).any(|expression| expression.contains(ZONE));
+    let refusals = [
+        (strategies.len() > 5, "Maximum number of strategies is 5"),
+        (constraints.len() + service.task_definition_constraints.len() > 10, "Maximum number of constraints is 10"),
+        (
+            service.is_on_fargate() && !strategies.is_empty(),
+            "Placement strategies are not supported with FARGATE launch type.",
+        ),
+        (
+            service.is_on_fargate() && !constraints.is_empty(),
+            "Placement constraints are not supported with FARGATE launch type.",
+        ),
+        (
+            service.daemon && !strategies.is_empty(),
+            "The daemon scheduling strategy does not support placement strategies.",
+        ),
+        (behaviour.ecs_refuses_duplicate_strategies && repeats, "Duplicate placement strategies are not allowed."),
+        (
+            behaviour.ecs_rebalancing_refuses_other_orders && service.zone_rebalancing && unbalanced,
+            "Availability Zone Rebalancing needs the first placement strategy to spread by Availability Zone.",
+        ),
+    ];
+    refusals.into_iter().find(|(applies, _)| *applies).map(|(_, message)| message)
+}
+
+fn strategy(input: Input) -> Result<Rule> {
+    let rule = normalised(input.text("type").unwrap_or_default(), input.text("field"));
+    match (rule.0.as_str(), rule.1.as_deref()) {
+        ("random", None) | ("binpack", Some("CPU" | "MEMORY")) | ("spread", Some("instanceId")) => Ok(rule),
+        ("spread", Some(field)) if field.starts_with("attribute:") => Ok(rule),
+        ("random", _) => Err(invalid("random field should not be specified")),
+        (kind @ ("binpack" | "spread"), field) => {
+            Err(invalid(format!("{kind} field '{}' is invalid", field.unwrap_or_default())))
+        }
+        (kind, _) => Err(invalid(format!("Invalid placement strategy type '{kind}'"))),
+    }
+}
+
+fn constraint(input: Input) -> Result<Rule> {
+    let (kind, expression) = (input.text("type").unwrap_or_default(), input.text("expression"));
+    match (kind, expression.map(|expression| expression.chars().count())) {
+        ("distinctInstance", None) | ("memberOf", Some(1..=2_000)) => Ok((kind.into(), expression.map(str::to_owned))),
+        ("distinctInstance", _) => Err(invalid("distinctInstance expression should not be specified")),
+        ("memberOf", _) => Err(invalid("memberOf needs an expression of at most 2000 characters")),
+        _ => Err(invalid(format!("Invalid placement constraint type '{kind}'"))),
+    }
+}

@@ -1,0 +1,343 @@
+//! Acting as someone else. Nothing here is a logged call or meets a random fault, and its operations end at once.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use crate::clock::{Millis, millis};
+use crate::error::{ApiError, Result};
+use crate::ids::AccountId;
+use crate::organization::{Account, unknown_account, unknown_ou};
+use crate::stacksets::model::Cell;
+use crate::stacksets::{instance_not_found, set_not_found};
+use crate::template::Template;
+use crate::wire::{Input, Output};
+use crate::world::{Caller, World};
+use crate::{AccountState, DetailedStatus, EcsService, Origin, Service, Simulator};
+
+/// A CreateStackSet request. The capabilities are those that the template needs.
+#[derive(Clone, Debug)]
+pub struct NewSet(Value);
+
+impl NewSet {
+    pub fn new(name: &str, template: &str) -> Self {
+        let capabilities = Template::parse(template).map(|template| template.capabilities()).unwrap_or_default();
+        Self(json!({"StackSetName": name, "TemplateBody": template, "Capabilities": capabilities}))
+    }
+
+    pub fn parameters(self, values: &[(&str, &str)]) -> Self {
+        self.with("Parameters", parameter_list(values))
+    }
+
+    pub fn tags(self, tags: &[(&str, &str)]) -> Self {
+        self.with("Tags", tags.iter().map(|(key, value)| json!({"Key": key, "Value": value})).collect())
+    }
+
+    pub fn service_managed(self, auto_deployment: bool) -> Self {
+        self.with("PermissionModel", json!("SERVICE_MANAGED"))
+            .with("AutoDeployment", json!({"Enabled": auto_deployment}))
+    }
+
+    pub fn managed_execution(self) -> Self {
+        self.with("ManagedExecution", json!({"Active": true}))
+    }
+
+    /// Any other field of the request.
+    pub fn with(mut self, field: &str, value: Value) -> Self {
+        self.0[field] = value;
+        self
+    }
+}
+
+fn parameter_list(values: &[(&str, &str)]) -> Value {
+    values.iter().map(|(key, value)| json!({"ParameterKey": key, "ParameterValue": value})).collect()
+}
+
+fn texts(items: &[impl AsRef<str>]) -> Value {
+    items.iter().map(AsRef::as_ref).collect()
+}
+
+impl World {
+    /// A set by name, id or ARN, in any account; in `region` if there is one there.
+    pub fn set_named(&self, name: &str, region: &str) -> Result<usize> {
+        let sets = self.state.sets.iter().enumerate().filter(|(_, set)| !set.deleted && set.answers_to(name));
+        sets.min_by_key(|(_, set)| &*set.region != region).map(|(index, _)| index).ok_or_else(|| set_not_found(name))
+    }
+}
+
+impl Simulator {
+    /// The same simulator, with another region for the sets and ECS services that its methods create.
+    pub fn in_region(&self, region: &str) -> Self {
+        let mut other = self.clone();
+        other.region = region.into();
+        other
+    }
+
+    /// Any CloudFormation call, shaped as in the API reference, made by the owner of the set that it names.
+    pub fn call(&self, action: &str, input: Value) -> Result<Value> {
+        self.call_service(Service::CloudFormation, action, input)
+    }
+
+    /// Like [`Self::call`], but an operation takes its usual time.
+    pub fn start(&self, action: &str, input: Value) -> Result<Value> {
+        self.act(Service::CloudFormation, action, &input, None)
+    }
+
+    pub fn call_service(&self, service: Service, action: &str, input: Value) -> Result<Value> {
+        self.act(service, action, &input, Some(0))
+    }
+
+    fn act(&self, service: Service, action: &str, input: &Value, pace: Option<Millis>) -> Result<Value> {
+        let mut world = self.world();
+        let named = input["StackSetName"].as_str().filter(|_| action != "CreateStackSet");
+        let (account, region) = match named.and_then(|name| world.set_named(name, &self.region).ok()) {
+            Some(index) => (world.state.sets[index].owner, world.state.sets[index].region.clone()),
+            None => (world.state.organization.management, self.region.clone()),
+        };
+        let caller = Caller { account, region: &region, origin: Origin::Outside, pace };
+        let output = world.dispatch(caller, service, action, Input(input), Bytes::new())?;
+        world.catch_up();
+        Ok(if let Output::Document(document) = output { document } else { Value::Null })
+    }
+
+    /// Runs an operation on all its cells at once, whatever fails. Gives its id.
+    fn operate(&self, action: &str, set: &str, mut input: Value) -> Result<String> {
+        input["StackSetName"] = json!(set);
+        input["OperationPreferences"] = json!({"FailureTolerancePercentage": 100});
+        Ok(self.call(action, input)?["OperationId"].as_str().unwrap_or_default().to_owned())
+    }
+
+    /// Names exactly these cells, in the way that the set's permission model needs.
+    fn address(&self, set: &str, accounts: &[impl AsRef<str>], regions: &[impl AsRef<str>]) -> Result<Value> {
+        let world = self.world();
+        let set = &world.state.sets[world.set_named(set, &self.region)?];
+        if !set.service_managed {
+            return Ok(json!({"Accounts": texts(accounts), "Regions": texts(regions)}));
+        }
+        let mut ous = BTreeSet::new();
+        for account in accounts {
+            let account = AccountId::parse(account.as_ref())?;
+            let reported = regions.iter().find_map(|region| set.cell(account, region.as_ref())?.ou.as_ref());
+            let reported = reported.filter(|_| world.behaviour.reported_ou_reaches_moved_account);
+            ous.insert(reported.or(world.state.organization.parent_of(account)).ok_or_else(unknown_account)?);
+        }
+        let targets =
+            json!({"OrganizationalUnitIds": ous, "Accounts": texts(accounts), "AccountFilterType": "INTERSECTION"});
+        Ok(json!({"DeploymentTargets": targets, "Regions": texts(regions)}))
+    }
+
+    // Stack sets
+
+    /// Gives the set's id.
+    pub fn create_set(&self, set: NewSet) -> Result<String> {
+        Ok(self.call("CreateStackSet", set.0)?["StackSetId"].as_str().unwrap_or_default().to_owned())
+    }
+
+    /// Removes the set with all its instances.
+    pub fn delete_set(&self, set: &str) -> Result<()> {
+        let mut world = self.world();
+        let index = world.set_named(set, &self.region)?;
+        if world.state.sets[index].unfinished.is_empty() {
+            world.state.sets[index].cells.clear();
+        }
+        drop(world);
+        self.call("DeleteStackSet", json!({"StackSetName": set})).map(drop)
+    }
+
+    /// Deploys a new template to every cell. Parameters that it still has, tags and roles are kept.
+    pub fn replace_template(&self, set: &str, template: &str) -> Result<String> {
+        let (new, old) = (Template::parse(template)?, self.stack_set(set).ok_or_else(|| set_not_found(set))?);
+        let kept = new.parameters().into_keys().filter(|name| old.parameters.contains_key(*name));
+        let capabilities: BTreeSet<&str> =
+            old.capabilities.iter().map(String::as_str).chain(new.capabilities()).collect();
+        let input = json!({
+            "TemplateBody": template,
+            "Parameters": kept.map(|name| json!({"ParameterKey": name, "UsePreviousValue": true})).collect::<Value>(),
+            "Capabilities": capabilities,
+            "AdministrationRoleARN": (!old.service_managed).then_some(&old.administration_role_arn),
+        });
+        self.operate("UpdateStackSet", set, input)
+    }
+
+    /// A service-managed set gets them under each account's parent, with INTERSECTION.
+    pub fn create_instances(
+        &self,
+        set: &str,
+        accounts: &[impl AsRef<str>],
+        regions: &[impl AsRef<str>],
+        overrides: &[(&str, &str)],
+    ) -> Result<String> {
+        let mut input = self.address(set, accounts, regions)?;
+        input["ParameterOverrides"] = parameter_list(overrides);
+        self.operate("CreateStackInstances", set, input)
+    }
+
+    /// Targets whole OUs, by path or id.
+    pub fn create_ou_instances(&self, set: &str, ous: &[&str], regions: &[impl AsRef<str>]) -> Result<String> {
+        let ous = ous.iter().map(|ou| self.ou_id(ou).ok_or_else(|| unknown_ou(ou))).collect::<Result<Value>>()?;
+        let input = json!({"DeploymentTargets": {"OrganizationalUnitIds": ous}, "Regions": texts(regions)});
+        self.operate("CreateStackInstances", set, input)
+    }
+
+    pub fn delete_instance(&self, set: &str, account: &str, region: &str) -> Result<String> {
+        let mut input = self.address(set, &[account], &[region])?;
+        input["RetainStacks"] = json!(false);
+        self.operate("DeleteStackInstances", set, input)
+    }
+
+    /// Replaces all the overrides of one cell.
+    pub fn set_overrides(&self, set: &str, account: &str, region: &str, overrides: &[(&str, &str)]) -> Result<String> {
+        let mut input = self.address(set, &[account], &[region])?;
+        input["ParameterOverrides"] = parameter_list(overrides);
+        self.operate("UpdateStackInstances", set, input)
+    }
+
+    /// Keeps the set busy for `duration` of simulated time, touching no cell. Gives the operation's id.
+    pub fn start_long_operation(&self, set: &str, duration: Duration) -> Result<String> {
+        let mut world = self.world();
+        let index = world.set_named(set, &self.region)?;
+        Ok(world.occupy(index, millis(duration)))
+    }
+
+    pub fn stop_operation(&self, set: &str, operation_id: &str) -> Result<()> {
+        self.call("StopStackSetOperation", json!({"StackSetName": set, "OperationId": operation_id})).map(drop)
+    }
+
+    /// Edits a resource by hand: the next drift detection finds it.
+    pub fn mark_drifted(&self, set: &str, account: &str, region: &str) -> Result<()> {
+        self.edit_cell(set, account, region, |cell| cell.stack.iter_mut().for_each(|stack| stack.edited = true))
+    }
+
+    /// Deletes the stack in its own account. The cell stays as it is.
+    pub fn delete_member_stack(&self, set: &str, account: &str, region: &str) -> Result<()> {
+        self.edit_cell(set, account, region, |cell| cell.stack.iter_mut().for_each(|stack| stack.gone = true))
+    }
+
+    /// As after a failed delete.
+    pub fn make_inoperable(&self, set: &str, account: &str, region: &str) -> Result<()> {
+        let reason = "Stack cannot be deleted while TerminationProtection is enabled";
+        self.edit_cell(set, account, region, |cell| cell.show(DetailedStatus::Inoperable, Some(reason.into())))
+    }
+
+    fn edit_cell(&self, set: &str, account: &str, region: &str, edit: impl FnOnce(&mut Cell)) -> Result<()> {
+        let (mut world, account) = (self.world(), AccountId::parse(account)?);
+        let index = world.set_named(set, &self.region)?;
+        let set = &mut world.state.sets[index];
+        set.cell_mut(account, region).map(edit).ok_or_else(|| instance_not_found(set, account, region))
+    }
+
+    // The organization. An OU is named by its id, or by a path such as `/Workloads/Prod`; `/` is the root.
+
+    /// Makes the OU and any that are missing above it. Gives its id.
+    pub fn add_ou(&self, path: &str) -> Result<String> {
+        self.world().state.organization.ensure_ou(path).map(|id| id.to_string())
+    }
+
+    /// For a name that a path cannot spell, such as one with a slash.
+    pub fn add_child_ou(&self, parent: &str, name: &str) -> Result<String> {
+        let organization = &mut self.world().state.organization;
+        let parent = organization.ensure_ou(parent)?;
+        Ok(organization.ensure_child(&parent, name).to_string())
+    }
+
+    /// Makes the OU if it is missing. Auto-deployment starts, and takes its usual time: see [`Self::settle`].
+    pub fn add_account(&self, id: &str, name: &str, ou: &str) -> Result<()> {
+        let (mut world, id) = (self.world(), AccountId::parse(id)?);
+        if world.state.organization.accounts.contains_key(&id) {
+            return Err(ApiError::new("DuplicateAccountException", format!("{id} is already in the organization")));
+        }
+        let parent = world.state.organization.ensure_ou(ou)?;
+        world.state.organization.add_account(id, name, parent.clone());
+        world.auto_deploy(id, None, Some(&parent));
+        Ok(())
+    }
+
+    pub fn move_account(&self, id: &str, ou: &str) -> Result<()> {
+        let (mut world, id) = (self.world(), AccountId::parse(id)?);
+        let to = world.state.organization.ensure_ou(ou)?;
+        let account = world.state.organization.remove(id)?;
+        let from = account.parent.clone();
+        world.state.organization.insert(id, Account { parent: to.clone(), ..account });
+        world.auto_deploy(id, Some(&from), Some(&to));
+        Ok(())
+    }
+
+    /// The account leaves the organization, and service-managed sets lose their role in it.
+    pub fn remove_account(&self, id: &str) -> Result<()> {
+        let (mut world, id) = (self.world(), AccountId::parse(id)?);
+        let account = world.state.organization.remove(id)?;
+        world.auto_deploy(id, Some(&account.parent), None);
+        Ok(())
+    }
+
+    pub fn set_account_state(&self, id: &str, state: AccountState) -> Result<()> {
+        self.edit_account(id, |account| account.state = state)
+    }
+
+    pub fn tag_account(&self, id: &str, key: &str, value: &str) -> Result<()> {
+        self.edit_account(id, |account| drop(account.tags.insert(key.to_owned(), value.to_owned())))
+    }
+
+    pub fn untag_account(&self, id: &str, key: &str) -> Result<()> {
+        self.edit_account(id, |account| drop(account.tags.remove(key)))
+    }
+
+    fn edit_account(&self, id: &str, edit: impl FnOnce(&mut Account)) -> Result<()> {
+        self.world().state.organization.accounts.get_mut(&AccountId::parse(id)?).map(edit).ok_or_else(unknown_account)
+    }
+
+    /// The account joins the root first, if it is not a member.
+    pub fn add_delegated_administrator(&self, id: &str) -> Result<()> {
+        let account = AccountId::parse(id)?;
+        if self.edit_account(id, |_| {}).is_err() {
+            self.add_account(id, &format!("delegate-{id}"), "/")?;
+        }
+        self.world().state.organization.delegated_administrators.insert(account);
+        Ok(())
+    }
+
+    pub fn set_trusted_access(&self, enabled: bool) {
+        self.world().state.organization.trusted_access = enabled;
+    }
+
+    // IAM, S3, ECS and the registry
+
+    /// Nobody can assume the role, and sets that have it as their execution role fail in that account.
+    pub fn remove_role(&self, account: &str, role: &str) -> Result<()> {
+        self.world().state.missing_roles.insert((AccountId::parse(account)?, role.to_owned()));
+        Ok(())
+    }
+
+    pub fn restore_role(&self, account: &str, role: &str) -> Result<()> {
+        self.world().state.missing_roles.remove(&(AccountId::parse(account)?, role.to_owned()));
+        Ok(())
+    }
+
+    pub fn create_bucket(&self, bucket: &str) {
+        self.world().state.s3.buckets.entry(bucket.to_owned()).or_default();
+    }
+
+    /// Makes the bucket if it is missing. Gives the object's URL.
+    pub fn put_object(&self, bucket: &str, key: &str, contents: impl AsRef<[u8]>) -> String {
+        self.world().state.s3.put(bucket, key, contents.as_ref());
+        format!("https://{bucket}.s3.{}.amazonaws.com/{key}", self.region)
+    }
+
+    /// Replaces a service of the same name.
+    pub fn add_ecs_service(&self, mut service: EcsService) {
+        if service.region.is_empty() {
+            service.region = self.region.to_string();
+        }
+        let services = &mut self.world().state.ecs_services;
+        services
+            .retain(|old| (&old.region, &old.cluster, &old.name) != (&service.region, &service.cluster, &service.name));
+        services.push(service);
+    }
+
+    /// Makes DescribeType answer with this resource provider schema.
+    pub fn register_type(&self, name: &str, schema: &str) {
+        self.world().state.types.insert(name.to_owned(), schema.to_owned());
+    }
+}

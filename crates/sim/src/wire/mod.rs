@@ -1,0 +1,121 @@
+//! HTTP requests in and out: every protocol is decoded to, and encoded from, JSON values.
+
+mod input;
+mod query;
+
+use bytes::Bytes;
+use http::{Request, Response, StatusCode, header};
+use serde_json::{Value, json};
+
+use crate::error::{ApiError, Result};
+use crate::{Service, s3};
+pub(crate) use input::{Input, page};
+
+pub(crate) struct Decoded {
+    pub service: Service,
+    pub action: String,
+    pub input: Value,
+    pub access_key: String,
+    pub region: String,
+    /// An uploaded object.
+    pub payload: Bytes,
+}
+
+pub(crate) enum Output {
+    Document(Value),
+    Object(Bytes),
+}
+
+pub(crate) fn header<'a>(request: &'a Request<Bytes>, name: &str) -> Option<&'a str> {
+    request.headers().get(name)?.to_str().ok()
+}
+
+/// The signature is not verified; its scope says who calls which service, and where.
+pub(crate) fn decode(request: &Request<Bytes>) -> Result<Decoded> {
+    let credential = header(request, "authorization").and_then(|text| text.split_once("Credential="));
+    let scope: Vec<&str> = credential.map_or("", |(_, rest)| rest).splitn(5, '/').collect();
+    let [access_key, _date, region, service, _] = scope[..] else {
+        return Err(ApiError::new("MissingAuthenticationToken", "Request is missing Authentication Token"));
+    };
+    let service = Service::named(service).ok_or_else(|| ApiError::not_simulated(&format!("the service {service}")))?;
+    let mut payload = Bytes::new();
+    let (action, input) = match service {
+        Service::CloudFormation | Service::Sts => query::decode(request.body())?,
+        Service::Ecs | Service::Organizations => {
+            let action = header(request, "x-amz-target").and_then(|target| target.rsplit('.').next());
+            let body: &[u8] = if request.body().is_empty() { b"{}" } else { request.body() };
+            let input = serde_json::from_slice(body)
+                .map_err(|error| ApiError::new("SerializationException", error.to_string()))?;
+            (action.unwrap_or_default().to_owned(), input)
+        }
+        Service::S3 => {
+            payload = s3::payload(request)?;
+            s3::decode(request)
+        }
+    };
+    Ok(Decoded { service, action, input, access_key: access_key.to_owned(), region: region.to_owned(), payload })
+}
+
+pub(crate) fn encode(service: Service, action: &str, output: Output) -> Response<Bytes> {
+    match (service, output) {
+        (_, Output::Object(object)) => s3::encode(action, object),
+        (Service::Ecs | Service::Organizations, Output::Document(mut document)) => {
+            drop_nulls(&mut document);
+            respond(200, JSON, document.to_string())
+        }
+        (_, Output::Document(document)) => respond(200, XML, query::encode(service, action, &document)),
+    }
+}
+
+pub(crate) fn encode_error(service: Service, action: &str, error: &ApiError) -> Response<Bytes> {
+    let ApiError { status, code, message } = error;
+    match service {
+        Service::Ecs => respond(*status, JSON, json!({"__type": code, "message": message}).to_string()),
+        Service::Organizations => respond(*status, JSON, json!({"__type": code, "Message": message}).to_string()),
+        Service::S3 if action.starts_with("Head") => respond(*status, XML, String::new()),
+        Service::S3 => respond(*status, XML, query::element("Error", &json!({"Code": code, "Message": message}))),
+        Service::CloudFormation | Service::Sts => {
+            let fault = if *status < 500 { "Sender" } else { "Receiver" };
+            let body = json!({"Error": {"Type": fault, "Code": code, "Message": message}, "RequestId": REQUEST_ID});
+            respond(*status, XML, query::element("ErrorResponse", &body))
+        }
+    }
+}
+
+pub(crate) fn throttling(service: Service) -> ApiError {
+    match service {
+        Service::CloudFormation | Service::Sts => ApiError::new("Throttling", "Rate exceeded"),
+        Service::Ecs => ApiError::new("ThrottlingException", "Rate exceeded"),
+        Service::S3 => ApiError::new("SlowDown", "Please reduce your request rate."),
+        Service::Organizations => ApiError::new(
+            "TooManyRequestsException",
+            "You have sent too many requests in too short a period of time. Try again later.",
+        ),
+    }
+}
+
+const JSON: &str = "application/x-amz-json-1.1";
+const XML: &str = "text/xml";
+const REQUEST_ID: &str = "simulated";
+
+pub(crate) fn respond(status: u16, content_type: &'static str, body: impl Into<Bytes>) -> Response<Bytes> {
+    let mut response = Response::new(body.into());
+    *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    let length = response.body().len();
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_TYPE, header::HeaderValue::from_static(content_type));
+    headers.insert(header::CONTENT_LENGTH, length.into());
+    headers.insert("x-amzn-requestid", header::HeaderValue::from_static(REQUEST_ID));
+    response
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}

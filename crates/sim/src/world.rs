@@ -1,0 +1,142 @@
+//! Everything behind the simulator's lock.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use crate::clock::{Clock, Millis};
+use crate::error::Result;
+use crate::faults::Injector;
+use crate::ids::{self, AccountId};
+use crate::log::{self, Logs};
+use crate::organization::Organization;
+use crate::organizations_api::RateLimits;
+use crate::sandbox::Store;
+use crate::stacksets::model::StackSet;
+use crate::stacksets::operation::Event;
+use crate::wire::{Input, Output};
+use crate::{Behaviour, EcsService, Origin, Quotas, Service, Timing, s3};
+
+/// What AWS would remember, and so what the sandbox's file holds: a change here is a change of its format.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct State {
+    pub now: Millis,
+    pub serial: u64,
+    pub organization: Organization,
+    /// Deleted sets stay, so an index is a set's identity.
+    pub sets: Vec<StackSet>,
+    pub events: BTreeSet<Event>,
+    pub s3: s3::Storage,
+    pub ecs_services: Vec<EcsService>,
+    /// Resource provider schemas, by type name.
+    pub types: BTreeMap<String, String>,
+    /// Every role exists, apart from these.
+    pub missing_roles: BTreeSet<(AccountId, String)>,
+}
+
+impl State {
+    pub fn new(organization: Organization, now: Millis) -> Self {
+        Self {
+            now,
+            serial: ids::hash(&organization.id) >> 16,
+            organization,
+            sets: Vec::new(),
+            events: BTreeSet::new(),
+            s3: s3::Storage::default(),
+            ecs_services: Vec::new(),
+            types: BTreeMap::new(),
+            missing_roles: BTreeSet::new(),
+        }
+    }
+
+    pub fn next_serial(&mut self) -> u64 {
+        self.serial += 1;
+        self.serial
+    }
+}
+
+pub(crate) struct World {
+    pub state: State,
+    pub clock: Clock,
+    pub behaviour: Behaviour,
+    pub quotas: Quotas,
+    pub timing: Timing,
+    pub faults: Injector,
+    pub logs: Logs,
+    pub rate_limits: RateLimits,
+    pub holding: bool,
+    pub store: Option<Store>,
+    /// Whether the sandbox's file lacks something that a client may have seen.
+    pub unsaved: bool,
+}
+
+/// Who calls, and where.
+#[derive(Clone, Copy)]
+pub(crate) struct Caller<'a> {
+    pub account: AccountId,
+    pub region: &'a str,
+    pub origin: Origin,
+    /// How long each cell of a new operation takes, in place of the usual timing.
+    pub pace: Option<Millis>,
+}
+
+impl Caller<'_> {
+    pub fn partition(&self) -> &'static str {
+        ids::partition_of(self.region)
+    }
+}
+
+impl World {
+    pub fn new(state: State) -> Self {
+        Self {
+            clock: Clock::starting_at(state.now),
+            state,
+            behaviour: Behaviour::default(),
+            quotas: Quotas::default(),
+            timing: Timing::default(),
+            faults: Injector::new(),
+            logs: Logs::default(),
+            rate_limits: RateLimits::default(),
+            holding: false,
+            store: None,
+            unsaved: false,
+        }
+    }
+
+    /// Nothing runs in the background: whatever was due happens when someone next looks.
+    pub fn catch_up(&mut self) {
+        let now = self.clock.read();
+        self.run_until(now);
+    }
+
+    /// The present, as a client is told it.
+    pub fn reported_now(&self) -> Millis {
+        self.clock.reported(self.state.now)
+    }
+
+    pub fn dispatch(
+        &mut self,
+        caller: Caller,
+        service: Service,
+        action: &str,
+        input: Input,
+        payload: Bytes,
+    ) -> Result<Output> {
+        let output = match service {
+            Service::CloudFormation => Output::Document(self.cloudformation(caller, action, input)?),
+            Service::Ecs => Output::Document(self.ecs(caller, action, input)?),
+            Service::Organizations => Output::Document(self.organizations(caller, action, input)?),
+            Service::Sts => Output::Document(self.sts(caller, action, input)?),
+            Service::S3 => Output::Object(self.state.s3.call(action, input, payload)?),
+        };
+        self.unsaved |= log::is_write(action);
+        Ok(output)
+    }
+
+    /// How many items the next page holds: what was asked for, unless a fault shortens it.
+    pub fn page_size(&mut self, caller: Caller, input: Input, key: &str, most: usize) -> Result<usize> {
+        let asked = input.number(key, 1, most)?.unwrap_or(most);
+        Ok(if caller.origin == Origin::Client { self.faults.page_size(asked) } else { asked })
+    }
+}
