@@ -1,0 +1,297 @@
+//! The plan: one JSON document, from which every view is drawn. It holds no hidden value.
+//!
+//! Its fields are public and stored in saved plans: add to them, with a default, and never change one.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use stackfleet_template::ResourceChange;
+
+use crate::ecs::ServicePlan;
+use crate::{AccountId, CallAs, Options, OuId, OuTarget, Preferences, Problem, Rectangle, Region, SetName};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Shown in place of a hidden value.
+pub const HIDDEN: &str = "(hidden)";
+/// Shown in place of an output that does not exist yet, or may change.
+pub const KNOWN_AFTER_APPLY: &str = "(known after apply)";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub format_version: u32,
+    pub admin: Administrator,
+    pub options: Options,
+    pub warnings: Vec<Notice>,
+    /// Why `apply` would write nothing.
+    pub refusals: Vec<Refusal>,
+    /// Dependencies first.
+    pub stack_sets: Vec<SetPlan>,
+    pub ecs_services: Vec<ServicePlan>,
+    /// The names of accounts and the paths of OUs, by id, as far as the run read them.
+    pub names: BTreeMap<String, String>,
+}
+
+impl Plan {
+    pub fn has_changes(&self) -> bool {
+        self.stack_sets.iter().any(|set| set.action != SetAction::None)
+            || self.ecs_services.iter().any(|service| service.action != SetAction::None)
+    }
+
+    pub fn totals(&self) -> Counts {
+        self.stack_sets.iter().fold(Counts::default(), |sum, set| Counts {
+            create: sum.create + set.instances.create,
+            update: sum.update + set.instances.update,
+            delete: sum.delete + set.instances.delete,
+            unchanged: sum.unchanged + set.instances.unchanged,
+        })
+    }
+
+    /// Opens a saved plan of any format version up to this release's.
+    pub fn from_json(text: &str) -> Result<Self, Problem> {
+        #[derive(Deserialize)]
+        struct Header {
+            format_version: u32,
+        }
+        let damaged = |error: serde_json::Error| {
+            Problem::new(format!("this is not a saved plan: {error}"))
+                .hint("save one with `stackfleet plan --out FILE`")
+        };
+        let version = serde_json::from_str::<Header>(text).map_err(damaged)?.format_version;
+        if version != FORMAT_VERSION {
+            return Err(Problem::new(format!("the plan has format version {version}, which this release cannot read"))
+                .hint("apply it with the release that saved it, or plan again"));
+        }
+        serde_json::from_str(text).map_err(damaged)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Administrator {
+    pub account: AccountId,
+    pub region: Region,
+    pub call_as: CallAs,
+}
+
+/// A warning.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Notice {
+    pub code: String,
+    /// The set, or the ECS service as `cluster/service`. The message does not repeat it.
+    pub subject: String,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refusal {
+    pub code: String,
+    /// The set, or empty when the whole plan is meant. The message does not repeat it.
+    pub subject: String,
+    pub message: String,
+    pub hint: String,
+    /// The flag that lifts the refusal, if one does.
+    pub flag: Option<String>,
+}
+
+impl From<&Refusal> for Problem {
+    fn from(refusal: &Refusal) -> Self {
+        Problem::new(&refusal.message).hint(&refusal.hint).at(&refusal.subject)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SetPlan {
+    pub name: SetName,
+    pub action: SetAction,
+    /// `None` while the set does not exist.
+    pub stack_set_id: Option<String>,
+    pub depends_on: Vec<SetName>,
+    /// Only cells in scope.
+    pub instances: Counts,
+    /// How many cells the set had when it was read.
+    pub present: usize,
+    /// How many cells the new definition does not reach in this run.
+    pub left_outdated: usize,
+    pub definition_changes: Vec<FieldChange>,
+    /// In execution order.
+    pub operations: Vec<Operation>,
+    /// Every cell in scope, once.
+    pub cells: Vec<CellGroup>,
+    /// OU targets that AWS starts to remember.
+    pub arms: Vec<OuTarget>,
+    /// OU targets that AWS forgets.
+    pub disarms: Vec<OuTarget>,
+    /// The declared waves. Cells that none selects follow as one more.
+    pub waves: Vec<Wave>,
+    pub preferences: Preferences,
+    /// What the updates do inside the stacks; what can hurt comes first.
+    pub resource_changes: Vec<ResourceChange>,
+    pub fingerprints: Fingerprints,
+}
+
+/// `Update` whenever anything is written to a set that stays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SetAction {
+    Create,
+    Update,
+    Delete,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub create: usize,
+    pub update: usize,
+    pub delete: usize,
+    pub unchanged: usize,
+}
+
+/// `field` is a manifest key, such as `template`, `parameters.Level` or `tags.owner`. For `template`, `old` is absent and
+/// `new` says what differs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FieldChange {
+    pub field: String,
+    pub old: Option<String>,
+    pub new: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Operation {
+    pub api: Api,
+    /// The accounts reached, however the call names them. Empty, like `regions`, for an untargeted call.
+    pub accounts: Vec<AccountId>,
+    pub regions: Vec<Region>,
+    /// On a service-managed set: the OUs that the call names.
+    pub ous: Vec<OuId>,
+    pub account_filter: Option<AccountFilter>,
+    /// The whole list that is sent; `None` leaves each cell's overrides as they are.
+    pub overrides: Option<BTreeMap<String, String>>,
+    /// On deletes.
+    pub retain_stacks: Option<bool>,
+    /// Counted from 1; `None` without waves.
+    pub wave: Option<usize>,
+    /// How many cells are deployed or deleted.
+    pub instances: usize,
+    /// How many of those a later operation deploys again.
+    pub deployed_again: usize,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Api {
+    CreateStackSet,
+    UpdateStackSet,
+    DeleteStackSet,
+    CreateStackInstances,
+    UpdateStackInstances,
+    DeleteStackInstances,
+    DetectStackSetDrift,
+}
+
+impl Api {
+    pub fn deletes(self) -> bool {
+        matches!(self, Self::DeleteStackSet | Self::DeleteStackInstances)
+    }
+}
+
+impl std::fmt::Display for Api {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum AccountFilter {
+    None,
+    Intersection,
+    Difference,
+}
+
+/// Cells with one fate.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CellGroup {
+    pub action: CellAction,
+    pub cause: Cause,
+    pub count: usize,
+    pub rectangles: Vec<Rectangle>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CellAction {
+    Create,
+    Update,
+    Delete,
+    None,
+}
+
+/// Why a cell is touched, or left alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Missing,
+    NeverDeployed,
+    DefinitionChanged,
+    OverridesChanged,
+    KnownAfterApply,
+    HiddenValueResent,
+    Failed,
+    Outdated,
+    Redeploy,
+    Undeclared,
+    Detached,
+    InSync,
+    Held,
+    Suspended,
+    Inoperable,
+    AwaitingDefinition,
+    NotApproved,
+}
+
+impl Cause {
+    /// Reads well after a number of cells and a colon.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Missing => "declared but missing",
+            Self::NeverDeployed => "an earlier create did not finish",
+            Self::DefinitionChanged => "the definition changed",
+            Self::OverridesChanged => "overrides differ",
+            Self::KnownAfterApply => "an override is known after apply",
+            Self::HiddenValueResent => "a hidden override is sent again",
+            Self::Failed => "the last deployment failed",
+            Self::Outdated => "not yet on the set's definition",
+            Self::Redeploy => "redeployed on request",
+            Self::Undeclared => "no longer declared",
+            Self::Detached => "stuck, so detached with the stack retained",
+            Self::InSync => "as declared",
+            Self::Held => "held",
+            Self::Suspended => "the account is suspended or closed",
+            Self::Inoperable => "INOPERABLE",
+            Self::AwaitingDefinition => "waiting for the definition's owner",
+            Self::NotApproved => "not in the approved plan",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wave {
+    pub number: usize,
+    /// The wave's cells, changed or not.
+    pub rectangles: Vec<Rectangle>,
+    pub bake_seconds: u64,
+    pub check: Vec<String>,
+    pub tolerate: usize,
+}
+
+/// What a saved plan depends on, as digests.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprints {
+    /// What was declared, with names and OUs resolved.
+    pub inputs: String,
+    /// The definition that AWS held.
+    pub definition: String,
+    /// The state of the cells that the plan touches.
+    pub cells: String,
+}
