@@ -34,9 +34,7 @@ def pointers(schema: dict[str, Any], key: str) -> set[str]:
 
 def read_facts(wheel: zipfile.ZipFile) -> dict[str, Facts]:
     regions = sorted(
-        name
-        for name in wheel.namelist()
-        if name.startswith(f"{SCHEMAS}/providers/") and name.endswith(".json")
+        name for name in wheel.namelist() if name.startswith(f"{SCHEMAS}/providers/") and name.endswith(".json")
     )
     versions: dict[str, dict[str, None]] = defaultdict(dict)
     for region in sorted(regions, key=lambda name: "us-east-1" not in name):
@@ -47,10 +45,7 @@ def read_facts(wheel: zipfile.ZipFile) -> dict[str, Facts]:
     for type_name, digests in versions.items():
         if type_name.count("::") != 2 or type_name.startswith("AWS::Serverless::"):
             continue
-        main, *others = (
-            json.loads(wheel.read(f"{SCHEMAS}/resources/{digest}.json"))
-            for digest in digests
-        )
+        main, *others = (json.loads(wheel.read(f"{SCHEMAS}/resources/{digest}.json")) for digest in digests)
         handlers = main.get("handlers")
         facts = Facts(
             conditional=pointers(main, "conditionalCreateOnlyProperties"),
@@ -71,9 +66,7 @@ def metadata_file(wheel: zipfile.ZipFile, suffix: str) -> bytes:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("wheel", type=Path, help="a cfn-lint wheel from PyPI")
     with zipfile.ZipFile(parser.parse_args().wheel) as wheel:
         table = read_facts(wheel)

@@ -18,6 +18,7 @@ pub fn text(pieces: &[Piece]) -> String {
                 Some(attribute) => shown += &format!("${{{}.{attribute}}}", to.resource),
                 None => shown += &format!("${{{}}}", to.resource),
             },
+            Piece::Setting(name) => shown += &format!("${{{name}}}"),
             Piece::Secret(_) => shown += MASK,
             Piece::Base64(inner) => shown += &format!("Fn::Base64({})", text(inner)),
             Piece::Opaque(opaque) => shown += &opaque.shown,

@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::classes::Probe;
+use super::display;
 use super::fleet::{Fleet, account_ids};
 use super::value::{Doubt, Piece, Place, Value, dynamic_reference, joined, literal};
 
@@ -16,18 +17,16 @@ pub enum Sameness {
     Unsure(Doubt),
 }
 
-/// Which accounts to fill in.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Accounts {
-    All,
-    /// See [`Fleet::named_account`]. At worst, an id put together from fragments is taken for a change.
-    Named,
+pub enum Purpose {
+    Condition,
+    Property,
 }
 
 pub struct Comparer<'a> {
     pub fleet: &'a Fleet<'a>,
     pub probe: &'a Probe,
-    pub accounts: Accounts,
+    pub purpose: Purpose,
 }
 
 impl Comparer<'_> {
@@ -67,11 +66,19 @@ impl Comparer<'_> {
             return self.texts(a, b);
         }
         // Conditions see a dynamic reference as the text that it is; properties get what it resolves to.
-        let dynamic = dynamic_reference(a).max(dynamic_reference(b)).filter(|_| self.accounts == Accounts::Named);
+        let dynamic = dynamic_reference(a).max(dynamic_reference(b)).filter(|_| self.purpose == Purpose::Property);
         if dynamic.is_none() && surely_differ(&trim_common(a, b)) {
             return Sameness::Different;
         }
-        let (a, b) = (self.fill(a), self.fill(b));
+        let (a, b) = (self.fill(a, None), self.fill(b, None));
+        let shown = format!("{} {}", display::text(&a), display::text(&b));
+        // The account can only match an id that one of the texts spells out.
+        let account = match self.purpose {
+            _ if !shown.contains(Place::Account.name()) => None,
+            Purpose::Condition => self.fleet.place(Place::Account, self.probe),
+            Purpose::Property => account_ids(&shown).find(|id| self.fleet.is_account(id, self.probe)),
+        };
+        let (a, b) = (self.fill(&a, account), self.fill(&b, account));
         if a == b {
             return Sameness::Same;
         }
@@ -83,8 +90,7 @@ impl Comparer<'_> {
             return Sameness::Different;
         }
         let has_unknown_account = !self.fleet.knows_accounts()
-            && (self.accounts == Accounts::All
-                || [&a, &b].iter().any(|side| account_ids(&super::display::text(side)).next().is_some()));
+            && (self.purpose == Purpose::Condition || account_ids(&shown).next().is_some());
         let doubts = rest.iter().flatten().filter_map(|unit| match unit {
             Unit::Symbol(Piece::Place(Place::Account)) => has_unknown_account.then(|| Place::Account.not_given()),
             Unit::Symbol(Piece::Place(place)) => Some(place.not_given()),
@@ -95,22 +101,19 @@ impl Comparer<'_> {
     }
 
     /// The result may hold a secret as plain text: it is for comparing only.
-    fn fill(&self, pieces: &[Piece]) -> Vec<Piece> {
+    fn fill(&self, pieces: &[Piece], account: Option<&str>) -> Vec<Piece> {
         let known = |text: Option<&str>| text.map(|text| Piece::Literal(text.to_owned()));
         let filled = |piece: &Piece| match piece {
-            Piece::Place(Place::Account) if self.accounts == Accounts::Named => {
-                known(self.fleet.named_account(self.probe))
-            }
-            Piece::Place(place) => known(self.fleet.place(*place, self.probe)),
+            Piece::Place(Place::Account) => known(account),
             Piece::Secret(text) => known(Some(text)),
             Piece::Base64(inner) => {
-                let inner = self.fill(inner);
+                let inner = self.fill(inner, account);
                 let encoded = literal(&inner)
                     .filter(|text| text.len() <= MAX_ENCODED_BYTES)
                     .map(|text| BASE64_STANDARD.encode(text));
                 Some(encoded.map_or(Piece::Base64(inner), Piece::Literal))
             }
-            _ => None,
+            _ => self.fleet.known(piece, self.probe).map(Piece::Literal),
         };
         joined(pieces.iter().map(|piece| filled(piece).unwrap_or_else(|| piece.clone())))
     }

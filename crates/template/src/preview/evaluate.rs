@@ -7,7 +7,7 @@ use std::rc::Rc;
 use stackfleet_document::{Node, Value as Syntax};
 
 use super::classes::{Probe, Varying};
-use super::equality::{Accounts, Comparer, Sameness};
+use super::equality::{Comparer, Purpose, Sameness};
 use super::fleet::Fleet;
 use super::question::When;
 use super::value::{DoubtKind, Opaque, Piece, Place, Reference, Value};
@@ -46,6 +46,14 @@ impl<'a> Evaluator<'a> {
         let has_unseen_resources = fleet.question.template(when).is_some_and(|template| !template.macros().is_empty())
             || section(&root, "Resources").iter().any(|entry| entry.key.starts_with(LOOP_PREFIX));
         Self { fleet, root, when, has_unseen_resources, facts: RefCell::default(), depth: Cell::new(0) }
+    }
+
+    /// An error's position is taken to be in the new template unless it says otherwise.
+    pub fn locate(&self, mut error: TemplateError) -> TemplateError {
+        if self.when == When::Old {
+            error.message += " (in the old template)";
+        }
+        error
     }
 
     pub fn declared(&self, section: &str, name: &str) -> Option<&Node> {
@@ -124,7 +132,14 @@ impl<'a> Evaluator<'a> {
     pub fn parameter(&self, name: &str, position: Position, probe: &Probe) -> Result<Option<Value>, TemplateError> {
         let Fleet { question, group, .. } = self.fleet;
         let Some(declaration) = question.declaration(self.when, name) else { return Ok(None) };
-        let compute = |probe: &Probe| Ok(question.parameter(self.when, *probe.read(group), name, declaration));
+        let compute = |probe: &Probe| {
+            let setting = self.fleet.setting(name);
+            Ok(if setting.values().iter().flatten().nth(1).is_some() && probe.read(&setting).is_some() {
+                Piece::Setting(name.to_owned()).into()
+            } else {
+                question.parameter(self.when, *probe.read(group), name, declaration)
+            })
+        };
         self.fact(Fact::Parameter(name.to_owned()), position, probe, &compute).map(Some)
     }
 
@@ -189,6 +204,7 @@ impl<'a> Evaluator<'a> {
 
     fn plain_truth(&self, node: &Node, probe: &Probe) -> Evaluated {
         let value = as_boolean(node).map_or_else(|| self.value(node, probe), |word| Ok(word.into()))?;
+        let value = self.settled(value, probe);
         Ok(if value.as_truth().is_some() { value } else { Opaque::call("Condition", &[value], None).into() })
     }
 
@@ -209,25 +225,27 @@ impl<'a> Evaluator<'a> {
 
     fn equals(&self, a: &Node, b: &Node, probe: &Probe) -> Evaluated {
         let values = [self.value(a, probe)?, self.value(b, probe)?];
-        let reads_as = |node, other: &Value| as_boolean(node).is_some_and(|word| other.as_literal() == Some(word));
+        let reads_as = |node, other: &Value| {
+            as_boolean(node).is_some_and(|word| self.known_text(other, probe).as_deref() == Some(word))
+        };
         if reads_as(a, &values[1]) || reads_as(b, &values[0]) {
             return Ok(true.into());
         }
-        Ok(match (Comparer { fleet: self.fleet, probe, accounts: Accounts::All }).compare(&values[0], &values[1]) {
+        Ok(match (Comparer { fleet: self.fleet, probe, purpose: Purpose::Condition }).compare(&values[0], &values[1]) {
             Sameness::Same => true.into(),
             Sameness::Different => false.into(),
             Sameness::Unsure(doubt) => Opaque::call("Fn::Equals", &values, Some(doubt)).into(),
         })
     }
 
-    /// The text with the cell's places filled in, if that leaves nothing unknown or secret.
+    /// The text with the cell's symbols filled in, if that leaves nothing unknown or secret.
     pub fn known_text(&self, value: &Value, probe: &Probe) -> Option<String> {
-        let known = |piece: &Piece| match piece {
-            Piece::Literal(text) => Some(text.clone()),
-            Piece::Place(place) => self.fleet.place(*place, probe).map(str::to_owned),
-            _ => None,
-        };
-        value.as_pieces()?.iter().map(known).collect()
+        value.as_pieces()?.iter().map(|piece| self.fleet.known(piece, probe)).collect()
+    }
+
+    /// [`Evaluator::known_text`] if there is one, and otherwise the value as it is.
+    pub fn settled(&self, value: Value, probe: &Probe) -> Value {
+        self.known_text(&value, probe).map_or(value, |text| text.as_str().into())
     }
 }
 

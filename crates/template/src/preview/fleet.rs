@@ -1,14 +1,17 @@
 //! The cells under preview, and what is known of each one's place.
 
-use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashSet};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use super::classes::{Classes, Probe, Varying};
 use super::question::Question;
 use super::value::{Piece, Place, Value};
-use crate::{Input, Rectangle};
+use crate::Rectangle;
 
 const ACCOUNT_DIGITS: usize = 12;
+/// Past this many accounts singled out, it is cheaper to tell all accounts apart.
+const MAX_SINGLED_OUT: usize = 32;
 
 /// A region prefix, its partition and its URL suffix. Every other region is in `aws`.
 const PARTITIONS: [(&str, &str, &str); 7] = [
@@ -28,6 +31,8 @@ pub struct Cell<'a> {
     pub group: usize,
 }
 
+type Memo<T> = RefCell<HashMap<String, Rc<Varying<T>>>>;
+
 pub struct Fleet<'a> {
     pub question: Question<'a>,
     /// Sorted, and not empty.
@@ -36,7 +41,8 @@ pub struct Fleet<'a> {
     pub group: Varying<usize>,
     /// Indexed by [`Place`]; an unknown one is empty.
     places: [Varying<&'a str>; 4],
-    named_account: OnceCell<Varying<Option<String>>>,
+    singled_out: Memo<bool>,
+    settings: Memo<Option<String>>,
 }
 
 impl<'a> Fleet<'a> {
@@ -48,7 +54,7 @@ impl<'a> Fleet<'a> {
         let partition = classes.map(&region, |region| partition_and_suffix(region).0);
         let suffix = classes.map(&region, |region| partition_and_suffix(region).1);
         let places = [account, region, partition, suffix];
-        Self { question, cells, classes, group, places, named_account: OnceCell::new() }
+        Self { question, cells, classes, group, places, singled_out: Memo::default(), settings: Memo::default() }
     }
 
     /// The place itself if all cells agree on it, and otherwise its symbol.
@@ -67,21 +73,35 @@ impl<'a> Fleet<'a> {
         !self.places[Place::Account as usize].values().contains(&"")
     }
 
-    /// The cell's account if a template or parameter spells it out. No other can equal any text of theirs, and
-    /// unlike [`Fleet::place`], asking this leaves those other accounts in one class.
-    pub fn named_account(&self, probe: &Probe) -> Option<&str> {
-        let named = self.named_account.get_or_init(|| {
-            let Question { old, new, groups, .. } = self.question;
-            let in_templates: HashSet<_> =
-                old.iter().chain(&new).flat_map(|template| account_ids(template.body())).collect();
-            let is_in_parameters = |cell: &Cell| {
-                let mut inputs = groups[cell.group].old.values().chain(groups[cell.group].new.values());
-                inputs.any(|input| matches!(input, Input::Known(value) if value.contains(cell.account)))
-            };
-            let is_named = |cell| is_in_parameters(cell) || in_templates.contains(cell.account);
-            self.classes.tabulate(self.cells.iter().map(|cell| is_named(cell).then(|| cell.account.to_owned())))
-        });
-        probe.read(named).as_deref().filter(|account| !account.is_empty())
+    /// Unlike [`Fleet::place`], asking this leaves all other accounts in one class.
+    pub fn is_account(&self, id: &str, probe: &Probe) -> bool {
+        let accounts = &self.places[Place::Account as usize];
+        if accounts.values().binary_search(&id).is_err() {
+            return false;
+        }
+        let mut singled_out = self.singled_out.borrow_mut();
+        if singled_out.len() >= MAX_SINGLED_OUT && !singled_out.contains_key(id) {
+            return *probe.read(accounts) == id;
+        }
+        let single_out = || Rc::new(self.classes.map(accounts, |account| *account == id));
+        *probe.read(singled_out.entry(id.to_owned()).or_insert_with(single_out))
+    }
+
+    /// Each cell's [`Question::steady_value`] of a parameter.
+    pub fn setting(&self, name: &str) -> Rc<Varying<Option<String>>> {
+        let of_group = |group: &usize| self.question.steady_value(*group, name).map(str::to_owned);
+        let mut settings = self.settings.borrow_mut();
+        settings.entry(name.to_owned()).or_insert_with(|| Rc::new(self.classes.map(&self.group, of_group))).clone()
+    }
+
+    /// The text of a piece in this cell, unless it is unknown or secret.
+    pub fn known(&self, piece: &Piece, probe: &Probe) -> Option<String> {
+        match piece {
+            Piece::Literal(text) => Some(text.clone()),
+            Piece::Place(place) => self.place(*place, probe).map(str::to_owned),
+            Piece::Setting(name) => probe.read(&self.setting(name)).clone(),
+            _ => None,
+        }
     }
 }
 

@@ -163,7 +163,7 @@ impl Evaluator<'_> {
                 Piece::Place(Place::Account) if !delimiter.contains(|c: char| c.is_ascii_digit()) => {
                     filled.push(piece.clone())
                 }
-                _ => match self.known_text(&piece.clone().into(), probe) {
+                _ => match self.fleet.known(piece, probe) {
                     Some(text) => filled.push(Piece::Literal(text)),
                     None => return Ok(None),
                 },

@@ -31,7 +31,8 @@ impl Hash for Expanded {
 }
 
 pub fn expand(evaluator: &Evaluator<'_>, probe: &Probe) -> Result<Expanded, TemplateError> {
-    let root = Expansion { evaluator, probe, bindings: Vec::new() }.node(&evaluator.root)?;
+    let root = Expansion { evaluator, probe, bindings: Vec::new() }.node(&evaluator.root);
+    let root = root.map_err(|error| evaluator.locate(error))?;
     Ok(Expanded { fingerprint: syntax::fingerprint(&root), root })
 }
 

@@ -18,6 +18,7 @@ mod question;
 mod report;
 mod resource;
 mod value;
+mod verdict;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -112,7 +113,7 @@ fn preview_part(fleet: &Fleet<'_>, expanded: &[Option<Expanded>; 2], report: &mu
     Ok(())
 }
 
-/// Stands for whatever the template's macros add, change or remove out of our sight.
+/// Stands for whatever the template's macros add, change or remove out of our sight, under an id that no resource can have.
 fn macro_change(question: &Question<'_>) -> Option<ResourceChange> {
     let names: BTreeSet<_> = question.old.iter().chain(&question.new).flat_map(|template| template.macros()).collect();
     let names = Some(Vec::from_iter(names).join(", ")).filter(|names| !names.is_empty())?;
@@ -122,7 +123,7 @@ fn macro_change(question: &Question<'_>) -> Option<ResourceChange> {
         _ => Action::Modify,
     };
     Some(ResourceChange {
-        logical_id: "Transform".to_owned(),
+        logical_id: INLINE_MACRO.to_owned(),
         action,
         replacement: if action == Action::Modify { Replacement::Unknown } else { Replacement::No },
         cause: "the template uses a macro".to_owned(),

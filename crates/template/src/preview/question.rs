@@ -1,7 +1,7 @@
 //! The two sides of a preview, and what each parameter is on either.
 
 use super::display::MASK;
-use super::value::{DoubtKind, Opaque, Piece, Value};
+use super::value::{DYNAMIC_OPENING, DoubtKind, Opaque, Piece, Value};
 use crate::{CellGroup, Input, Parameter, Schemas, Template};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +65,17 @@ impl<'a> Question<'a> {
                 let (before, after) = (self.given(When::Old, group, name), self.given(When::New, group, name));
                 before != after || after == Given::Unknown
             })
+    }
+
+    /// The value of a parameter if it is plain, public text that the update leaves as it is.
+    pub fn steady_value(&self, group: usize, name: &str) -> Option<&'a str> {
+        let plain = |when| match (self.declaration(when, name)?, self.given(when, &self.groups[group], name)) {
+            (declared, _) if declared.no_echo || declared.is_list() || declared.is_looked_up() => None,
+            (_, Given::Known(value)) => Some(value).filter(|value| !value.contains(DYNAMIC_OPENING)),
+            _ => None,
+        };
+        let sides = [When::Old, When::New].into_iter().filter(|when| self.template(*when).is_some());
+        sides.map(plain).reduce(|old, new| new.filter(|_| old == new))?
     }
 
     pub fn parameter(&self, when: When, group: usize, name: &str, declaration: &Parameter) -> Value {

@@ -52,6 +52,9 @@ impl<'a> Resource<'a> {
             match (&*entry.key, evaluator.value(&entry.value, probe)?) {
                 (_, Value::Absent) => {}
                 ("Properties", value) => properties = value,
+                (key @ ("DeletionPolicy" | "UpdateReplacePolicy"), value) => {
+                    attributes.extend([(key.to_owned(), evaluator.settled(value, probe))])
+                }
                 ("DependsOn", value) => {
                     attributes.extend(unordered(value).map(|names| ("DependsOn".to_owned(), names)))
                 }

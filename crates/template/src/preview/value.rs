@@ -9,6 +9,8 @@ use stackfleet_document::{Node, Value as Syntax};
 use super::classes::VALUE_BYTES;
 use super::display;
 
+pub const DYNAMIC_OPENING: &str = "{{resolve:";
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Value {
     /// Not set, or `AWS::NoValue`.
@@ -24,6 +26,8 @@ pub enum Piece {
     Literal(String),
     /// Left symbolic until something depends on its value, so that cells stay in one class.
     Place(Place),
+    /// Likewise, a parameter that differs among cells but does not change in this one.
+    Setting(String),
     Resource(Reference),
     /// A NoEcho value that we were given: compared, never shown.
     Secret(String),
@@ -319,8 +323,9 @@ pub fn literal(pieces: &[Piece]) -> Option<&str> {
 
 /// The doubt raised by any `{{resolve:…}}` in the text.
 pub fn dynamic_reference(pieces: &[Piece]) -> Option<Doubt> {
-    const OPENING: &str = "{{resolve:";
-    if !pieces.iter().any(|piece| matches!(piece, Piece::Literal(text) | Piece::Secret(text) if text.contains(OPENING)))
+    if !pieces
+        .iter()
+        .any(|piece| matches!(piece, Piece::Literal(text) | Piece::Secret(text) if text.contains(DYNAMIC_OPENING)))
     {
         return None;
     }
@@ -332,6 +337,7 @@ pub fn dynamic_reference(pieces: &[Piece]) -> Option<Doubt> {
             _ => DoubtKind::DriftsWithStack,
         }
     };
-    let kind = display::text(pieces).split(OPENING).skip(1).map(kind_of).max().unwrap_or(DoubtKind::DriftsWithStack);
+    let kind =
+        display::text(pieces).split(DYNAMIC_OPENING).skip(1).map(kind_of).max().unwrap_or(DoubtKind::DriftsWithStack);
     Some(kind.because("a dynamic reference is resolved in each account"))
 }

@@ -54,6 +54,22 @@ fn cells_that_differ_only_in_values_share_an_entry() {
 }
 
 #[test]
+fn an_override_that_stays_is_filled_in_only_where_it_decides_something() {
+    let text = "Transform: AWS::LanguageExtensions
+Parameters: {P: {Type: String}}
+Resources: {Q: {Type: AWS::SQS::Queue, UpdateReplacePolicy: !Ref P, Properties: {QueueName: !Sub '«a|b»-${P}'}}}";
+    let group = |(account, value)| CellGroup {
+        old: known(&[("P", value)]),
+        new: known(&[("P", value)]),
+        ..grid(&[account], &[US])
+    };
+    let changes = edit_in(text, &[(A, "Retain"), (B, "Delete")].map(group));
+    let found: Vec<_> =
+        changes.iter().map(|change| (change.old_resource, change.properties[0].new.as_deref())).collect();
+    assert_eq!(found, [(Some(Disposal::Deleted), Some("b-${P}")), (Some(Disposal::Retained), Some("b-${P}"))]);
+}
+
+#[test]
 fn created_and_deleted_cells_list_what_exists_in_them() {
     let (template, groups, schemas) = (parse(LEVELS), [grid(&[A], &[US, EU])], Schemas::bundled());
     let created = preview(None, Some(&template), &groups, &schemas).unwrap();
@@ -163,6 +179,7 @@ fn a_place_written_out_is_no_change_in_that_place() {
     };
     assert_eq!(cells(&queue("«us-east-1|${AWS::Region}»")[0]), [format!("{C},{A},{B} x {EU}")]);
     assert_eq!(cells(&queue("«012345678901|${AWS::AccountId}»")[0]), [format!("{A},{B} x {EU},{US}")]);
+    assert_eq!(cells(&queue("«012345${AWS::NoValue}678901|${AWS::AccountId}»")[0]), [format!("{A},{B} x {EU},{US}")]);
     assert_eq!(queue("«aws|${AWS::Partition}»"), []);
 }
 

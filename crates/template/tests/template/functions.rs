@@ -145,6 +145,14 @@ fn cycles_and_runaway_expansion_are_refused() {
 }
 
 #[test]
+fn a_fault_in_the_old_template_says_so() {
+    let [old, new] = sides("Conditions: {A: !Not [«!Condition A|false»]}\nResources: {R: {Type: T, Condition: A}}")
+        .map(|text| parse(&text));
+    let error = preview(Some(&old), Some(&new), &[grid(&[A], &[US])], &Schemas::bundled()).unwrap_err();
+    assert_eq!(error.to_string(), "line 1, column 23: condition `A` depends on itself (in the old template)");
+}
+
+#[test]
 fn the_deepest_document_fits_the_stack() {
     for (opening, closing, levels) in
         [("!Sub [x, {V: ", "}]", 61), ("!FindInMap [M, K, ", "]", 122), ("!Base64 [", "]", 122), ("{K: ", "}", 122)]

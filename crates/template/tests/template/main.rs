@@ -1,7 +1,9 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod agreement;
 mod changes;
 mod functions;
+mod fuzz;
 mod reading;
 mod support;
 mod unknowns;

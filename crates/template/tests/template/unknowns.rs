@@ -71,7 +71,7 @@ fn a_twin_is_no_change_even_with_macros_and_nested_stacks() {
 #[test]
 fn a_macro_is_reported_even_if_no_resource_is_edited() {
     let text = "Transform: AWS::Serverless-2016-10-31\nGlobals: {Function: {Timeout: «3|9»}}\nResources: {F: {Type: AWS::Serverless::Function}}";
-    assert_eq!(summary(&edit(text)), ["may replace Transform Unknown x6"]);
+    assert_eq!(summary(&edit(text)), ["may replace Fn::Transform Unknown x6"]);
 }
 
 #[test]
