@@ -1,0 +1,143 @@
+//! The manifest's tree once variables are substituted. Its parts may come from several files.
+
+use std::fmt;
+use std::rc::Rc;
+
+use stackfleet_core::{Piece, Secret};
+use stackfleet_document::Position;
+
+/// A file and a position in it, or a command-line flag.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub source: Rc<str>,
+    pub position: Option<Position>,
+}
+
+impl Place {
+    pub fn whole(source: impl fmt::Display) -> Self {
+        Self { source: source.to_string().into(), position: None }
+    }
+
+    pub fn at(&self, position: Position) -> Self {
+        Self { source: self.source.clone(), position: self.position.map(|_| position) }
+    }
+
+    pub fn in_file(source: impl fmt::Display, position: Position) -> Self {
+        Self { position: Some(position), ..Self::whole(source) }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.source)?;
+        self.position.iter().try_for_each(|at| write!(f, ":{}:{}", at.line, at.column))
+    }
+}
+
+#[derive(Clone)]
+pub struct Item {
+    /// The key that this stands under, directly or within a list.
+    pub key: Rc<str>,
+    pub key_place: Place,
+    pub place: Place,
+    pub data: Data,
+    /// Taken from `defaults`.
+    pub inherited: bool,
+}
+
+#[derive(Clone)]
+pub enum Data {
+    Null,
+    /// Its fault is reported already.
+    Broken,
+    Text(Rc<Text>),
+    List(Rc<[Item]>),
+    Map(Rc<[Item]>),
+}
+
+impl Item {
+    pub fn with(&self, data: Data) -> Self {
+        Self { data, ..self.clone() }
+    }
+
+    /// Whether a placeholder stands in this text or list for a built-in that was not given.
+    pub fn is_provisional(&self) -> bool {
+        match &self.data {
+            Data::Text(text) => text.provisional,
+            Data::List(items) | Data::Map(items) => items.iter().any(Self::is_provisional),
+            Data::Null | Data::Broken => false,
+        }
+    }
+}
+
+impl Data {
+    pub fn text(text: &str) -> Self {
+        let mut built = Text::default();
+        built.push_str(text);
+        Self::Text(built.into())
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Null | Self::Broken => "nothing",
+            Self::Text(_) => "a single value",
+            Self::List(_) => "a list",
+            Self::Map(_) => "a map",
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Text {
+    parts: Vec<Part>,
+    pub provisional: bool,
+    /// The whole of a `--var`, which is split at commas where a list is expected.
+    pub from_flag: bool,
+}
+
+#[derive(Clone)]
+pub enum Part {
+    Literal(String),
+    AccountId,
+    AccountName,
+}
+
+impl Text {
+    pub fn push_str(&mut self, text: &str) {
+        match self.parts.last_mut() {
+            Some(Part::Literal(last)) => last.push_str(text),
+            _ if text.is_empty() => {}
+            _ => self.parts.push(Part::Literal(text.into())),
+        }
+    }
+
+    pub fn push(&mut self, part: &Part) {
+        match part {
+            Part::Literal(text) => self.push_str(text),
+            _ => self.parts.push(part.clone()),
+        }
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        other.parts.iter().for_each(|part| self.push(part));
+        self.provisional |= other.provisional;
+    }
+
+    /// `None` if it differs by account.
+    pub fn fixed(&self) -> Option<&str> {
+        match &self.parts[..] {
+            [] => Some(""),
+            [Part::Literal(text)] => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn pieces(&self) -> Vec<Piece> {
+        let piece = |part: &Part| match part {
+            Part::Literal(text) => Piece::Text(Secret::new(text)),
+            Part::AccountId => Piece::AccountId,
+            Part::AccountName => Piece::AccountName,
+        };
+        self.parts.iter().map(piece).collect()
+    }
+}

@@ -1,0 +1,87 @@
+//! The files that a manifest names. Each is read once, however many sets use it.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use stackfleet_core::AccountRef;
+use stackfleet_core::words::number;
+use stackfleet_document::{Node, read_file};
+use stackfleet_template::Template;
+
+use crate::item::{Item, Place};
+use crate::reader::Reader;
+
+/// The most that AWS takes, even from S3.
+const MAX_TEMPLATE_BYTES: usize = 1024 * 1024;
+
+type Cache<T> = RefCell<BTreeMap<PathBuf, Option<T>>>;
+
+pub struct Files<'a> {
+    reader: &'a Reader,
+    folder: &'a Path,
+    templates: Cache<Arc<Template>>,
+    account_lists: Cache<Rc<[AccountRef]>>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(reader: &'a Reader, folder: &'a Path) -> Self {
+        Self { reader, folder, templates: Cache::default(), account_lists: Cache::default() }
+    }
+
+    pub fn template(&self, item: &Item) -> Option<Arc<Template>> {
+        self.cached(&self.templates, item, |path, body| {
+            if body.len() > MAX_TEMPLATE_BYTES {
+                let (size, most) = (number(body.len()), number(MAX_TEMPLATE_BYTES));
+                let message =
+                    format!("{} has {size} bytes, and AWS takes a template of at most {most}", path.display());
+                return self.reader.fail(&item.place, message, "split it over several sets");
+            }
+            located(self.reader, path, Template::parse(body)).map(Arc::new)
+        })
+    }
+
+    pub fn accounts(&self, item: &Item) -> Option<Rc<[AccountRef]>> {
+        let accounts = self.cached(&self.account_lists, item, |path, text| {
+            let parsed = crate::accounts::parse_text(text, &path.display().to_string());
+            let report = |problem| self.reader.report(&item.place, problem);
+            parsed.map(Rc::from).map_err(|problems| problems.0.into_iter().for_each(report)).ok()
+        })?;
+        self.reader.spend(&item.place, accounts.len()).map(|()| accounts)
+    }
+
+    /// Gives nothing, with no error, for a path that depends on a built-in that is not yet known.
+    fn cached<T: Clone>(&self, cache: &Cache<T>, item: &Item, parse: impl Fn(&Path, &str) -> Option<T>) -> Option<T> {
+        let typed = self.reader.word(item).filter(|_| !item.is_provisional())?;
+        if typed.contains("://") {
+            let hint = "name a local file; a template in S3 goes under template_url";
+            return self.reader.fail(&item.place, format!("`{}` takes a path, not an address", item.key), hint);
+        }
+        // A manifest written on Windows should work in a Linux pipeline.
+        let path = self.folder.join(typed.replace('\\', "/"));
+        let read = |path: &PathBuf| {
+            parse(path, &text(self.reader, &item.place, path, "check the path, which is relative to the manifest")?)
+        };
+        cache.borrow_mut().entry(path).or_insert_with_key(read).clone()
+    }
+}
+
+pub fn document(reader: &Reader, path: &Path, hint: &str) -> Option<Node> {
+    located(reader, path, stackfleet_document::parse(&text(reader, &Place::whole(""), path, hint)?))
+}
+
+fn text(reader: &Reader, named_at: &Place, path: &Path, hint: &str) -> Option<String> {
+    let report = |error: std::io::Error| {
+        let hint = if error.kind() == std::io::ErrorKind::FileTooLarge { "split it into several files" } else { hint };
+        reader.error(named_at, format!("cannot read {}: {error}", path.display()), hint);
+    };
+    read_file(path).map_err(report).ok()
+}
+
+fn located<T>(reader: &Reader, path: &Path, result: Result<T, stackfleet_document::Error>) -> Option<T> {
+    result
+        .map_err(|error| reader.error(&Place::in_file(path.display(), error.position), error.message, error.hint))
+        .ok()
+}

@@ -1,0 +1,158 @@
+//! One entry of `stack_sets`.
+
+use stackfleet_core::check::{self, Subject};
+use stackfleet_core::{OutputRef, Reach, SetName, SetSpec, TemplateSource, ValueSpec};
+use stackfleet_template::Template;
+
+use super::values::Values;
+use super::{Context, definition, rollout, targets};
+use crate::item::{Item, Place};
+use crate::keys::SET;
+use crate::reader::{Fields, nearest};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ownership {
+    Full,
+    Shared,
+    Attached,
+}
+
+/// A set, with the places of what it says about other sets.
+pub struct DeclaredSet {
+    pub spec: SetSpec,
+    pub place: Place,
+    pub depends_on: Vec<(SetName, Place)>,
+    pub outputs: Vec<(OutputRef, Place)>,
+    /// The parameters in `defaults` that this set's template does not take.
+    pub unused_defaults: Vec<Item>,
+}
+
+pub fn read(context: &Context, item: &Item) -> Option<DeclaredSet> {
+    let reader = context.reader;
+    let name: Option<SetName> = reader.accept(&item.key_place, item.key.parse());
+    let fields = reader.fields(item, &SET)?;
+    let ownership = match fields.get("ownership").map(|_| fields.choice("ownership")) {
+        None | Some(Some("full")) => Ownership::Full,
+        Some(Some("shared")) => Ownership::Shared,
+        Some(Some(_)) => Ownership::Attached,
+        // Which keys fit depends on it.
+        Some(None) => return None,
+    };
+    let absent = fields.choice("state") == Some("absent");
+    let deletes_everything = absent && ownership == Ownership::Full;
+
+    let (definition, parameters) = if ownership == Ownership::Attached {
+        definition::refuse(reader, &fields);
+        Default::default()
+    } else {
+        let (definition, parameters) = definition::read(context, item, &fields, absent);
+        (Some(definition), parameters)
+    };
+    if fields.lacks("targets") && !deletes_everything {
+        let hint = "list its accounts and regions under `targets`; `targets: []` says that it has no cells";
+        reader.error(&item.key_place, format!("stack set {} has no `targets`", item.key.escape_debug()), hint);
+    }
+    let read_targets = fields.get("targets").map(|item| targets::all(context, item, ownership));
+    let targets_are_whole = read_targets.as_ref().is_some_and(|read| read.is_whole);
+    let (targets, overrides) = read_targets.map(|read| (read.targets, read.overrides)).unwrap_or_default();
+    let waves = fields.get("waves").and_then(|item| rollout::waves(reader, item)).unwrap_or_default();
+    // Other owners' cells, and cells that are only deleted, are in waves too, and cannot be seen from here.
+    if ownership == Ownership::Full && !absent && targets_are_whole && !context.needs.organization {
+        rollout::check_waves_select(reader, &waves, &targets);
+    }
+    let depends_on = depends_on(context, item, &fields).unwrap_or_default();
+
+    let spec = SetSpec {
+        place: item.key_place.to_string(),
+        absent,
+        definition,
+        targets,
+        reach: if ownership == Ownership::Full { Reach::Everything } else { Reach::SelectedAccounts },
+        keep_other_overrides: false,
+        holds: fields.get("hold").and_then(|item| targets::holds(reader, item)).unwrap_or_default(),
+        preferences: fields.get("preferences").and_then(|item| rollout::preferences(reader, item)).unwrap_or_default(),
+        waves: waves.into_iter().map(|(wave, _)| wave).collect(),
+        depends_on: depends_on.iter().map(|(name, _)| name.clone()).collect(),
+        retain_stacks: fields.boolean("retain_stacks").unwrap_or(false),
+        protect: fields.boolean("protect").unwrap_or(false),
+        name: name?,
+    };
+    if let Some(template) = template_of(&spec) {
+        check_template(
+            context,
+            &spec,
+            template,
+            &Places { set: item, fields: &fields, parameters: &parameters, overrides: &overrides },
+        );
+    }
+    let outputs = [&parameters].into_iter().chain(&overrides).flat_map(Values::outputs).collect();
+    Some(DeclaredSet {
+        spec,
+        place: item.key_place.clone(),
+        depends_on,
+        outputs,
+        unused_defaults: parameters.not_applied,
+    })
+}
+
+pub fn template_of(spec: &SetSpec) -> Option<&Template> {
+    match &spec.definition.as_ref()?.template {
+        TemplateSource::Body(template) => Some(template),
+        _ => None,
+    }
+}
+
+fn depends_on(context: &Context, set: &Item, fields: &Fields) -> Option<Vec<(SetName, Place)>> {
+    let (reader, item) = (context.reader, fields.get("depends_on")?);
+    let mut names: Vec<(SetName, Place)> =
+        reader.each_or_none(item, |each| Some((reader.parse(each)?, each.place.clone())))?;
+    // `defaults` may put one set before all the others.
+    names.retain(|(name, _)| !(item.inherited && name.as_str() == &*set.key));
+    Some(names)
+}
+
+struct Places<'a> {
+    set: &'a Item,
+    fields: &'a Fields<'a>,
+    parameters: &'a Values,
+    overrides: &'a [Values],
+}
+
+impl Places<'_> {
+    fn key(&self, name: &str) -> &Place {
+        &self.fields.own(name).unwrap_or(self.set).key_place
+    }
+}
+
+fn check_template(context: &Context, spec: &SetSpec, template: &Template, places: &Places) {
+    let reader = context.reader;
+    for (subject, problem) in check::against_template(spec, template) {
+        let value = match &subject {
+            Subject::Parameter(key) => places.parameters.read.get(key),
+            Subject::Override { target, key } => places.overrides.get(*target).and_then(|values| values.read.get(key)),
+            _ => None,
+        };
+        match (value, subject) {
+            (Some((_, item)), _) if !template.parameters().contains_key(&*item.key) => {
+                let problem = match nearest(&item.key, template.parameters().keys().map(String::as_str)) {
+                    Some(similar) => problem.hint(format!("did you mean {similar}?")),
+                    None => problem,
+                };
+                reader.report(&item.key_place, problem);
+            }
+            (Some((_, item)), _) if item.is_provisional() => {}
+            (Some((_, item)), _) => reader.report(&item.place, problem),
+            (None, Subject::Capabilities) => reader.report(places.key("capabilities"), problem),
+            (None, Subject::Parameters) => reader.report(places.key("parameters"), problem),
+            (None, _) => reader.report(places.key("template"), problem),
+        }
+    }
+    for (key, (value, item)) in places.overrides.iter().flat_map(|values| &values.read) {
+        if let (ValueSpec::AccountTag { default: Some(default), .. }, false) = (value, item.is_provisional()) {
+            reader.accept(&item.place, check::check_text(template, key, default.expose()));
+        }
+    }
+    reader.accept(places.key("template"), check::template_size(spec, context.admin));
+    let model = spec.definition.as_ref().and_then(|definition| definition.permission_model).unwrap_or_default();
+    check::template_warnings(&spec.name, model, template).into_iter().for_each(|notice| reader.warn(notice));
+}
