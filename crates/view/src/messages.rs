@@ -1,0 +1,87 @@
+//! Errors, warnings, refusals and failures.
+
+use std::collections::BTreeMap;
+
+use stackfleet_core::report::FailureGroup;
+use stackfleet_core::words::count;
+use stackfleet_core::{Notice, Problem, Problems, Refusal};
+
+use crate::Style;
+use crate::page::{Line, Tone, indented, render};
+use crate::places::Places;
+use crate::room::{Room, first, listed};
+
+pub fn problems_text(problems: &Problems, style: Style) -> String {
+    render(&problems.0.iter().flat_map(problem).collect::<Vec<_>>(), style.color)
+}
+
+pub fn notices_text(warnings: &[Notice], style: Style) -> String {
+    render(&notices(warnings, Room::of(style)), style.color)
+}
+
+pub(crate) fn problem(problem: &Problem) -> Vec<Line> {
+    message(Line::new(Tone::Danger, "error"), problem.place.as_deref(), &problem.message, problem.hint.as_deref())
+}
+
+pub(crate) fn refusals(refusals: &[Refusal], room: Room) -> Vec<Line> {
+    first(refusals, room.entries.max(Room::USUAL.entries), "refusals", |refusal| {
+        let text = room.sentence(&refusal.message);
+        message(Line::new(Tone::Danger, "refused"), Some(&refusal.subject), &text, Some(&refusal.hint))
+    })
+}
+
+/// A warning that several sets share is given once. When room is short, each code is shown before any is repeated.
+pub(crate) fn notices(notices: &[Notice], room: Room) -> Vec<Line> {
+    let mut subjects: BTreeMap<(&str, &str), Vec<&str>> = BTreeMap::new();
+    let mut seen_of_code: BTreeMap<&str, usize> = BTreeMap::new();
+    let mut distinct = Vec::new();
+    for notice in notices {
+        let sharing = subjects.entry((&notice.code, &notice.message)).or_default();
+        if sharing.is_empty() {
+            let seen = seen_of_code.entry(&notice.code).or_default();
+            distinct.push((*seen, notice));
+            *seen += 1;
+        }
+        sharing.push(&notice.subject);
+    }
+    let most = room.entries.max(seen_of_code.len().min(Room::USUAL.entries));
+    if distinct.len() > most {
+        distinct.sort_by_key(|(repeat, _)| *repeat);
+    }
+    first(&distinct, most, "warnings", |(_, notice)| {
+        let sharing = subjects.get(&(notice.code.as_str(), notice.message.as_str())).into_iter().flatten();
+        let subject = listed(sharing.filter(|subject| !subject.is_empty()), room.names.max(3));
+        message(Line::new(Tone::Warning, "warning"), Some(&subject), &room.sentence(&notice.message), None)
+    })
+}
+
+/// Later lines of a text are indented, so that none can pass for a message of its own.
+fn message(label: Line, place: Option<&str>, text: &str, hint: Option<&str>) -> Vec<Line> {
+    let mut head = label.text(": ");
+    if let Some(place) = place.filter(|place| !place.is_empty()) {
+        head = head.add(Tone::Strong, place).text(": ");
+    }
+    let mut lines = continued(head, text);
+    lines.extend(hint.filter(|hint| !hint.is_empty()).into_iter().flat_map(hint_lines));
+    lines
+}
+
+fn hint_lines(hint: &str) -> Vec<Line> {
+    continued(Line::plain("  ").add(Tone::Change, "hint").text(": "), hint)
+}
+
+fn continued(head: Line, text: &str) -> Vec<Line> {
+    let mut rest = text.lines();
+    let head = head.text(rest.next().unwrap_or_default());
+    [head].into_iter().chain(rest.map(|line| Line::faint("  | ").text(line))).collect()
+}
+
+pub(crate) fn failures(groups: &[FailureGroup], places: Places) -> Vec<Line> {
+    first(groups, places.room.entries, "causes", |group| {
+        let head = Line::new(Tone::Danger, format!("{} failed", count(group.cells.len(), "instance")));
+        let mut lines = vec![head.text(": ").text(places.room.sentence(&group.reason))];
+        lines.extend(indented(places.cells(&group.cells), 2));
+        lines.extend(group.hint.as_deref().into_iter().flat_map(hint_lines));
+        lines
+    })
+}

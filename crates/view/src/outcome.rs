@@ -1,0 +1,88 @@
+//! The end of an apply.
+
+use stackfleet_core::report::{Outcome, SetOutcome};
+use stackfleet_core::words::{count, number};
+use stackfleet_core::{Api, CellAction, Counts, OperationStatus, Plan};
+
+use crate::page::{Line, Tone, indented, labelled, paragraphs, render};
+use crate::places::Places;
+use crate::plan::{cell_groups, counts};
+use crate::room::Room;
+use crate::{Style, messages};
+
+const DONE: [&str; 3] = ["created", "updated", "deleted"];
+
+pub fn outcome_text(outcome: &Outcome, plan: &Plan, style: Style) -> String {
+    let places = Places { names: &plan.names, room: Room::of(style) };
+    let mut lines = Vec::new();
+    for each in outcome.stack_sets.iter().filter(|set| !set.succeeded() || !set.operations.is_empty()) {
+        lines.extend(set(each, places));
+    }
+    for service in &outcome.ecs_services {
+        let name = Line::new(Tone::Strong, &service.name);
+        if let Some(error) = &service.error {
+            lines.push(name.text(": ").add(Tone::Danger, "not updated"));
+            lines.extend(indented(messages::problem(error), 2));
+        } else if service.updated {
+            lines.push(name.text(": placement updated"));
+        }
+    }
+    let warnings = messages::notices(&outcome.warnings, places.room);
+    render(&paragraphs([lines, warnings, vec![summary(outcome)]]), style.color)
+}
+
+fn set(set: &SetOutcome, places: Places) -> Vec<Line> {
+    let mut parts = Vec::new();
+    for (api, words) in [(Api::CreateStackSet, "stack set created"), (Api::DeleteStackSet, "stack set deleted")] {
+        let is_done = set.operations.iter().any(|op| op.api == api && op.status == OperationStatus::Succeeded);
+        parts.extend(is_done.then(|| Line::plain(words)));
+    }
+    if set.instances != Counts::default() {
+        parts.push(counts(set.instances, DONE));
+    }
+    parts.push(Line::faint(count(set.operations.len(), "operation")));
+    let mut lines = vec![Line::new(Tone::Strong, set.name.as_str()).text(": ").then(Line::joined(parts, ", "))];
+    if places.room.is_all() {
+        let records = set.operations.iter().map(|record| {
+            let status = format!("{:?}", record.status).to_uppercase();
+            let id = record.operation_id.as_deref().unwrap_or_default();
+            Line::plain(format!("{} {status}, {} ", record.api, count(record.instances, "instance")))
+                .add(Tone::Faint, id)
+        });
+        lines.extend(labelled("operations", records.collect()));
+    }
+    lines.extend(indented(messages::failures(&set.failures, places), 2));
+    lines.extend(set.halt.iter().flat_map(|halt| indented(messages::problem(&halt.problem), 2)));
+    let remaining = set.remaining.iter().filter(|group| group.cause != stackfleet_core::Cause::InSync);
+    let (aside, due): (Vec<_>, Vec<_>) = remaining.partition(|group| group.action == CellAction::None);
+    lines.extend(labelled("still to do", cell_groups(&due, places)));
+    lines.extend(labelled("left alone", cell_groups(&aside, places)));
+    lines
+}
+
+fn summary(outcome: &Outcome) -> Line {
+    if outcome.succeeded() && !outcome.changed() {
+        return Line::new(Tone::Good, "Nothing to apply.");
+    }
+    let mut line = match outcome.succeeded() {
+        true => Line::new(Tone::Good, "Apply complete."),
+        false => Line::new(Tone::Danger, "Apply incomplete."),
+    };
+    let total = |of: fn(&SetOutcome) -> usize| outcome.stack_sets.iter().map(of).sum::<usize>();
+    let done = Counts {
+        create: total(|set| set.instances.create),
+        update: total(|set| set.instances.update),
+        delete: total(|set| set.instances.delete),
+        unchanged: total(|set| set.instances.unchanged),
+    };
+    let failed = total(|set| set.failures.iter().map(|group| group.cells.len()).sum());
+    let mut parts = Vec::from_iter((done != Counts::default()).then(|| counts(done, DONE)));
+    parts.extend((failed > 0).then(|| Line::new(Tone::Danger, format!("{} failed", number(failed)))));
+    if !parts.is_empty() {
+        line = line.text(" Instances: ").then(Line::joined(parts, ", ")).text(".");
+    }
+    match outcome.ecs_services.iter().filter(|service| service.updated).count() {
+        0 => line,
+        services => line.text(format!(" {} updated.", count(services, "ECS service"))),
+    }
+}

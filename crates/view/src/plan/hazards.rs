@@ -1,0 +1,110 @@
+//! What a plan leads with: losses first, then possible losses, then permissions.
+
+use stackfleet_core::words::count;
+use stackfleet_core::{Api, CellAction, Plan, Rectangle, SetAction, SetPlan};
+use stackfleet_template::{Action, Disposal, Replacement, ResourceChange};
+
+use super::resources::{fate, resource_name};
+use crate::page::{Line, Tone};
+use crate::places::Places;
+use crate::room::{listed, shown};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Harm {
+    StacksDeleted,
+    ResourceLost,
+    PossibleLoss,
+    Abandoned,
+    Permissions,
+    TasksRestart,
+}
+
+impl Harm {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::StacksDeleted => "deletion",
+            Self::ResourceLost => "lost resource",
+            Self::PossibleLoss => "possible loss of a resource",
+            Self::Abandoned => "removal that retains",
+            Self::Permissions => "IAM change",
+            Self::TasksRestart => "restart of tasks",
+        }
+    }
+
+    fn line(self, subject: &str, text: &str) -> (Self, Line) {
+        let tone = if self <= Self::ResourceLost { Tone::Danger } else { Tone::Warning };
+        (self, Line::new(tone, "! ").add(Tone::Strong, subject).text(": ").add(tone, text))
+    }
+}
+
+/// This list gives up its room last.
+const FEWEST_SHOWN: usize = 6;
+
+pub(crate) fn hazards(plan: &Plan, places: Places) -> Vec<Line> {
+    let mut found = Vec::new();
+    for set in &plan.stack_sets {
+        found.extend(deletes(set, places));
+        found.extend(set.resource_changes.iter().filter_map(|change| resource(set, change)));
+    }
+    for service in plan.ecs_services.iter().filter(|s| s.action != SetAction::None && s.force_new_deployment) {
+        found.push(Harm::TasksRestart.line(&service.name, "replaces the service's running tasks"));
+    }
+    found.sort_by_key(|(harm, _)| *harm);
+    let rest = found.split_off(shown(found.len(), places.room.entries.max(FEWEST_SHOWN)));
+    let mut lines: Vec<Line> = found.into_iter().map(|(_, line)| line).collect();
+    if !rest.is_empty() {
+        let kinds = rest.chunk_by(|a, b| a.0 == b.0).map(|kind| format!("{} × {}", kind.len(), kind[0].0.noun()));
+        let text = format!("! and {} (--verbose lists them)", listed(kinds, usize::MAX));
+        lines.push(Line::new(Tone::Warning, text));
+    }
+    lines
+}
+
+fn deletes(set: &SetPlan, places: Places) -> Vec<(Harm, Line)> {
+    let mut found = Vec::new();
+    for retained in [false, true] {
+        let is_chosen =
+            |api, retain: Option<bool>| api == Api::DeleteStackInstances && retain.unwrap_or(false) == retained;
+        let operations: Vec<_> = set.operations.iter().filter(|op| is_chosen(op.api, op.retain_stacks)).collect();
+        let total: usize = operations.iter().map(|operation| operation.instances).sum();
+        if total == 0 {
+            continue;
+        }
+        let instances = count(total, "instance");
+        let (harm, line) = match (retained, total) {
+            (false, 1) => Harm::StacksDeleted.line(set.name.as_str(), "deletes 1 instance and its stack"),
+            (false, _) => Harm::StacksDeleted.line(set.name.as_str(), &format!("deletes {instances} and their stacks")),
+            (true, _) => Harm::Abandoned.line(set.name.as_str(), &format!("removes {instances}, stacks retained")),
+        };
+        // The cell groups are exact, whereas an operation on a whole OU may also reach accounts that have no cell.
+        let rectangles: Vec<Rectangle> = if total == set.instances.delete {
+            let groups = set.cells.iter().filter(|group| group.action == CellAction::Delete);
+            groups.flat_map(|group| group.rectangles.clone()).collect()
+        } else {
+            operations
+                .iter()
+                .map(|op| Rectangle { accounts: op.accounts.clone(), regions: op.regions.clone() })
+                .collect()
+        };
+        found.push((harm, line.text(format!(": {}", places.rectangles(&rectangles)))));
+    }
+    if set.action == SetAction::Delete {
+        found.push(Harm::StacksDeleted.line(set.name.as_str(), "deletes the stack set"));
+    }
+    found
+}
+
+fn resource(set: &SetPlan, change: &ResourceChange) -> Option<(Harm, Line)> {
+    let is_sure = change.action == Action::Remove || change.replacement == Replacement::Yes;
+    let harm = match change.old_resource {
+        Some(Disposal::Retained) => Harm::Abandoned,
+        _ if is_sure => Harm::ResourceLost,
+        _ if change.is_destructive() => Harm::PossibleLoss,
+        _ if change.iam => Harm::Permissions,
+        _ => return None,
+    };
+    let text = format!("{} in {}", resource_name(change), count(change.instances, "instance"));
+    let (harm, line) = harm.line(set.name.as_str(), &text);
+    let notes = fate(change).into_iter().chain(change.iam.then_some("permissions change"));
+    Some((harm, notes.fold(line, |line, note| line.text("; ").text(note))))
+}

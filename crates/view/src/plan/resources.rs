@@ -1,0 +1,131 @@
+//! What changes inside the stacks.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use stackfleet_core::words::{count, number};
+use stackfleet_template::{Action, Disposal, PropertyChange, Replacement, ResourceChange};
+
+use crate::Style;
+use crate::page::{Line, Tone, indented, paragraphs, render};
+use crate::places::Places;
+use crate::room::{Room, first, listed};
+
+/// For two template files, where there are no instances to count. Every resource and property is listed.
+pub fn resource_changes_text(changes: &[ResourceChange], style: Style) -> String {
+    if changes.is_empty() {
+        return render(&[Line::new(Tone::Good, "No changes.")], style.color);
+    }
+    let room = if style.verbose { Room::ALL } else { Room { entries: usize::MAX, details: usize::MAX, ..Room::WIDE } };
+    let mut verbs: BTreeMap<&str, usize> = BTreeMap::new();
+    let mut lines = Vec::new();
+    for change in changes {
+        *verbs.entry(change.verb()).or_default() += 1;
+        let notes = fate(change).into_iter().chain(change.iam.then_some("permissions change"));
+        lines.push(notes.fold(headline(change).then(cause(change)), |line, note| line.text("; ").text(note)));
+        lines.extend(indented(particulars(change, room), 4));
+    }
+    let totals = listed(verbs.into_iter().map(|(verb, total)| format!("{verb} {}", number(total))), usize::MAX);
+    let summary = Line::new(Tone::Strong, count(changes.len(), "resource")).text(format!(": {totals}."));
+    render(&paragraphs([lines, vec![summary]]), style.color)
+}
+
+pub(super) fn resources(changes: &[ResourceChange], updated: usize, places: Places) -> Vec<Line> {
+    first(changes, places.room.entries, "resources", |change| {
+        let mut head = headline(change).text(format!(" in {}", count(change.instances, "instance")));
+        if change.instances < updated {
+            head = head.text(format!(" ({})", whereabouts(change, places)));
+        }
+        let mut under = particulars(change, places.room);
+        if places.room.is_all() {
+            under.extend(change.cells.iter().flat_map(|each| places.listing(&each.accounts, &each.regions)));
+        }
+        [head.then(cause(change))].into_iter().chain(indented(under, 4)).collect()
+    })
+}
+
+/// `replaces AWS::S3::Bucket Logs`.
+pub(crate) fn resource_name(change: &ResourceChange) -> String {
+    let parts = [change.verb(), &change.resource_type, &change.logical_id];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// What becomes of the resource that exists now.
+pub(super) fn fate(change: &ResourceChange) -> Option<&'static str> {
+    let is_sure = change.action == Action::Remove || change.replacement == Replacement::Yes;
+    Some(match (change.old_resource?, is_sure) {
+        (Disposal::Deleted, true) => "the old one is deleted",
+        (Disposal::Deleted, false) => "the old one would be deleted",
+        (Disposal::Snapshot, true) => "the old one is deleted after a snapshot",
+        (Disposal::Snapshot, false) => "the old one would be deleted after a snapshot",
+        (Disposal::Retained, true) => "the old one is retained",
+        (Disposal::Retained, false) => "the old one would be retained",
+        (Disposal::Unknown, _) => "whether the old one is retained is unknown",
+    })
+}
+
+fn headline(change: &ResourceChange) -> Line {
+    let (tone, mark) = match (change.action, change.replacement) {
+        (Action::Add, _) => (Tone::Good, '+'),
+        (Action::Remove, _) => (Tone::Danger, '-'),
+        (Action::Modify, Replacement::Yes) => (Tone::Danger, '!'),
+        (Action::Modify, _) if change.is_destructive() => (Tone::Warning, '?'),
+        (Action::Modify, _) => (Tone::Change, '~'),
+    };
+    Line::new(tone, format!("{mark} {}", resource_name(change)))
+}
+
+/// An edit of the template is the usual cause, and goes without saying.
+fn cause(change: &ResourceChange) -> Line {
+    match change.cause.as_str() {
+        "" | "template" => Line::default(),
+        cause => Line::faint(format!(" [{cause}]")),
+    }
+}
+
+fn whereabouts(change: &ResourceChange, places: Places) -> String {
+    let accounts: BTreeSet<&String> = change.cells.iter().flat_map(|each| &each.accounts).collect();
+    let regions: BTreeSet<&String> = change.cells.iter().flat_map(|each| &each.regions).collect();
+    let joint = if accounts.len() * regions.len() == change.instances { "×" } else { "across" };
+    format!("{} {joint} {}", places.accounts(&Vec::from_iter(accounts)), places.regions(&Vec::from_iter(regions)))
+}
+
+/// The properties, those that force a replacement first, and what could not be known.
+fn particulars(change: &ResourceChange, room: Room) -> Vec<Line> {
+    if room.details == 0 {
+        return Vec::new();
+    }
+    let mut properties: Vec<&PropertyChange> = change.properties.iter().collect();
+    properties.sort_by_key(|property| std::cmp::Reverse(property.replacement));
+    let mut lines = first(&properties, room.details, "properties", |each| vec![property(each, room)]);
+    lines.extend(first(&change.unknown, room.details, "unknowns", |unknown| {
+        vec![Line::new(Tone::Warning, "unknown: ").text(room.sentence(unknown))]
+    }));
+    lines
+}
+
+fn property(property: &PropertyChange, room: Room) -> Line {
+    let mut line = Line::plain(format!("{}: ", property.path));
+    line = match (&property.old, &property.new) {
+        (Some(old), Some(new)) if old == new => line.text(room.value(new)).add(Tone::Faint, " may take a new value"),
+        (old, new) => line.then(transition(old.as_deref(), new.as_deref(), room)),
+    };
+    if property.varies {
+        line = line.add(Tone::Faint, " (varies by instance)");
+    }
+    match property.replacement {
+        Replacement::Yes => line.add(Tone::Danger, " (forces replacement)"),
+        Replacement::Maybe => line.add(Tone::Warning, " (may force replacement)"),
+        Replacement::Unknown => line.add(Tone::Warning, " (effect unknown)"),
+        Replacement::No => line,
+    }
+}
+
+/// `basic -> strict`.
+pub(super) fn transition(old: Option<&str>, new: Option<&str>, room: Room) -> Line {
+    let side = |value: Option<&str>| value.map_or_else(|| Line::faint("(none)"), |text| Line::plain(room.value(text)));
+    let (old, new) = match old.zip(new).map(|(old, new)| room.differing_values(old, new)) {
+        Some((old, new)) => (Line::plain(old), Line::plain(new)),
+        None => (side(old), side(new)),
+    };
+    old.add(Tone::Faint, " -> ").then(new)
+}

@@ -1,0 +1,102 @@
+//! One stack set's part of a plan.
+
+use stackfleet_core::words::{count, number};
+use stackfleet_core::{Cause, CellAction, CellGroup, Counts, FieldChange, SetAction, SetPlan};
+
+use super::operations::{is_summed_up, operations, waves};
+use super::resources::{resources, transition};
+use super::{action_mark, counts};
+use crate::page::{Line, Tone, indented, labelled};
+use crate::places::Places;
+use crate::room::{Room, first, listed};
+
+pub(crate) fn set_heading(set: &SetPlan) -> Line {
+    let (action, remark) = match set.action {
+        SetAction::Create => (CellAction::Create, " (new)"),
+        SetAction::Update => (CellAction::Update, ""),
+        SetAction::Delete => (CellAction::Delete, " (deleted)"),
+        SetAction::None => (CellAction::None, ""),
+    };
+    let line = action_mark(action).add(Tone::Strong, set.name.as_str()).text(remark).text(": ");
+    if set.instances == Counts::default() {
+        line.text("no instances")
+    } else {
+        line.then(counts(set.instances, ["to create", "to update", "to delete"]))
+    }
+}
+
+pub(crate) fn set_body(set: &SetPlan, places: Places) -> Vec<Line> {
+    let (aside, touched): (Vec<&CellGroup>, Vec<&CellGroup>) =
+        set.cells.iter().filter(|group| group.cause != Cause::InSync).partition(|g| g.action == CellAction::None);
+    let mut lines = Vec::new();
+    if !set.depends_on.is_empty() && set.action != SetAction::None && places.room.entries >= Room::USUAL.entries {
+        lines.extend(labelled("depends on", vec![Line::plain(listed(&set.depends_on, places.room.entries))]));
+    }
+    lines.extend(labelled("definition", definition(set, places.room)));
+    lines.extend(labelled("resources", resources(&set.resource_changes, set.instances.update, places)));
+    lines.extend(labelled("OU targets", targets(set, places)));
+    // Each operation gives its own reason. Once they are summed up, these groups say why instead.
+    if is_summed_up(set, places.room) {
+        lines.extend(labelled("instances", cell_groups(&touched, places)));
+    }
+    lines.extend(labelled("operations", operations(set, places)));
+    lines.extend(labelled("waves", waves(set, places.room)));
+    lines.extend(labelled("left alone", cell_groups(&aside, places)));
+    lines.extend(labelled("note", notes(set)));
+    lines
+}
+
+fn definition(set: &SetPlan, room: Room) -> Vec<Line> {
+    if set.action == SetAction::Create && room.entries <= Room::USUAL.entries {
+        let parameters = set.definition_changes.iter().filter_map(|change| {
+            Some(format!("{}={}", change.field.strip_prefix("parameters.")?, room.value(change.new.as_ref()?)))
+        });
+        let parameters = listed(parameters, room.names);
+        return Vec::from_iter((!parameters.is_empty()).then(|| action_mark(CellAction::Create).text(parameters)));
+    }
+    first(&set.definition_changes, room.entries, "fields", |change| vec![field(change, room)])
+}
+
+fn field(change: &FieldChange, room: Room) -> Line {
+    let (action, value) = match (change.old.as_deref(), change.new.as_deref()) {
+        (None, Some(summary)) if change.field == "template" => {
+            (CellAction::Update, Line::plain(room.sentence(summary)))
+        }
+        (None, Some(new)) => (CellAction::Create, Line::plain(room.value(new))),
+        (Some(old), None) => (CellAction::Delete, Line::plain(room.value(old))),
+        (old, new) => (CellAction::Update, transition(old, new, room)),
+    };
+    action_mark(action).text(format!("{}: ", change.field)).then(value)
+}
+
+fn targets(set: &SetPlan, places: Places) -> Vec<Line> {
+    let sides = [(CellAction::Delete, &set.disarms), (CellAction::Create, &set.arms)];
+    let side = |(action, targets): (CellAction, &Vec<_>)| {
+        first(&places.targets(targets), places.room.entries, "targets", |text| vec![action_mark(action).text(text)])
+    };
+    sides.into_iter().flat_map(side).collect()
+}
+
+/// There are few causes, so none is ever left out.
+pub(crate) fn cell_groups(groups: &[&CellGroup], places: Places) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for group in groups {
+        let is_stuck = matches!(group.cause, Cause::Suspended | Cause::Inoperable | Cause::NotApproved);
+        let line = action_mark(group.action)
+            .text(format!("{}: ", count(group.count, "instance")))
+            .add(if is_stuck { Tone::Warning } else { Tone::Plain }, group.cause.describe());
+        lines.push(line.add(Tone::Faint, format!("; {}", places.rectangles(&group.rectangles))));
+        lines.extend(indented(places.all_spelled_out(&group.rectangles), 4));
+    }
+    lines
+}
+
+fn notes(set: &SetPlan) -> Vec<Line> {
+    let twice: usize = set.operations.iter().map(|operation| operation.deployed_again).sum();
+    let notes = [(twice, "deployed twice"), (set.left_outdated, "left OUTDATED, on the old definition")];
+    let note = |(total, what): (usize, &str)| {
+        let subject = if total == 1 { "instance is" } else { "instances are" };
+        Line::new(Tone::Warning, format!("{} {subject} {what}", number(total)))
+    };
+    notes.into_iter().filter(|(total, _)| *total > 0).map(note).collect()
+}
