@@ -1,3 +1,81 @@
 //! The engine's way to AWS, through the official SDK.
 //!
 //! Internal to stackfleet: this API may change in any release.
+
+mod caller;
+mod connection;
+mod ecs;
+mod fault;
+mod hints;
+mod limiter;
+mod organizations;
+pub mod policy;
+mod replies;
+mod requests;
+mod roles;
+mod s3;
+mod s3_address;
+mod stack_sets;
+mod support;
+
+use std::sync::{Arc, OnceLock};
+
+pub use aws_smithy_runtime_api::client::http::SharedHttpClient;
+pub use connection::{AssumeRole, Connection, StaticCredentials, https_client};
+use stackfleet_core::{CallAs, Identity, Problem, Region};
+
+use crate::caller::Caller;
+use crate::roles::MemberRoles;
+
+/// AWS as seen from one administrator account and region. Clones share their limits and caches.
+#[derive(Clone)]
+pub struct Aws(Arc<Shared>);
+
+struct Shared {
+    config: aws_config::SdkConfig,
+    region: Region,
+    call_as: CallAs,
+    caller: Arc<Caller>,
+    cloudformation: aws_sdk_cloudformation::Client,
+    organizations: OnceLock<aws_sdk_organizations::Client>,
+    identity: tokio::sync::OnceCell<Identity>,
+    member_roles: MemberRoles,
+}
+
+impl Aws {
+    /// Calls nothing: missing or wrong credentials show at the first call.
+    pub async fn connect(connection: Connection) -> Result<Self, Problem> {
+        let caller = Arc::new(Caller::new(connection.seed, connection.attempt_limit()?));
+        let (config, region) = Box::pin(connection.configure(&caller)).await?;
+        Ok(Self(Arc::new(Shared {
+            cloudformation: aws_sdk_cloudformation::Client::new(&config),
+            config,
+            region,
+            call_as: connection.call_as,
+            caller,
+            organizations: OnceLock::new(),
+            identity: tokio::sync::OnceCell::new(),
+            member_roles: MemberRoles::default(),
+        })))
+    }
+
+    /// For clients of other services. Its retries are off.
+    pub fn sdk_config(&self) -> &aws_config::SdkConfig {
+        &self.0.config
+    }
+}
+
+impl std::fmt::Debug for Aws {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Aws").field("region", &self.0.region).field("call_as", &self.0.call_as).finish_non_exhaustive()
+    }
+}
+
+fn sdk_region(region: &Region) -> aws_config::Region {
+    aws_config::Region::new(region.to_string())
+}
+
+/// A panic elsewhere leaves these counters and caches usable.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,135 @@
+//! Makes one call to the end: within the limits, again after a passing fault, and through every page.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use stackfleet_core::Problem;
+use stackfleet_engine::cloud::CloudResult;
+
+use crate::fault::{Action, Cause, Fault, Service};
+use crate::limiter::{Pace, Window};
+use crate::lock;
+
+pub(crate) struct Caller {
+    windows: [Window; Service::COUNT],
+    organizations: Pace,
+    jitter: Mutex<fastrand::Rng>,
+    max_attempts: Option<u32>,
+    /// Until AWS has answered once, a failure to connect is more likely a wrong setting than an outage.
+    reached: AtomicBool,
+}
+
+/// How one cause of failure is retried.
+struct Patience {
+    attempts: u32,
+    first_wait: Duration,
+    longest_wait: Duration,
+}
+
+impl Caller {
+    pub fn new(seed: Option<u64>, max_attempts: Option<u32>) -> Self {
+        Self {
+            windows: Default::default(),
+            organizations: Pace::default(),
+            jitter: Mutex::new(seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed)),
+            max_attempts,
+            reached: AtomicBool::new(false),
+        }
+    }
+
+    pub async fn call<T, E, F>(&self, action: Action<'_>, send: impl Fn() -> F) -> CloudResult<T>
+    where
+        F: Future<Output = Result<T, E>>,
+        Fault: From<E>,
+    {
+        self.try_call(action, send).await.map_err(|fault| fault.report(action))
+    }
+
+    /// `send` must be safe to repeat: a write carries the same token every time.
+    pub async fn try_call<T, E, F>(&self, action: Action<'_>, send: impl Fn() -> F) -> Result<T, Fault>
+    where
+        F: Future<Output = Result<T, E>>,
+        Fault: From<E>,
+    {
+        let pace = (action.service == Service::Organizations).then_some(&self.organizations);
+        // Held through the waits too, so that backing off slows every caller and not only this one.
+        let mut slot = self.windows[action.service as usize].enter().await;
+        let mut earlier = Vec::new();
+        loop {
+            if let Some(pace) = pace {
+                pace.wait(action.name).await;
+            }
+            let mut fault = match Box::pin(send()).await {
+                Ok(output) => {
+                    self.reached.store(true, Ordering::Relaxed);
+                    slot.answered();
+                    return Ok(output);
+                }
+                Err(error) => Fault::from(error),
+            };
+            if fault.cause == Cause::Throttled {
+                slot.throttled();
+                pace.inspect(|pace| pace.throttled(action.name));
+            }
+            fault.after_unanswered = earlier.contains(&Cause::Unanswered);
+            earlier.push(fault.cause);
+            fault.attempts = earlier.len() as u32;
+            match self.backoff(fault.cause, &earlier) {
+                Some(wait) => tokio::time::sleep(wait).await,
+                None => return Err(fault),
+            }
+        }
+    }
+
+    /// Hands each page to `take`, which gives the next page's token. A page may be empty and still have one.
+    pub async fn pages<T, E, F>(
+        &self,
+        action: Action<'_>,
+        send: impl Fn(Option<String>) -> F,
+        mut take: impl FnMut(T) -> Result<Option<String>, Problem>,
+    ) -> CloudResult<()>
+    where
+        F: Future<Output = Result<T, E>>,
+        Fault: From<E>,
+    {
+        let (mut token, mut seen) = (None, HashSet::new());
+        loop {
+            let page = self.call(action, || send(token.clone())).await?;
+            token = take(page).map_err(|problem| action.bad_reply(problem.message))?.filter(|token| !token.is_empty());
+            match &token {
+                None => return Ok(()),
+                Some(token) if !seen.insert(token.clone()) => return Err(action.bad_reply("its pages go in a circle")),
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// `None` when it is time to give up. `failures` includes the latest.
+    fn backoff(&self, cause: Cause, failures: &[Cause]) -> Option<Duration> {
+        let patience = self.patience(cause);
+        let count = failures.iter().filter(|failure| **failure == cause).count() as u32;
+        if count >= patience.attempts || self.max_attempts.is_some_and(|most| failures.len() as u32 >= most) {
+            return None;
+        }
+        let ceiling = patience.first_wait.saturating_mul(1 << (count - 1)).min(patience.longest_wait);
+        Some(ceiling.mul_f64(lock(&self.jitter).f64()))
+    }
+
+    /// Were a third of all attempts to fail for one cause, under one call in a million would run out of them.
+    fn patience(&self, cause: Cause) -> Patience {
+        let (attempts, first_millis, longest_secs) = match cause {
+            Cause::Throttled => (20, 100, 8),
+            Cause::Unreachable if !self.reached.load(Ordering::Relaxed) => (3, 100, 1),
+            Cause::Unanswered | Cause::Unreachable => (13, 50, 5),
+            Cause::StaleSignature => (2, 50, 1),
+            Cause::NoCredentials | Cause::Refused => (1, 0, 0),
+        };
+        Patience {
+            attempts,
+            first_wait: Duration::from_millis(first_millis),
+            longest_wait: Duration::from_secs(longest_secs),
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! The least IAM permissions for each thing that stackfleet does. docs/iam.md is drawn from them.
+
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    /// `plan`, `status` and `diff`.
+    Plan,
+    /// `apply` and `destroy`.
+    Apply,
+    Drift,
+    Stop,
+    Outputs,
+    Import,
+}
+
+/// Actions that are needed for one reason, on the same resources.
+#[derive(Clone, Copy, Debug)]
+pub struct Grant {
+    /// The statement's `Sid`.
+    pub id: &'static str,
+    pub needed: &'static str,
+    pub activities: &'static [Activity],
+    pub actions: &'static [&'static str],
+    /// With placeholders in capitals.
+    pub resources: &'static [&'static str],
+    /// AWS checks these during other calls; stackfleet never calls them.
+    pub implied: bool,
+}
+
+use Activity::{Apply, Drift, Import, Outputs, Plan, Stop};
+
+const SETS: &str = "arn:aws:cloudformation:REGION:ACCOUNT:stackset/*";
+const SET_TARGETS: &str = "arn:aws:cloudformation:*:ACCOUNT:stackset-target/*";
+const TYPES: &str = "arn:aws:cloudformation:*:*:type/resource/*";
+const SERVICES: &str = "arn:aws:ecs:*:ACCOUNT:service/*";
+const READERS: &[Activity] = &[Plan, Apply, Drift, Outputs, Import];
+
+const fn grant(
+    id: &'static str,
+    needed: &'static str,
+    activities: &'static [Activity],
+    actions: &'static [&'static str],
+    resources: &'static [&'static str],
+) -> Grant {
+    Grant { id, needed, activities, actions, resources, implied: false }
+}
+
+const fn implied(grant: Grant) -> Grant {
+    Grant { implied: true, ..grant }
+}
+
+pub const GRANTS: &[Grant] = &[
+    grant(
+        "ReadSets",
+        "always",
+        READERS,
+        &[
+            "cloudformation:DescribeStackInstance",
+            "cloudformation:DescribeStackSet",
+            "cloudformation:ListStackInstances",
+            "cloudformation:ListStackSetAutoDeploymentTargets",
+            "cloudformation:ListStackSetOperations",
+        ],
+        &[SETS],
+    ),
+    grant(
+        "ListSets",
+        "for `status --all` and `import --all`",
+        &[Plan, Import],
+        &["cloudformation:ListStackSets"],
+        &["*"],
+    ),
+    grant(
+        "ReadOrganization",
+        "for service-managed sets, OUs, account names and account tags",
+        READERS,
+        &[
+            "organizations:DescribeAccount",
+            "organizations:DescribeOrganization",
+            "organizations:ListAccounts",
+            "organizations:ListAccountsForParent",
+            "organizations:ListOrganizationalUnitsForParent",
+            "organizations:ListParents",
+            "organizations:ListRoots",
+            "organizations:ListTagsForResource",
+        ],
+        &["*"],
+    ),
+    implied(grant(
+        "CallAsDelegate",
+        "with `call_as: delegated_admin`",
+        &[Plan, Apply, Drift, Stop, Outputs, Import],
+        &["organizations:ListDelegatedAdministrators"],
+        &["*"],
+    )),
+    grant(
+        "ReadTypes",
+        "to preview changes to resource types that stackfleet has no facts about",
+        &[Plan, Apply],
+        &["cloudformation:DescribeType"],
+        &["*"],
+    ),
+    grant(
+        "ReadTemplates",
+        "with `template_url`, and for CloudFormation to read an uploaded template",
+        &[Plan, Apply],
+        &["s3:GetObject"],
+        &["arn:aws:s3:::BUCKET/*"],
+    ),
+    grant(
+        "ReadOutputs",
+        "to read the outputs of member stacks",
+        &[Plan, Apply, Outputs],
+        &["sts:AssumeRole"],
+        &["arn:aws:iam::*:role/READ_ROLE"],
+    ),
+    grant("ReadServices", "for ECS services", &[Plan, Apply, Import], &["ecs:DescribeServices"], &[SERVICES]),
+    grant("ListServices", "to import ECS services", &[Import], &["ecs:ListClusters", "ecs:ListServices"], &["*"]),
+    grant("CreateSets", "to create sets", &[Apply], &["cloudformation:CreateStackSet"], &["*"]),
+    grant(
+        "ChangeSets",
+        "always",
+        &[Apply],
+        &[
+            "cloudformation:CreateStackInstances",
+            "cloudformation:DeleteStackInstances",
+            "cloudformation:DeleteStackSet",
+            "cloudformation:UpdateStackInstances",
+            "cloudformation:UpdateStackSet",
+        ],
+        &[SETS, SET_TARGETS, TYPES],
+    ),
+    implied(grant(
+        "TagSets",
+        "for sets with tags",
+        &[Apply],
+        &["cloudformation:TagResource", "cloudformation:UntagResource"],
+        &[SETS],
+    )),
+    implied(grant(
+        "PassAdministrationRole",
+        "for self-managed sets",
+        &[Apply],
+        &["iam:PassRole"],
+        &["arn:aws:iam::ACCOUNT:role/ADMINISTRATION_ROLE"],
+    )),
+    grant(
+        "UploadTemplates",
+        "for templates over 51,200 bytes",
+        &[Apply],
+        &["s3:PutObject"],
+        &["arn:aws:s3:::BUCKET/*"],
+    ),
+    grant("UpdateServices", "for ECS services", &[Apply], &["ecs:UpdateService"], &[SERVICES]),
+    grant("DetectDrift", "always", &[Drift], &["cloudformation:DetectStackSetDrift"], &[SETS]),
+    grant(
+        "FollowOperations",
+        "always",
+        &[Apply, Drift],
+        &["cloudformation:DescribeStackSetOperation", "cloudformation:ListStackSetOperationResults"],
+        &[SETS],
+    ),
+    grant(
+        "FindOperations",
+        "always",
+        &[Stop],
+        &["cloudformation:DescribeStackSetOperation", "cloudformation:ListStackSetOperations"],
+        &[SETS],
+    ),
+    grant(
+        "StopOperations",
+        "for `stop`, and to stop on Ctrl-C",
+        &[Apply, Drift, Stop],
+        &["cloudformation:StopStackSetOperation"],
+        &[SETS],
+    ),
+];
+
+pub fn grants(activity: Activity) -> impl Iterator<Item = &'static Grant> {
+    GRANTS.iter().filter(move |grant| grant.activities.contains(&activity))
+}
+
+/// Sorted, each once.
+pub fn actions(activity: Activity) -> Vec<&'static str> {
+    let actions: std::collections::BTreeSet<_> = grants(activity).flat_map(|grant| grant.actions).copied().collect();
+    actions.into_iter().collect()
+}
+
+/// An IAM policy, with placeholders in its resources.
+pub fn document(activity: Activity) -> Value {
+    let statement = |grant: &Grant| json!({"Sid": grant.id, "Effect": "Allow", "Action": grant.actions, "Resource": grant.resources});
+    json!({"Version": "2012-10-17", "Statement": grants(activity).map(statement).collect::<Vec<_>>()})
+}
