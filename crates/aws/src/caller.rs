@@ -1,6 +1,6 @@
 //! Makes one call to the end: within the limits, again after a passing fault, and through every page.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -19,6 +19,7 @@ pub(crate) struct Caller {
     max_attempts: Option<u32>,
     /// Until AWS has answered once, a failure to connect is more likely a wrong setting than an outage.
     reached: AtomicBool,
+    used: Mutex<BTreeSet<(&'static str, &'static str)>>,
 }
 
 /// How one cause of failure is retried.
@@ -36,7 +37,12 @@ impl Caller {
             jitter: Mutex::new(seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed)),
             max_attempts,
             reached: AtomicBool::new(false),
+            used: Mutex::default(),
         }
+    }
+
+    pub fn actions(&self) -> BTreeSet<String> {
+        lock(&self.used).iter().map(|(service, name)| format!("{service}:{name}")).collect()
     }
 
     pub async fn call<T, E, F>(&self, action: Action<'_>, send: impl Fn() -> F) -> CloudResult<T>
@@ -53,6 +59,7 @@ impl Caller {
         F: Future<Output = Result<T, E>>,
         Fault: From<E>,
     {
+        lock(&self.used).insert((action.service.iam_prefix(), action.name));
         let pace = (action.service == Service::Organizations).then_some(&self.organizations);
         // Held through the waits too, so that backing off slows every caller and not only this one.
         let mut slot = self.windows[action.service as usize].enter().await;

@@ -59,6 +59,11 @@ impl Aws {
         })))
     }
 
+    /// The calls made so far, each once, such as `cloudformation:DescribeStackSet`.
+    pub fn actions(&self) -> std::collections::BTreeSet<String> {
+        self.0.caller.actions()
+    }
+
     /// For clients of other services. Its retries are off.
     pub fn sdk_config(&self) -> &aws_config::SdkConfig {
         &self.0.config
