@@ -17,8 +17,7 @@ pub fn drift_text(report: &DriftReport, style: Style) -> String {
     let summary = match (drifted, report.stack_sets.iter().all(is_whole)) {
         (0, true) => Line::new(Tone::Good, "No drift."),
         (0, false) => Line::new(Tone::Warning, "No drift was found, but not every instance was checked."),
-        _ => Line::new(Tone::Danger, format!("{} drifted.", count(drifted, "instance")))
-            .text(" `stackfleet apply --redeploy` with --accounts and --regions deploys chosen instances again."),
+        _ => Line::new(Tone::Danger, format!("{} drifted.", count(drifted, "instance"))),
     };
     render(&paragraphs([sets, vec![summary]]), style.color)
 }

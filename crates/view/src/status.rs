@@ -166,6 +166,7 @@ fn cell_table(set: &SetStatus, places: Places) -> Vec<Line> {
     let values_title = if overridden.is_empty() { "" } else { "VALUES (* overridden)" };
     let mut rows = vec![["STATUS", "COUNT", "WHERE", values_title].map(Line::faint).to_vec()];
     let mut under_rows = vec![Vec::new()];
+    let digits = number(set.cells.len()).len().max("COUNT".len());
     // Each state has its own allowance, so that a thousand failures cannot hide the cells that have drifted.
     for alike in groups.chunk_by(|a, b| a.0.state == b.0.state) {
         let shown = shown(alike.len(), places.room.entries);
@@ -173,7 +174,7 @@ fn cell_table(set: &SetStatus, places: Places) -> Vec<Line> {
             let rectangles = partition(cells);
             rows.push(vec![
                 Line::new(likeness.state.tone(), likeness.state.word()),
-                Line::plain(format!("{:>5}", number(cells.len()))),
+                Line::plain(format!("{:>digits$}", number(cells.len()))),
                 Line::plain(places.rectangles(&rectangles)),
                 effective_values(set, &overridden, likeness, places.room),
             ]);

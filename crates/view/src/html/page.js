@@ -82,7 +82,7 @@ function showSet(index) {
 // Each word typed must be found in the cell's account, region or description.
 function applyFilters() {
   const { accounts, regions, looks, facts, kinds, cells } = view.grid;
-  const factTexts = facts.map(([key, text]) => `${key.replace(" (overridden)", "")}=${text}`.toLowerCase());
+  const factTexts = facts.map(([key, text]) => `${key}=${text}`.toLowerCase());
   const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
   const searches = words.map((word) => {
     const inFact = factTexts.map((text) => text.includes(word));
@@ -200,6 +200,7 @@ function moveChoice(event) {
   const cell = byId(`cell-${place.y}-${place.x}`);
   const right = cell.offsetLeft + cell.offsetWidth - scroller.clientWidth;
   scroller.scrollLeft = Math.min(cell.offsetLeft - accountColumn, Math.max(scroller.scrollLeft, right));
+  cell.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 // A set's tab carries its most pressing state, and the page opens on the set that most needs a look.

@@ -82,7 +82,7 @@ fn grid(set: &SetPlan, plan: &Plan) -> Grid {
             facts.push((format!("Operation {}", index + 1), operation_fact(operation)));
             for (key, value) in operation.overrides.iter().flatten() {
                 has_overrides = true;
-                facts.push((format!("{key} (overridden)"), value.clone()));
+                facts.push((format!("Override {key}"), value.clone()));
             }
         }
         let mut is_destructive = false;

@@ -50,10 +50,10 @@ fn entry(set: &SetStatus, cell: &CellReport, places: Places) -> Entry {
         ("Last operation", cell.last_operation_id.clone()),
     ];
     let mut facts: Vec<_> = reported.into_iter().filter_map(|(key, text)| Some((key.to_owned(), text?))).collect();
-    facts.extend(cell.overrides.iter().map(|(key, value)| (format!("{key} (overridden)"), value.clone())));
+    facts.extend(cell.overrides.iter().map(|(key, value)| (format!("Override {key}"), value.clone())));
     let inherited =
         set.parameters.iter().filter(|(key, _)| cell.status.is_some() && !cell.overrides.contains_key(*key));
-    facts.extend(inherited.map(|(key, value)| (key.clone(), value.clone())));
+    facts.extend(inherited.map(|(key, value)| (format!("Parameter {key}"), value.clone())));
     Entry {
         cell: Cell::new(cell.account, &cell.region),
         description: Description { look: look(cell), has_overrides: !cell.overrides.is_empty(), facts },

@@ -20,15 +20,16 @@ enum Harm {
 }
 
 impl Harm {
-    fn noun(self) -> &'static str {
-        match self {
-            Self::StacksDeleted => "deletion",
-            Self::ResourceLost => "lost resource",
-            Self::PossibleLoss => "possible loss of a resource",
-            Self::Abandoned => "removal that retains",
-            Self::Permissions => "IAM change",
-            Self::TasksRestart => "restart of tasks",
-        }
+    fn counted(self, total: usize) -> String {
+        let (noun, rest) = match self {
+            Self::StacksDeleted => ("deletion", ""),
+            Self::ResourceLost => ("resource", " replaced or removed"),
+            Self::PossibleLoss => ("possible replacement", ""),
+            Self::Abandoned => ("change", " after which something is retained"),
+            Self::Permissions => ("change", " of permissions"),
+            Self::TasksRestart => ("ECS deployment", ""),
+        };
+        count(total, noun) + rest
     }
 
     fn line(self, subject: &str, text: &str) -> (Self, Line) {
@@ -53,8 +54,8 @@ pub(crate) fn hazards(plan: &Plan, places: Places) -> Vec<Line> {
     let rest = found.split_off(shown(found.len(), places.room.entries.max(FEWEST_SHOWN)));
     let mut lines: Vec<Line> = found.into_iter().map(|(_, line)| line).collect();
     if !rest.is_empty() {
-        let kinds = rest.chunk_by(|a, b| a.0 == b.0).map(|kind| format!("{} × {}", kind.len(), kind[0].0.noun()));
-        let text = format!("! and {} (--verbose lists them)", listed(kinds, usize::MAX));
+        let kinds = rest.chunk_by(|a, b| a.0 == b.0).map(|kind| kind[0].0.counted(kind.len()));
+        let text = format!("! also {} (--verbose lists them)", listed(kinds, usize::MAX));
         lines.push(Line::new(Tone::Warning, text));
     }
     lines

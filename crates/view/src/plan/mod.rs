@@ -104,10 +104,10 @@ fn no_changes(plan: &Plan) -> Line {
         return Line::new(Tone::Danger, "Nothing can be applied.");
     }
     let groups = plan.stack_sets.iter().flat_map(|set| &set.cells);
-    let aside: usize = groups.filter(|group| group.cause != Cause::InSync).map(|group| group.count).sum();
+    let aside: usize = groups.clone().filter(|group| group.cause != Cause::InSync).map(|group| group.count).sum();
     let mut checked = Vec::new();
     if !plan.stack_sets.is_empty() {
-        let instances = count(plan.totals().unchanged, "instance");
+        let instances = count(groups.map(|group| group.count).sum(), "instance");
         checked.push(format!("{instances} in {}", count(plan.stack_sets.len(), "stack set")));
     }
     if !plan.ecs_services.is_empty() {

@@ -9,9 +9,9 @@ use stackfleet_core::{Api, Operation, Rectangle, SetAction, SetPlan};
 use crate::page::{GUTTER, Line, SCREEN_COLUMNS, Tone, indented};
 use crate::places::Places;
 use crate::progress::{command_line, duration};
-use crate::room::{Room, first};
+use crate::room::{Room, first, listed};
 
-pub(super) fn is_summed_up(set: &SetPlan, room: Room) -> bool {
+fn is_summed_up(set: &SetPlan, room: Room) -> bool {
     set.operations.len() > room.entries
 }
 
@@ -65,8 +65,7 @@ fn api(api: Api) -> Line {
 
 fn single(label: Line, operation: &Operation, places: Places) -> Vec<Line> {
     let margin = label.width() + 2;
-    let wave = operation.wave.map(|wave| format!(", wave {wave}")).unwrap_or_default();
-    let head = label.then(api(operation.api)).text(wave).text(": ").text(places.room.sentence(&operation.reason));
+    let head = label.then(title(&[operation])).text(": ").text(places.room.sentence(&operation.reason));
     let reach = reach(operation, places);
     let mut lines = if reach.is_empty() {
         vec![head]
@@ -103,22 +102,28 @@ fn reach(operation: &Operation, places: Places) -> String {
     text
 }
 
-fn several(operations: &[&Operation], places: Places) -> Line {
+/// `UpdateStackInstances × 3 on 48 instances, wave 2`.
+fn title(operations: &[&Operation]) -> Line {
     let mut line = api(operations[0].api);
     if operations.len() > 1 {
         line = line.text(format!(" × {}", number(operations.len())));
     }
+    let instances: usize = operations.iter().map(|operation| operation.instances).sum();
+    if instances > 0 {
+        line = line.text(format!(" on {}", count(instances, "instance")));
+    }
     let waves: BTreeSet<usize> = operations.iter().filter_map(|operation| operation.wave).collect();
     match (waves.first(), waves.last()) {
-        (Some(only), Some(last)) if only == last => line = line.text(format!(", wave {only}")),
-        (Some(first), Some(last)) => line = line.text(format!(", waves {first}-{last}")),
-        _ => {}
+        (Some(only), Some(last)) if only == last => line.text(format!(", wave {only}")),
+        (Some(first), Some(last)) => line.text(format!(", waves {first}-{last}")),
+        _ => line,
     }
-    let instances: usize = operations.iter().map(|operation| operation.instances).sum();
-    line = match operations {
-        [only] => line.text(": ").text(places.room.sentence(&only.reason)),
-        _ => line.text(format!(": {}", count(instances, "instance"))),
-    };
+}
+
+fn several(operations: &[&Operation], places: Places) -> Line {
+    let reasons: BTreeSet<&str> = operations.iter().map(|operation| operation.reason.as_str()).collect();
+    let reasons = listed(reasons.into_iter().map(|reason| places.room.sentence(reason)), places.room.names.max(2));
+    let mut line = title(operations).text(": ").text(reasons);
     let reached = operations.iter().filter(|operation| !operation.accounts.is_empty());
     let reached: Vec<Rectangle> =
         reached.map(|op| Rectangle { accounts: op.accounts.clone(), regions: op.regions.clone() }).collect();
@@ -127,7 +132,7 @@ fn several(operations: &[&Operation], places: Places) -> Line {
     }
     let overrides: BTreeSet<&BTreeMap<_, _>> = operations.iter().filter_map(|op| op.overrides.as_ref()).collect();
     if overrides.len() > 1 {
-        line = line.add(Tone::Faint, format!(", with {} sets of overrides", number(overrides.len())));
+        line = line.add(Tone::Faint, format!(", {} override sets", number(overrides.len())));
     }
     line
 }

@@ -33,7 +33,7 @@ pub(super) fn resources(changes: &[ResourceChange], updated: usize, places: Plac
     first(changes, places.room.entries, "resources", |change| {
         let mut head = headline(change).text(format!(" in {}", count(change.instances, "instance")));
         if change.instances < updated {
-            head = head.text(format!(" ({})", whereabouts(change, places)));
+            head = head.text(format!(": {}", whereabouts(change, places)));
         }
         let mut under = particulars(change, places.room);
         if places.room.is_all() {

@@ -3,7 +3,7 @@
 use stackfleet_core::words::{count, number};
 use stackfleet_core::{Cause, CellAction, CellGroup, Counts, FieldChange, SetAction, SetPlan};
 
-use super::operations::{is_summed_up, operations, waves};
+use super::operations::{operations, waves};
 use super::resources::{resources, transition};
 use super::{action_mark, counts};
 use crate::page::{Line, Tone, indented, labelled};
@@ -26,8 +26,8 @@ pub(crate) fn set_heading(set: &SetPlan) -> Line {
 }
 
 pub(crate) fn set_body(set: &SetPlan, places: Places) -> Vec<Line> {
-    let (aside, touched): (Vec<&CellGroup>, Vec<&CellGroup>) =
-        set.cells.iter().filter(|group| group.cause != Cause::InSync).partition(|g| g.action == CellAction::None);
+    let is_aside = |group: &&CellGroup| group.action == CellAction::None && group.cause != Cause::InSync;
+    let aside: Vec<&CellGroup> = set.cells.iter().filter(is_aside).collect();
     let mut lines = Vec::new();
     if !set.depends_on.is_empty() && set.action != SetAction::None && places.room.entries >= Room::USUAL.entries {
         lines.extend(labelled("depends on", vec![Line::plain(listed(&set.depends_on, places.room.entries))]));
@@ -35,10 +35,6 @@ pub(crate) fn set_body(set: &SetPlan, places: Places) -> Vec<Line> {
     lines.extend(labelled("definition", definition(set, places.room)));
     lines.extend(labelled("resources", resources(&set.resource_changes, set.instances.update, places)));
     lines.extend(labelled("OU targets", targets(set, places)));
-    // Each operation gives its own reason. Once they are summed up, these groups say why instead.
-    if is_summed_up(set, places.room) {
-        lines.extend(labelled("instances", cell_groups(&touched, places)));
-    }
     lines.extend(labelled("operations", operations(set, places)));
     lines.extend(labelled("waves", waves(set, places.room)));
     lines.extend(labelled("left alone", cell_groups(&aside, places)));

@@ -1,0 +1,8 @@
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod browser;
+mod documents;
+mod inert_text;
+mod markdown;
+mod plan;
+mod reports;
