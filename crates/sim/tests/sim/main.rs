@@ -1,0 +1,12 @@
+//! The simulator against what is known of AWS.
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod clients;
+mod faults;
+mod instances;
+mod operations;
+mod organization;
+mod sandbox;
+mod sets;
+mod support;
