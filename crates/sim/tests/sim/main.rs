@@ -10,3 +10,4 @@ mod organization;
 mod sandbox;
 mod sets;
 mod support;
+mod switches;
