@@ -55,7 +55,7 @@ impl Organizations for Aws {
         let mut ous = Vec::new();
         let send = |token| request.clone().max_results(PAGE_SIZE).set_next_token(token).send();
         let paging = self.0.caller.pages(action("ListOrganizationalUnitsForParent", parent.as_str()), send, |page| {
-            for ou in page.organizational_units.into_iter().flatten() {
+            for ou in listed(page.organizational_units, &page.next_token)? {
                 ous.push((parsed(ou.id, "id")?, required(ou.name, "name")?));
             }
             Ok(page.next_token)
@@ -69,7 +69,7 @@ impl Organizations for Aws {
         let mut accounts = Vec::new();
         let send = |token| request.clone().max_results(PAGE_SIZE).set_next_token(token).send();
         let paging = self.0.caller.pages(action("ListAccountsForParent", parent.as_str()), send, |page| {
-            add_accounts(&mut accounts, page.accounts).map(|()| page.next_token)
+            add_accounts(&mut accounts, listed(page.accounts, &page.next_token)?).map(|()| page.next_token)
         });
         paging.await?;
         Ok(accounts)
@@ -79,7 +79,7 @@ impl Organizations for Aws {
         let mut accounts = Vec::new();
         let send = |token| self.organizations().list_accounts().max_results(PAGE_SIZE).set_next_token(token).send();
         let paging = self.0.caller.pages(action("ListAccounts", ""), send, |page| {
-            add_accounts(&mut accounts, page.accounts).map(|()| page.next_token)
+            add_accounts(&mut accounts, listed(page.accounts, &page.next_token)?).map(|()| page.next_token)
         });
         paging.await?;
         Ok(accounts)
@@ -132,9 +132,14 @@ impl Organizations for Aws {
     }
 }
 
-fn add_accounts(accounts: &mut Vec<(AccountId, Account)>, page: Option<Vec<sdk::Account>>) -> Result<(), Problem> {
-    for mut listed in page.into_iter().flatten() {
-        accounts.push((parsed(listed.id.take(), "id")?, account(listed)));
+/// Any JSON object passes the SDK for a page, and an OU that only seems empty would lose its stacks.
+fn listed<T>(list: Option<Vec<T>>, next_token: &Option<String>) -> Result<Vec<T>, Problem> {
+    list.or_else(|| next_token.as_ref().map(|_| Vec::new())).ok_or_else(|| Problem::new("it holds no list"))
+}
+
+fn add_accounts(accounts: &mut Vec<(AccountId, Account)>, page: Vec<sdk::Account>) -> Result<(), Problem> {
+    for mut member in page {
+        accounts.push((parsed(member.id.take(), "id")?, account(member)));
     }
     Ok(())
 }

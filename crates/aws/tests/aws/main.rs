@@ -1,0 +1,10 @@
+//! The AWS client against the simulator, in process and on a paused clock.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod connection;
+mod errors;
+mod faults;
+mod other_services;
+mod stack_sets;
+mod support;
