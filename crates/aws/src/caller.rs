@@ -11,6 +11,10 @@ use stackfleet_engine::cloud::CloudResult;
 use crate::fault::{Action, Cause, Fault, Service};
 use crate::limiter::{Pace, Window};
 use crate::lock;
+use crate::replies::present;
+
+/// An empty page may hand back the token that asked for it, but not for ever.
+const MAX_STALLS: u32 = 50;
 
 pub(crate) struct Caller {
     windows: [Window; Service::COUNT],
@@ -101,15 +105,17 @@ impl Caller {
         F: Future<Output = Result<T, E>>,
         Fault: From<E>,
     {
-        let (mut token, mut seen) = (None, HashSet::new());
+        let (mut token, mut seen, mut stalls) = (None, HashSet::new(), 0);
         loop {
             let page = self.call(action, || send(token.clone())).await?;
-            token = take(page).map_err(|problem| action.bad_reply(problem.message))?.filter(|token| !token.is_empty());
-            match &token {
-                None => return Ok(()),
-                Some(token) if !seen.insert(token.clone()) => return Err(action.bad_reply("its pages go in a circle")),
-                Some(_) => {}
+            let Some(next) = present(take(page).map_err(|problem| action.bad_reply(problem.message))?) else {
+                return Ok(());
+            };
+            stalls = if token.as_ref() == Some(&next) { stalls + 1 } else { 0 };
+            if !seen.insert(next.clone()) && !(1..=MAX_STALLS).contains(&stalls) {
+                return Err(action.bad_reply("its pages go in a circle"));
             }
+            token = Some(next);
         }
     }
 

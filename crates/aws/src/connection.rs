@@ -183,7 +183,7 @@ fn check_endpoint(url: &str) -> Result<(), Problem> {
 }
 
 /// Honours the proxy variables, and trusts the bundle's certificates or else the system's.
-pub fn https_client(ca_bundle: Option<&Path>) -> Result<SharedHttpClient, Problem> {
+fn https_client(ca_bundle: Option<&Path>) -> Result<SharedHttpClient, Problem> {
     let tls = ca_bundle.map(trusting).transpose()?.unwrap_or_default();
     Ok(aws_smithy_http_client::Builder::new().build_with_connector_fn(move |settings, components| {
         let mut connector = aws_smithy_http_client::Connector::builder()

@@ -21,7 +21,7 @@ mod support;
 use std::sync::{Arc, OnceLock};
 
 pub use aws_smithy_runtime_api::client::http::SharedHttpClient;
-pub use connection::{AssumeRole, Connection, StaticCredentials, https_client};
+pub use connection::{AssumeRole, Connection, StaticCredentials};
 use stackfleet_core::{CallAs, Identity, Problem, Region};
 
 use crate::caller::Caller;
@@ -62,11 +62,6 @@ impl Aws {
     /// The calls made so far, each once, such as `cloudformation:DescribeStackSet`.
     pub fn actions(&self) -> std::collections::BTreeSet<String> {
         self.0.caller.actions()
-    }
-
-    /// For clients of other services. Its retries are off.
-    pub fn sdk_config(&self) -> &aws_config::SdkConfig {
-        &self.0.config
     }
 }
 

@@ -15,7 +15,7 @@ use crate::fault::{Action, Service, unless_missing};
 use crate::replies::{self, Interner, parsed, present};
 use crate::{Aws, requests};
 
-const PAGE_SIZE: i32 = 100;
+pub(crate) const PAGE_SIZE: i32 = 100;
 
 pub(crate) fn action<'a>(name: &'static str, subject: &'a str) -> Action<'a> {
     Action { service: Service::CloudFormation, name, subject }
@@ -27,10 +27,10 @@ macro_rules! about_set {
         $aws.0.cloudformation.$operation().stack_set_name($set).set_call_as($aws.sdk_call_as())
     };
 }
-use about_set;
+pub(crate) use about_set;
 
 impl Aws {
-    fn sdk_call_as(&self) -> Option<sdk::CallAs> {
+    pub(crate) fn sdk_call_as(&self) -> Option<sdk::CallAs> {
         (self.0.call_as == CallAs::DelegatedAdmin).then_some(sdk::CallAs::DelegatedAdmin)
     }
 }

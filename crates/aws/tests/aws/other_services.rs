@@ -89,8 +89,8 @@ async fn a_bucket_in_another_region_is_followed_there() {
 async fn outputs_are_read_with_one_session_for_each_account() {
     let (sim, aws) = one_cell().await;
     sim.create_instances("logs", &[A], &["us-west-2"], &[]).unwrap();
+    let set = sim.stack_set("logs").unwrap();
     let outputs = async |code: &str, role: &str| {
-        let set = sim.stack_set("logs").unwrap();
         let stack_id = set.cell(A, code).unwrap().stack_id().unwrap();
         aws.stack_outputs(&Cell::new(cell().account, &region(code)), stack_id, role).await
     };
