@@ -70,11 +70,38 @@ impl Item {
     }
 }
 
+/// The elements of a list, with those of the lists within it, as a variable or an alias puts them there.
+pub fn spliced(items: &[Item]) -> Vec<&Item> {
+    let mut elements = Vec::new();
+    for item in items {
+        match &item.data {
+            Data::List(inner) => elements.extend(spliced(inner)),
+            _ => elements.push(item),
+        }
+    }
+    elements
+}
+
 impl Data {
     pub fn text(text: &str) -> Self {
         let mut built = Text::default();
         built.push_str(text);
         Self::Text(built.into())
+    }
+
+    /// Text as it is, or a list of text joined by commas.
+    pub fn joined(&self) -> Option<Text> {
+        let elements = match self {
+            Self::List(items) => spliced(items).into_iter().map(|item| &item.data).collect(),
+            _ => vec![self],
+        };
+        let mut text = Text::default();
+        for (index, element) in elements.into_iter().enumerate() {
+            let Self::Text(one) = element else { return None };
+            text.push_str(if index == 0 { "" } else { "," });
+            text.append(one);
+        }
+        Some(text)
     }
 
     pub fn kind(&self) -> &'static str {

@@ -3,6 +3,7 @@
 //! Internal to stackfleet: this API may change in any release.
 
 pub mod accounts;
+pub mod import;
 mod item;
 mod keys;
 pub mod limits;

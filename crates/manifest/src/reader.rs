@@ -9,7 +9,7 @@ use std::str::FromStr;
 use stackfleet_core::words::{count, number};
 use stackfleet_core::{Notice, Problem, Problems};
 
-use crate::item::{Data, Item, Place};
+use crate::item::{Data, Item, Place, spliced};
 use crate::keys::{Kind, SECTIONS, Section};
 use crate::limits::{MAX_PROBLEMS, MAX_VALUES_READ};
 
@@ -133,7 +133,9 @@ impl Reader {
     pub fn list(&self, item: &Item) -> Option<Rc<[Item]>> {
         let items: Rc<[Item]> = match &item.data {
             Data::Null | Data::Broken => return self.mismatch(item, "a list", ""),
-            Data::List(items) => items.iter().map(|each| Item { key: item.key.clone(), ..each.clone() }).collect(),
+            Data::List(items) => {
+                spliced(items).into_iter().map(|each| Item { key: item.key.clone(), ..each.clone() }).collect()
+            }
             Data::Text(text) if text.from_flag => {
                 split_flag(text.fixed().unwrap_or_default()).map(|each| item.with(Data::text(each))).collect()
             }
@@ -282,7 +284,7 @@ pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
         let (shorter, longer) = if name.len() < typed.len() { (&name, &typed) } else { (&typed, &name) };
         let distance = (longer.len() <= 256).then(|| strsim::osa_distance(&typed, &name))?;
         let is_part = shorter.len() >= 4 && longer.contains(shorter);
-        (distance <= longer.len().div_ceil(4) || is_part).then_some(distance)
+        (distance <= longer.len().div_ceil(4) || is_part).then_some((distance, !is_part))
     };
     names
         .into_iter()

@@ -17,10 +17,12 @@ pub struct Variables<'a> {
     builtins: &'a Builtins,
     definitions: BTreeMap<Rc<str>, Definition>,
     /// Each variable is expanded once, when it is first used.
-    expanded: BTreeMap<Rc<str>, (Data, Size)>,
+    expanded: BTreeMap<Rc<str>, Expanded>,
     expanding: Vec<Rc<str>>,
     spent: Size,
     depth: usize,
+    /// The greatest depth reached within the variable being expanded.
+    deepest: usize,
     pub needs: Needs,
 }
 
@@ -40,6 +42,14 @@ enum Source {
         text: Rc<str>,
         is_list: bool,
     },
+}
+
+/// A variable's value, with what each use of it adds to the tree.
+#[derive(Clone)]
+struct Expanded {
+    data: Data,
+    size: Size,
+    height: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -64,6 +74,7 @@ impl<'a> Variables<'a> {
             expanding: Vec::new(),
             spent: Size::default(),
             depth: 0,
+            deepest: 0,
             needs: Needs::default(),
         }
     }
@@ -161,13 +172,7 @@ impl<'a> Variables<'a> {
 
     fn data(&mut self, place: &Place, key: &Rc<str>, node: &Node) -> Option<Data> {
         self.spend(place, Size { values: 1, bytes: 0 })?;
-        if self.depth > MAX_DEPTH {
-            return self.reader.fail(
-                place,
-                format!("nested more than {MAX_DEPTH} levels deep"),
-                "flatten the structure",
-            );
-        }
+        self.descend(place, 0)?;
         // The tag is not quoted: it may be a password that starts with `!`.
         if node.tag.is_some() {
             let hint = "quote a value that starts with !; functions such as !Ref work in templates only";
@@ -176,18 +181,7 @@ impl<'a> Variables<'a> {
         Some(match &node.value {
             Value::Null => Data::Null,
             Value::Map(entries) => self.map(place, entries.iter()),
-            Value::List(nodes) => {
-                let mut items = Vec::new();
-                for node in nodes.iter() {
-                    let item = self.item(place, key, node);
-                    match &item.data {
-                        // A list within a list, from a variable or an alias, is spliced in.
-                        Data::List(inner) => items.extend(inner.iter().cloned()),
-                        _ => items.push(item),
-                    }
-                }
-                Data::List(items.into())
-            }
+            Value::List(nodes) => Data::List(nodes.iter().map(|node| self.item(place, key, node)).collect()),
             Value::Scalar { text, .. } => match text.strip_prefix("${var.").and_then(|rest| rest.split_once('}')) {
                 Some((name, "")) => self.variable(place, name)?,
                 _ => Data::Text(self.text(place, text)?.into()),
@@ -233,7 +227,7 @@ impl<'a> Variables<'a> {
             _ => {
                 let Some(name) = name.strip_prefix("var.") else { return Some(false) };
                 let value = self.variable(place, name)?;
-                return joined(&value).map(|value| text.append(&value)).map(|()| true).or_else(|| {
+                return value.joined().map(|value| text.append(&value)).map(|()| true).or_else(|| {
                     let message = format!("variable `{name}` cannot stand within text");
                     self.reader.fail(place, message, "only text, or a list of text, can: use it as the whole value")
                 });
@@ -247,7 +241,9 @@ impl<'a> Variables<'a> {
 
     fn variable(&mut self, place: &Place, name: &str) -> Option<Data> {
         let data = match self.expanded.get(name).cloned() {
-            Some((data, size)) => self.spend(place, size).map(|()| data)?,
+            Some(Expanded { data, size, height }) => {
+                self.descend(place, height).and(self.spend(place, size)).map(|()| data)?
+            }
             None => self.expand(place, name)?,
         };
         match data {
@@ -269,7 +265,7 @@ impl<'a> Variables<'a> {
             let message = format!("variables are defined by way of each other more than {MAX_VARIABLE_DEPTH} deep");
             return self.reader.fail(place, message, "give one of them a plain value");
         }
-        let before = self.spent;
+        let (before, outer_deepest) = (self.spent, std::mem::replace(&mut self.deepest, self.depth));
         self.expanding.push(name.clone());
         let data = match &definition.source {
             Source::Document(node) => self.item(&definition.place, &name, node).data,
@@ -280,7 +276,8 @@ impl<'a> Variables<'a> {
         };
         self.expanding.pop();
         let size = Size { values: self.spent.values - before.values, bytes: self.spent.bytes - before.bytes };
-        self.expanded.insert(name, (data.clone(), size));
+        self.expanded.insert(name, Expanded { data: data.clone(), size, height: self.deepest - self.depth });
+        self.deepest = self.deepest.max(outer_deepest);
         Some(data)
     }
 
@@ -293,6 +290,22 @@ impl<'a> Variables<'a> {
             None => format!("give it a value under vars, in a --var-file, or with --var {name}=VALUE"),
         };
         self.reader.fail(place, format!("variable `{name}` is not set"), hint)
+    }
+
+    fn descend(&mut self, place: &Place, height: usize) -> Option<()> {
+        if self.depth + height > MAX_DEPTH {
+            return self.reader.fail(
+                place,
+                format!("nested more than {MAX_DEPTH} levels deep"),
+                "flatten the structure",
+            );
+        }
+        self.deepest = self.deepest.max(self.depth + height);
+        Some(())
+    }
+
+    pub fn is_over_limit(&self) -> bool {
+        self.spent.is_over()
     }
 
     fn spend(&mut self, place: &Place, size: Size) -> Option<()> {
@@ -321,21 +334,4 @@ fn flag(name: &Rc<str>, place: &Place, typed: &str, is_list: bool) -> Data {
     text.push_str(typed);
     text.from_flag = true;
     Data::Text(text.into())
-}
-
-/// Text as it is, or a list of text joined by commas.
-pub fn joined(data: &Data) -> Option<Text> {
-    let mut text = Text::default();
-    match data {
-        Data::Text(one) => text.append(one),
-        Data::List(items) => {
-            for (index, item) in items.iter().enumerate() {
-                let Data::Text(one) = &item.data else { return None };
-                text.push_str(if index == 0 { "" } else { "," });
-                text.append(one);
-            }
-        }
-        _ => return None,
-    }
-    Some(text)
 }

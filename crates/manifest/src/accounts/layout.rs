@@ -1,5 +1,6 @@
 //! Finds where in a table the accounts stand.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use stackfleet_core::{AccountId, AccountRef, Problem};
@@ -20,6 +21,8 @@ pub enum Heading {
     AccountId,
     Id,
     Account,
+    /// Such as `Acct #` or `Konto-ID`, above ids.
+    OtherId,
     Name,
 }
 
@@ -32,6 +35,13 @@ pub fn heading_rank(text: &str) -> Option<Heading> {
         "accountname" | "accountnames" | "name" | "names" => Some(Heading::Name),
         _ => None,
     }
+}
+
+fn is_other_id_heading(text: &str) -> bool {
+    let words = squash(text);
+    let is_of_another =
+        ["owner", "parent", "payer", "management", "master", "billing"].iter().any(|word| words.contains(word));
+    !is_of_another && (text.ends_with('#') || ["id", "number", "nummer"].iter().any(|end| words.ends_with(end)))
 }
 
 pub fn accounts(rows: &[Row]) -> Result<Accounts<'_>, Fault> {
@@ -66,13 +76,10 @@ pub fn accounts(rows: &[Row]) -> Result<Accounts<'_>, Fault> {
     }
 }
 
-/// The widest row with a known heading. A title such as "Accounts" may stand right above a header as narrow.
+/// The first row with the best heading, among the widest: a title such as "Accounts" may stand above the header.
 fn header(rows: &[Row]) -> Option<usize> {
-    let candidates = rows.iter().enumerate().filter(|(_, row)| row.texts().any(|text| heading_rank(text).is_some()));
-    let better = |best: (usize, &Row), next: (usize, &Row)| {
-        next.1.cells.len() > best.1.cells.len() || (next.1.cells.len() == best.1.cells.len() && next.0 == best.0 + 1)
-    };
-    candidates.reduce(|best, next| if better(best, next) { next } else { best }).map(|(index, _)| index)
+    let rank = |row: &Row| Some((Reverse(row.cells.len()), row.texts().filter_map(heading_rank).min()?));
+    rows.iter().enumerate().filter_map(|(index, row)| Some((rank(row)?, index))).min().map(|(_, index)| index)
 }
 
 fn headed<'a>(header: &'a Row, body: &'a [Row]) -> Accounts<'a> {
@@ -81,7 +88,8 @@ fn headed<'a>(header: &'a Row, body: &'a [Row]) -> Accounts<'a> {
     }
     let has_ids = |column| body.iter().take(HEADER_ROWS).any(|row| row.cell(column).is_some_and(resembles_id));
     let ranked = header.cells.iter().take(1000).filter_map(|(column, text)| {
-        let rank = heading_rank(text)?;
+        let rank = heading_rank(text)
+            .or_else(|| (is_other_id_heading(text) && has_ids(*column)).then_some(Heading::OtherId))?;
         // An `Id` column may only number the rows.
         Some((rank != Heading::AccountId && !has_ids(*column), rank, *column))
     });
@@ -97,7 +105,7 @@ fn headed<'a>(header: &'a Row, body: &'a [Row]) -> Accounts<'a> {
                 problem.hint("put one account on each row, and quote a name that holds the separator"),
             ));
         }
-        account_in(row, column, heading <= Heading::Id)
+        account_in(row, column, !matches!(heading, Heading::Account | Heading::Name))
     });
     Box::new(rows)
 }

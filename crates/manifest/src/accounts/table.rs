@@ -32,7 +32,8 @@ impl Row {
 pub fn resembles_id(text: &str) -> bool {
     let digits = text.bytes().filter(u8::is_ascii_digit).count();
     let is_exponent = text.contains(['E', 'e']);
-    (AccountId::is_meant(text) && (digits >= 9 || is_exponent)) || (digits >= 11 && text.len() <= 14)
+    let is_mistyped = digits >= 11 && text.len() <= 13 && text.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    (AccountId::is_meant(text) && (digits >= 9 || is_exponent)) || is_mistyped
 }
 
 pub fn rows(text: &str) -> Result<Vec<Row>, Fault> {
@@ -41,10 +42,13 @@ pub fn rows(text: &str) -> Result<Vec<Row>, Fault> {
         cleaned.extend([without_comment(line), "\n"]);
     }
     let sample = &cleaned[..cleaned.floor_char_boundary(SAMPLE_BYTES)];
-    let score = |separator| {
-        let rows = split(sample, separator).unwrap_or_default();
-        let ids = rows.iter().flat_map(Row::texts).filter(|text| resembles_id(text)).count();
-        (ids, rows.iter().take(10).flat_map(Row::texts).any(|text| heading_rank(text).is_some()))
+    // Quotes are not heeded yet: an unclosed one must not hide the separator.
+    let score = |separator: u8| {
+        let cells = |lines| sample.lines().take(lines).flat_map(|line| line.split(char::from(separator))).map(bare);
+        (
+            cells(usize::MAX).filter(|cell| resembles_id(cell)).count(),
+            cells(20).any(|cell| heading_rank(cell).is_some()),
+        )
     };
     let best =
         SEPARATORS.into_iter().rev().map(|separator| (score(separator), separator)).max_by_key(|(score, _)| *score);

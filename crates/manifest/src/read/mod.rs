@@ -18,6 +18,7 @@ use stackfleet_document::{Node, Position};
 
 use self::files::Files;
 pub use self::rollout::parse_duration;
+pub use self::services::is_ecs_name;
 use crate::item::{Item, Place};
 use crate::keys::{ADMIN, EXTENSION_PREFIX, TOP};
 use crate::limits::MAX_SETS;
@@ -110,6 +111,9 @@ fn substitute(reader: &Reader, file: &Place, root: &Node, inputs: &Inputs) -> Op
     let entries =
         root.as_map()?.iter().filter(|entry| &*entry.key != "vars" && !entry.key.starts_with(EXTENSION_PREFIX));
     let data = variables.map(file, entries);
+    if variables.is_over_limit() {
+        return None;
+    }
     variables.report_strays();
     let root = Item { key: "".into(), key_place: file.clone(), place: file.clone(), data, inherited: false };
     Some((root, variables.needs))

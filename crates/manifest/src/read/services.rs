@@ -11,13 +11,19 @@ pub fn all(reader: &Reader, item: &Item) -> Option<Vec<ServiceSpec>> {
     Some(reader.entries(item)?.iter().filter_map(|entry| service(reader, entry)).collect())
 }
 
+/// Whether ECS allows this name for a cluster or a service.
+pub fn is_ecs_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+}
+
 fn service(reader: &Reader, item: &Item) -> Option<ServiceSpec> {
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     let names =
-        item.key.split_once('/').filter(|(cluster, service)| is_name(cluster) && is_name(service)).or_else(|| {
-            let message = format!("{:?} does not name an ECS service", item.key);
-            reader.fail(&item.key_place, message, "write the cluster's name and the service's, such as prod/web")
-        });
+        item.key.split_once('/').filter(|(cluster, service)| is_ecs_name(cluster) && is_ecs_name(service)).or_else(
+            || {
+                let message = format!("{:?} does not name an ECS service", item.key);
+                reader.fail(&item.key_place, message, "write the cluster's name and the service's, such as prod/web")
+            },
+        );
     let fields = reader.fields(item, &SERVICE)?;
     let (ordered, deprecated) = (fields.get("ordered_placement_strategy"), fields.get("placement_strategy"));
     match (ordered, deprecated) {

@@ -8,7 +8,6 @@ use super::Context;
 use crate::item::{Data, Item, Place};
 use crate::keys::{OUTPUT, VALUE};
 use crate::reader::{Fields, Reader, nearest};
-use crate::variables::joined;
 
 /// Each form of a value that is a map, and the one other key that goes with it.
 const FORMS: [(&str, Option<&str>); 4] =
@@ -71,7 +70,7 @@ fn one(context: &Context, item: &Item, usage: Usage) -> Option<ValueSpec> {
 /// The item as text, if it is text or a list of text.
 fn flattened(reader: &Reader, item: &Item) -> Option<Item> {
     let key = item.key.escape_debug();
-    match (&item.data, joined(&item.data)) {
+    match (&item.data, item.data.joined()) {
         (_, Some(text)) => Some(item.with(Data::Text(text.into()))),
         (Data::Broken, _) => None,
         (Data::List(items), _) if items.iter().any(|each| matches!(each.data, Data::Broken)) => None,

@@ -1,0 +1,112 @@
+//! Lays out a manifest line by line. A serializer cannot write comments, or choose between `[a, b]` and a block.
+
+const WIDTH: usize = 110;
+
+#[derive(Default)]
+pub struct Yaml {
+    text: String,
+    /// The next line starts an element of a list.
+    dash: bool,
+}
+
+impl Yaml {
+    pub fn into_text(self) -> String {
+        self.text
+    }
+
+    pub fn line(&mut self, depth: usize, text: &str) {
+        let dash = std::mem::take(&mut self.dash);
+        self.text.extend(std::iter::repeat_n("  ", depth - usize::from(dash)));
+        self.text.extend([if dash { "- " } else { "" }, text, "\n"]);
+    }
+
+    pub fn start_element(&mut self) {
+        self.dash = true;
+    }
+
+    pub fn key(&mut self, depth: usize, key: &str) {
+        self.line(depth, &format!("{}:", scalar(key)));
+    }
+
+    pub fn entry(&mut self, depth: usize, key: &str, text: &str) {
+        self.line(depth, &format!("{}: {}", scalar(key), scalar(text)));
+    }
+
+    /// `entries` are keys with values that are YAML already. An empty map is left out.
+    pub fn map<'a>(&mut self, depth: usize, key: &str, entries: impl IntoIterator<Item = (&'a str, String)>) {
+        for (index, (name, value)) in entries.into_iter().enumerate() {
+            if index == 0 {
+                self.key(depth, key);
+            }
+            self.line(depth + 1, &format!("{}: {value}", scalar(name)));
+        }
+    }
+
+    /// `elements` are YAML already.
+    pub fn block_list(&mut self, depth: usize, key: &str, elements: Vec<String>) {
+        self.line(depth, &format!("{key}:{}", if elements.is_empty() { " []" } else { "" }));
+        elements.iter().for_each(|element| self.line(depth + 1, &format!("- {element}")));
+    }
+
+    /// On one line if it fits, and else wrapped. An empty list is left out.
+    pub fn list(&mut self, depth: usize, key: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) {
+        let elements: Vec<_> = texts.into_iter().map(|text| scalar(text.as_ref())).collect();
+        let whole = format!("{key}: [{}]", elements.join(", "));
+        if elements.is_empty() {
+            return;
+        }
+        if depth * 2 + whole.len() <= WIDTH {
+            return self.line(depth, &whole);
+        }
+        let longest = elements.iter().map(String::len).max().unwrap_or_default();
+        self.line(depth, &format!("{key}: ["));
+        for row in elements.chunks(((WIDTH - depth * 2 - 2) / (longest + 2)).max(1)) {
+            self.line(depth + 1, &format!("{},", row.join(", ")));
+        }
+        self.line(depth, "]");
+    }
+}
+
+pub fn flow_map<'a>(entries: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let entries: Vec<_> = entries.map(|(key, text)| format!("{key}: {}", scalar(text))).collect();
+    format!("{{{}}}", entries.join(", "))
+}
+
+/// A comment to end a line with.
+pub fn comment(text: &str) -> String {
+    format!("  # {}", text.replace(needs_escape, " "))
+}
+
+/// `text` such that the manifest's reader gives it back, with no variable substituted.
+pub fn scalar(text: &str) -> String {
+    quoted(&escape_variables(text))
+}
+
+pub fn escape_variables(text: &str) -> String {
+    text.replace("${", "$${")
+}
+
+/// Quotes whatever any YAML reader might take for something other than this text.
+pub fn quoted(text: &str) -> String {
+    const WORDS: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
+    let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || " _-./".contains(c))
+        && !text.ends_with(' ')
+        && !WORDS.iter().any(|word| text.eq_ignore_ascii_case(word));
+    if is_plain {
+        return text.to_owned();
+    }
+    let escape = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        '\n' => "\\n".to_owned(),
+        c if needs_escape(c) => format!("\\u{:04x}", u32::from(c)),
+        c => c.to_string(),
+    };
+    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+}
+
+/// Controls, Unicode's line breaks and direction marks, and what YAML does not allow as it is.
+fn needs_escape(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}

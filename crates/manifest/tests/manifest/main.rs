@@ -1,0 +1,12 @@
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod account_lists;
+mod docs;
+mod faults;
+mod fuzz;
+mod import;
+mod limits;
+mod reading;
+mod support;
+mod terraform;
+mod variables;
