@@ -4,18 +4,27 @@
 //!
 //! Nothing here does I/O or reads a clock, so equal inputs give equal plans.
 
+pub mod approval;
+pub mod budget;
 pub mod call;
 pub mod check;
+pub mod desired;
+pub mod digest;
 mod directory;
 pub mod ecs;
 pub mod guard;
 mod ids;
 mod observed;
+pub mod operation_id;
 mod plan;
+pub mod planner;
 mod preferences;
 mod problem;
+pub mod reads;
 mod rectangle;
 pub mod report;
+pub mod resolve;
+pub mod saved;
 mod spec;
 pub mod words;
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use stackfleet_template::ResourceChange;
 
 use crate::ecs::ServicePlan;
-use crate::{AccountId, CallAs, Options, OuId, OuTarget, Preferences, Problem, Rectangle, Region, SetName};
+use crate::{AccountId, CallAs, Cell, Options, OuId, OuTarget, Preferences, Problem, Rectangle, Region, SetName};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -124,9 +124,16 @@ pub struct SetPlan {
     /// The declared waves. Cells that none selects follow as one more.
     pub waves: Vec<Wave>,
     pub preferences: Preferences,
-    /// What the updates do inside the stacks; what can hurt comes first.
+    /// What the operations do inside the stacks; what can hurt comes first.
     pub resource_changes: Vec<ResourceChange>,
     pub fingerprints: Fingerprints,
+}
+
+impl SetPlan {
+    /// The groups of cells that are created, updated or deleted.
+    pub fn changes(&self) -> impl Iterator<Item = &CellGroup> {
+        self.cells.iter().filter(|group| group.action != CellAction::None)
+    }
 }
 
 /// `Update` whenever anything is written to a set that stays.
@@ -145,6 +152,17 @@ pub struct Counts {
     pub update: usize,
     pub delete: usize,
     pub unchanged: usize,
+}
+
+impl Counts {
+    pub fn add(&mut self, action: CellAction, cells: usize) {
+        *match action {
+            CellAction::Create => &mut self.create,
+            CellAction::Update => &mut self.update,
+            CellAction::Delete => &mut self.delete,
+            CellAction::None => &mut self.unchanged,
+        } += cells;
+    }
 }
 
 /// `field` is a manifest key, such as `template`, `parameters.Level` or `tags.owner`. For `template`, `old` is absent and
@@ -216,6 +234,12 @@ pub struct CellGroup {
     pub cause: Cause,
     pub count: usize,
     pub rectangles: Vec<Rectangle>,
+}
+
+impl CellGroup {
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.rectangles.iter().flat_map(Rectangle::cells)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ecs::ServicePlan;
 use crate::plan::{Administrator, Api, Cause, CellAction, CellGroup, Counts, Notice};
+use crate::words::{count, some_of};
 use crate::{
     AccountId, AutoDeployment, Cell, CellStatus, Detail, Drift, OperationStatus, OuId, OuTarget, PermissionModel,
     Problem, Region, SetName,
@@ -125,6 +126,21 @@ pub struct SetOutcome {
 impl SetOutcome {
     pub fn succeeded(&self) -> bool {
         self.halt.is_none() && self.failures.is_empty()
+    }
+
+    /// The failures and the halt, for a front end that shows plain errors.
+    pub fn problems(&self) -> Vec<Problem> {
+        let failure = |group: &FailureGroup| Problem {
+            place: None,
+            message: format!(
+                "{} failed ({}): {}",
+                count(group.cells.len(), "cell"),
+                some_of(&group.cells),
+                group.reason
+            ),
+            hint: group.hint.clone(),
+        };
+        self.failures.iter().map(failure).chain(self.halt.iter().map(|halt| halt.problem.clone())).collect()
     }
 }
 

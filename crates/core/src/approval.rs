@@ -1,0 +1,62 @@
+//! What a run may still do. Planning again under an approval can only shrink the work.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::operation_id::{Level, Versions};
+use crate::planner::{Part, Step};
+use crate::{Cell, CellAction, OuTarget, SetAction, SetPlan, Wave};
+
+#[derive(Clone, Debug)]
+pub struct Approval {
+    cells: BTreeMap<Cell, CellAction>,
+    parts: BTreeSet<Part>,
+    pub(crate) arms: BTreeSet<OuTarget>,
+    pub(crate) disarms: BTreeSet<OuTarget>,
+    /// Cells stay in the waves that were shown, though a percentage of what is left would move them.
+    pub(crate) waves: Vec<Wave>,
+    /// What this run has sent. A set that it has just created has no history to show them.
+    pub(crate) versions: Versions,
+}
+
+impl Approval {
+    pub fn of(plan: &SetPlan) -> Self {
+        let mut cells = BTreeMap::new();
+        for group in plan.changes() {
+            cells.extend(group.cells().map(|cell| (cell, group.action)));
+        }
+        let parts = match plan.action {
+            SetAction::Create => BTreeSet::from([Part::Creation]),
+            SetAction::Delete => BTreeSet::from([Part::Deletion]),
+            _ => plan.definition_changes.iter().map(|change| Part::of_field(&change.field)).collect(),
+        };
+        Self {
+            cells,
+            parts,
+            arms: plan.arms.iter().cloned().collect(),
+            disarms: plan.disarms.iter().cloned().collect(),
+            waves: plan.waves.clone(),
+            versions: Versions::new(),
+        }
+    }
+
+    pub fn action(&self, cell: &Cell) -> Option<CellAction> {
+        self.cells.get(cell).copied()
+    }
+
+    pub fn allows(&self, part: Part) -> bool {
+        self.parts.contains(&part)
+    }
+
+    /// The cell has been done, or has failed: either way this run leaves it alone from now on.
+    pub fn settle(&mut self, cell: &Cell) -> Option<CellAction> {
+        self.cells.remove(cell)
+    }
+
+    /// AWS has accepted the step.
+    pub fn started(&mut self, step: &Step) {
+        if let Some(part) = step.part {
+            self.parts.remove(&part);
+        }
+        self.versions.extend(step.record.versions.iter().filter(|(tag, _)| tag.level == Level::Parameter));
+    }
+}

@@ -1,0 +1,47 @@
+//! What can be said of values that cannot be read back.
+
+use std::collections::BTreeSet;
+
+use crate::desired::HiddenValue;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Rotation {
+    /// The declared version is higher than the recorded one.
+    Due,
+    Current,
+    Unversioned,
+    Unrecorded,
+    /// The declared version is lower, as on a stale branch.
+    Behind,
+}
+
+pub(super) fn rotation(hidden: &HiddenValue, recorded: Option<u32>) -> Rotation {
+    match (hidden.version, recorded) {
+        (None, _) => Rotation::Unversioned,
+        (Some(_), None) => Rotation::Unrecorded,
+        (Some(declared), Some(recorded)) if declared > recorded => Rotation::Due,
+        (Some(declared), Some(recorded)) if declared < recorded => Rotation::Behind,
+        _ => Rotation::Current,
+    }
+}
+
+/// The keys of hidden values that the plan must say something about.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Doubts {
+    pub unversioned: BTreeSet<String>,
+    pub unrecorded: BTreeSet<String>,
+    pub behind: BTreeSet<String>,
+    pub reset_to_default: BTreeSet<String>,
+}
+
+impl Doubts {
+    pub fn add(&mut self, key: &str, rotation: Rotation) {
+        let keys = match rotation {
+            Rotation::Unversioned => &mut self.unversioned,
+            Rotation::Unrecorded => &mut self.unrecorded,
+            Rotation::Behind => &mut self.behind,
+            Rotation::Due | Rotation::Current => return,
+        };
+        keys.insert(key.to_owned());
+    }
+}

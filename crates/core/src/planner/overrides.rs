@@ -1,0 +1,130 @@
+//! One cell's declared overrides against those that it holds.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::Input;
+use super::hidden::{Doubts, Rotation, rotation};
+use crate::desired::{Wanted, WantedValues};
+use crate::operation_id::{Level, OperationId, VersionTag, Versions};
+use crate::{CellStatus, Detail, ObservedCell, Values};
+
+#[derive(Debug, Default)]
+pub(super) struct Comparison {
+    /// The full list that the cell should hold. `Previous` is left only for hidden values.
+    pub wanted: WantedValues,
+    pub differs: bool,
+    pub pending: bool,
+    /// The hidden values that must be sent rather than kept.
+    pub send: BTreeSet<String>,
+    /// The keys that the cell does not override yet.
+    pub added: Vec<String>,
+    /// For each versioned value, the version that the cell is known to hold.
+    pub versions: BTreeMap<VersionTag, Option<u32>>,
+}
+
+impl Comparison {
+    /// Whether a deployment that keeps the cell's overrides would leave them wrong.
+    pub fn needs_list(&self) -> bool {
+        self.differs || self.pending || !self.send.is_empty()
+    }
+}
+
+/// How far a cell's hidden values can be trusted.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing<'a> {
+    Missing,
+    /// With its last operation, if that can matter.
+    Current(Option<&'a str>),
+    Waiting,
+    Failed,
+}
+
+/// The declared overrides by index, the held ones, and their standing.
+type Case<'a> = (usize, Option<&'a Arc<Values>>, Standing<'a>);
+
+/// Compares each distinct case once.
+pub(super) struct Comparer<'a> {
+    input: &'a Input<'a>,
+    versioned: Vec<bool>,
+    known: BTreeMap<Case<'a>, Rc<Comparison>>,
+    pub doubts: Doubts,
+    /// Keys that are to keep a previous value which some cell does not have.
+    pub nothing_to_keep: BTreeSet<String>,
+}
+
+impl<'a> Comparer<'a> {
+    pub fn new(input: &'a Input<'a>, doubts: Doubts) -> Self {
+        let has_version = |value: &Wanted| matches!(value, Wanted::Hidden(hidden) if hidden.version.is_some());
+        let versioned = input.desired.overrides.iter().map(|wanted| wanted.values().any(has_version)).collect();
+        Self { input, versioned, known: BTreeMap::new(), doubts, nothing_to_keep: BTreeSet::new() }
+    }
+
+    pub fn compare(&mut self, declared: usize, state: Option<&'a ObservedCell>) -> Rc<Comparison> {
+        let standing = match state {
+            None => Standing::Missing,
+            Some(state) if state.status == CellStatus::Current => {
+                Standing::Current(state.last_operation.as_deref().filter(|_| self.versioned[declared]))
+            }
+            Some(state) if state.detail == Detail::Pending && state.stack_id.is_some() => Standing::Waiting,
+            Some(_) => Standing::Failed,
+        };
+        let key = (declared, state.and_then(|state| state.overrides.as_ref()), standing);
+        if let Some(comparison) = self.known.get(&key) {
+            return comparison.clone();
+        }
+        let mut comparison = self.work_out(declared, key.1.map_or(&Values::new(), |held| held), standing);
+        // Overrides that were not read may be anything.
+        comparison.differs |= state.is_some() && key.1.is_none();
+        self.known.entry(key).or_insert(Rc::new(comparison)).clone()
+    }
+
+    fn work_out(&mut self, declared: usize, held: &Values, standing: Standing<'_>) -> Comparison {
+        let desired = self.input.desired;
+        let mut result = Comparison { wanted: desired.overrides[declared].clone(), ..Comparison::default() };
+        for key in
+            held.keys().filter(|key| desired.has_parameter(key) && !desired.overrides[declared].contains_key(*key))
+        {
+            if desired.spec.keep_other_overrides {
+                result.wanted.insert(key.clone(), Wanted::Previous);
+            } else {
+                result.differs = true;
+            }
+        }
+        let recorded = match standing {
+            Standing::Current(id) => id.and_then(OperationId::parse).map(|id| id.record.versions).unwrap_or_default(),
+            _ => Versions::new(),
+        };
+        for (key, value) in &mut result.wanted {
+            let held = held.get(key);
+            if held.is_none() {
+                result.added.push(key.clone());
+                result.differs = true;
+            }
+            match (&*value, held) {
+                (Wanted::Previous, None) => drop(self.nothing_to_keep.insert(key.clone())),
+                (Wanted::Previous, Some(Some(text))) if !desired.is_hidden(key) => {
+                    *value = Wanted::Visible(text.clone())
+                }
+                (Wanted::Previous, _) => {}
+                (Wanted::Pending(_), _) => result.pending = true,
+                (Wanted::Visible(text), _) => result.differs |= held.and_then(Option::as_ref) != Some(text),
+                (Wanted::Hidden(hidden), _) => {
+                    let tag = hidden.tagged_version(Level::Override, key).map(|(tag, _)| tag);
+                    let version = tag.and_then(|tag| recorded.get(&tag).copied());
+                    let rotation = rotation(hidden, version);
+                    let in_doubt = standing == Standing::Failed || (standing == Standing::Waiting && tag.is_some());
+                    if held != Some(&None) || in_doubt || rotation == Rotation::Due || self.input.options.resend_hidden
+                    {
+                        result.send.insert(key.clone());
+                    } else {
+                        self.doubts.add(key, rotation);
+                    }
+                    result.versions.extend(tag.map(|tag| (tag, version)));
+                }
+            }
+        }
+        result
+    }
+}

@@ -1,0 +1,156 @@
+//! What the plan does inside the stacks.
+
+use std::collections::{BTreeMap, HashMap};
+
+use stackfleet_template::{CellGroup, Input as Value, ResourceChange, Template, TemplateError, preview};
+
+use super::Input;
+use super::classify::{Classified, Task};
+use super::definition::{DefinitionDiff, Rollout};
+use crate::desired::{Wanted, WantedValues};
+use crate::{AccountId, Cause, Cell, CellAction, CellStatus, ObservedCell, Problem, Values};
+
+#[derive(Default)]
+pub(super) struct Preview {
+    pub changes: Vec<ResourceChange>,
+    /// Cells that are updated or deleted, and whose stacks hold a template that AWS no longer shows.
+    pub unknown: usize,
+    /// On a protected set: what the change could destroy, now or when it reaches the cells that it leaves behind.
+    pub dangers: Vec<String>,
+}
+
+/// A cell, what it holds, and the overrides that it gets if any are sent.
+#[derive(Clone, Copy)]
+struct Subject<'a> {
+    cell: &'a Cell,
+    state: Option<&'a ObservedCell>,
+    task: Option<&'a Task<'a>>,
+}
+
+pub(super) fn compute(
+    input: &Input<'_>,
+    definition: &DefinitionDiff,
+    cells: &Classified<'_>,
+) -> Result<Preview, Problem> {
+    let desired = input.desired;
+    let new = desired.template.as_deref();
+    // An unchanged template stands for AWS's copy, in which non-ASCII text may be garbled.
+    let held = input.observed.and_then(|observed| observed.template.as_deref());
+    let old = if definition.template_changes || desired.spec.absent { held } else { new };
+    let mut result = Preview::default();
+    let (mut created, mut updated, mut deleted, mut unsure) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for task in &cells.tasks {
+        let subject = Subject { cell: task.cell, state: task.state, task: Some(task) };
+        let is_known = old.is_some() && task.state.is_some_and(|state| state.status == CellStatus::Current);
+        match task.action {
+            CellAction::Create => created.push(subject),
+            CellAction::Delete if desired.spec.retain_stacks || task.cause == Cause::Detached => {}
+            CellAction::Delete if is_known => deleted.push(subject),
+            CellAction::Update if is_known => updated.push(subject),
+            CellAction::Delete => {
+                result.unknown += usize::from(task.state.is_some_and(|state| state.stack_id.is_some()))
+            }
+            CellAction::Update => {
+                result.unknown += 1;
+                unsure.push(subject);
+            }
+            CellAction::None => {}
+        }
+    }
+    let previewer = Previewer { input, definition };
+    let at_template = |error: TemplateError| Problem::new(format!("the template, at {error}")).hint(error.hint.clone());
+    result.changes = previewer.run(None, new, &created).map_err(at_template)?;
+    let mut is_blind = old.is_none() && !unsure.is_empty();
+    for (new, subjects) in [(new, &updated), (None, &deleted)] {
+        match previewer.run(old, new, subjects) {
+            Ok(changes) => result.changes.extend(changes),
+            // A fault in the old template must not keep a mended one out.
+            Err(_) => {
+                previewer.run(None, new.filter(|_| definition.template_changes), subjects).map_err(at_template)?;
+                result.unknown += subjects.len();
+                is_blind = true;
+            }
+        }
+    }
+    ResourceChange::sort(&mut result.changes);
+    if desired.spec.protect {
+        if definition.rollout != Rollout::None {
+            unsure.extend(cells.bystanders.iter().map(|cell| Subject { cell, state: input.state(cell), task: None }));
+        }
+        let later = old.and_then(|old| previewer.run(Some(old), new, &unsure).ok()).unwrap_or_default();
+        let destructive = result.changes.iter().chain(&later).filter(|change| change.is_destructive());
+        result.dangers = destructive
+            .map(|change| format!("{} {} {}", change.verb(), change.resource_type, change.logical_id))
+            .collect();
+        result.dangers.dedup();
+        result.dangers.extend(is_blind.then(|| "may replace resources of a template that cannot be read".to_owned()));
+    }
+    Ok(result)
+}
+
+struct Previewer<'a> {
+    input: &'a Input<'a>,
+    definition: &'a DefinitionDiff,
+}
+
+impl Previewer<'_> {
+    fn run(
+        &self,
+        old: Option<&Template>,
+        new: Option<&Template>,
+        subjects: &[Subject<'_>],
+    ) -> Result<Vec<ResourceChange>, TemplateError> {
+        if subjects.is_empty() || (old.is_none() && new.is_none()) {
+            return Ok(Vec::new());
+        }
+        let mut accounts: HashMap<AccountId, String> = HashMap::new();
+        for subject in subjects {
+            accounts.entry(subject.cell.account).or_insert_with_key(AccountId::to_string);
+        }
+        let mut groups = BTreeMap::new();
+        for subject in subjects {
+            let held = subject.state.and_then(|state| state.overrides.as_deref());
+            let sent = subject
+                .task
+                .and_then(|task| task.overrides.as_deref())
+                .map(|overrides| (&overrides.wanted, &overrides.send));
+            let group = groups.entry((held, sent)).or_insert_with(|| self.group(held, sent));
+            group.cells.push((&accounts[&subject.cell.account], subject.cell.region.as_str()));
+        }
+        preview(old, new, &groups.into_values().collect::<Vec<_>>(), self.input.schemas)
+    }
+
+    fn group<'c>(
+        &self,
+        held: Option<&Values>,
+        sent: Option<(&WantedValues, &std::collections::BTreeSet<String>)>,
+    ) -> CellGroup<'c> {
+        let desired = self.input.desired;
+        let read = |(key, value): (&String, &Option<String>)| {
+            (key.clone(), value.clone().filter(|_| !desired.is_hidden(key)).map_or(Value::Hidden, Value::Known))
+        };
+        let parameters = self.input.observed.iter().flat_map(|observed| &observed.definition.parameters);
+        let before: BTreeMap<String, Value> = parameters.map(read).collect();
+        let is_sent = self.definition.rollout != Rollout::None || self.input.observed.is_none();
+        let mut new = if is_sent { self.definition.parameters.after.clone() } else { before.clone() };
+        let mut old = before;
+        old.extend(held.into_iter().flatten().map(read));
+        match sent {
+            None => new.extend(held.into_iter().flatten().map(read)),
+            Some((wanted, send)) => {
+                // A hidden override that is dropped gives way to the set's own hidden value, which may be another.
+                let dropped = held.into_iter().flatten().map(|(key, _)| key).filter(|key| desired.is_hidden(key));
+                new.extend(dropped.map(|key| (key.clone(), Value::Unknown)));
+                new.extend(wanted.iter().map(|(key, value)| {
+                    let value = match value {
+                        Wanted::Visible(text) => Value::Known(text.clone()),
+                        Wanted::Hidden(_) | Wanted::Previous if !send.contains(key) => Value::Hidden,
+                        _ => Value::Unknown,
+                    };
+                    (key.clone(), value)
+                }));
+            }
+        }
+        CellGroup { old, new, cells: Vec::new() }
+    }
+}

@@ -1,0 +1,80 @@
+//! Which accounts a target, a hold or a wave names.
+
+use std::collections::BTreeSet;
+
+use crate::desired::Area;
+use crate::{AccountId, AccountRef, Directory, OuId, OuRef, Problem, Region, Target};
+
+pub struct Selection {
+    pub accounts: BTreeSet<AccountId>,
+    pub ous: Vec<OuId>,
+}
+
+/// Looks names up, and collects those that match nothing or several things.
+pub struct Selector<'a> {
+    pub directory: &'a Directory,
+    pub problems: Vec<Problem>,
+}
+
+impl<'a> Selector<'a> {
+    pub fn new(directory: &'a Directory) -> Self {
+        Self { directory, problems: Vec::new() }
+    }
+
+    fn keep<T>(&mut self, found: Result<T, Problem>, place: &str) -> Option<T> {
+        found.map_err(|problem| self.problems.push(problem.at(place))).ok()
+    }
+
+    fn ous(&mut self, ous: &[OuRef], place: &str) -> Vec<OuId> {
+        ous.iter().filter_map(|ou| self.keep(self.directory.find_ou(ou), place)).collect()
+    }
+
+    /// The named accounts, and the members of the OUs.
+    fn accounts(&mut self, accounts: &[AccountRef], ous: &[OuId], place: &str) -> BTreeSet<AccountId> {
+        let directory = self.directory;
+        let named = accounts.iter().filter_map(|account| self.keep(directory.find_account(account), place));
+        named.chain(ous.iter().flat_map(|ou| directory.members(ou))).collect()
+    }
+
+    /// What the target would select if it had no `account_tags`: the accounts whose tags must be read.
+    pub fn candidates(&mut self, target: &Target) -> Selection {
+        let ous = self.ous(&target.ous, &target.place);
+        let mut accounts = if target.accounts.is_empty() && target.ous.is_empty() && !target.account_tags.is_empty() {
+            self.directory.accounts.keys().copied().collect()
+        } else {
+            self.accounts(&target.accounts, &ous, &target.place)
+        };
+        let excluded_ous = self.ous(&target.exclude_ous, &target.place);
+        let excluded = self.accounts(&target.exclude_accounts, &excluded_ous, &target.place);
+        accounts
+            .retain(|id| !excluded.contains(id) && target.only_accounts.as_ref().is_none_or(|only| only.contains(id)));
+        Selection { accounts, ous }
+    }
+
+    pub fn target(&mut self, target: &Target) -> Selection {
+        let mut selection = self.candidates(target);
+        if !target.account_tags.is_empty() {
+            selection.accounts.retain(|id| {
+                let Some(tags) = self.directory.accounts.get(id).and_then(|account| account.tags.as_ref()) else {
+                    self.problems.push(not_in_organization(*id).at(&target.place));
+                    return false;
+                };
+                target.account_tags.iter().all(|(key, value)| tags.get(key) == Some(value))
+            });
+        }
+        selection
+    }
+
+    /// An empty list stands for all.
+    pub fn area(&mut self, accounts: &[AccountRef], ous: &[OuRef], regions: &[Region], place: &str) -> Area {
+        let found = self.ous(ous, place);
+        Area {
+            accounts: (!accounts.is_empty() || !ous.is_empty()).then(|| self.accounts(accounts, &found, place)),
+            regions: (!regions.is_empty()).then(|| regions.iter().cloned().collect()),
+        }
+    }
+}
+
+pub(super) fn not_in_organization(account: AccountId) -> Problem {
+    Problem::new(format!("account {account} is not in the organization")).hint("check the id, or remove it")
+}

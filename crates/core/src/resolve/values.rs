@@ -1,0 +1,85 @@
+//! From a declared value to the value that is wanted.
+
+use std::collections::BTreeMap;
+
+use stackfleet_template::Template;
+
+use super::select::not_in_organization;
+use crate::check::check_text;
+use crate::desired::{HiddenValue, Wanted, is_hidden};
+use crate::{Account, AccountId, Directory, OutputRef, Piece, Problem, Secret, ValueSpec};
+
+/// Each output that is used, or `None` while it is known only after apply.
+pub type Outputs = BTreeMap<OutputRef, Option<Secret>>;
+
+pub(super) struct ValueResolver<'a> {
+    pub template: &'a Template,
+    pub directory: &'a Directory,
+    pub outputs: &'a Outputs,
+}
+
+pub(super) fn varies_by_account(value: &ValueSpec) -> bool {
+    matches!(value, ValueSpec::AccountTag { .. } | ValueSpec::PerAccount(_))
+}
+
+impl ValueResolver<'_> {
+    /// `account` is `None` for the set's own parameters.
+    pub fn resolve(&self, key: &str, value: &ValueSpec, account: Option<AccountId>) -> Result<Wanted, Problem> {
+        let text = match (value, account) {
+            (ValueSpec::Previous, _) => return Ok(Wanted::Previous),
+            (ValueSpec::Env { name, value, version }, _) if is_hidden(self.template, key) => {
+                let variable = Some(name.clone());
+                return Ok(Wanted::Hidden(HiddenValue { variable, version: *version, value: value.clone() }));
+            }
+            (ValueSpec::Env { name, value, .. }, _) => value.clone().ok_or_else(|| {
+                Problem::new(format!("the environment variable {name}, for parameter {key}, is not set"))
+                    .hint("set it: the parameter is not NoEcho, so its value is compared")
+            })?,
+            (ValueSpec::Text(text), _) => text.clone(),
+            (ValueSpec::Output(output), _) => match self.outputs.get(output).cloned().flatten() {
+                Some(text) => text,
+                None => return Ok(Wanted::Pending(output.clone())),
+            },
+            (ValueSpec::AccountTag { key: tag, default }, Some(id)) => self.tag(id, tag, default.as_ref())?,
+            (ValueSpec::PerAccount(pieces), Some(id)) => {
+                Secret::new(pieces.iter().map(|piece| self.piece(piece, id)).collect::<Result<String, Problem>>()?)
+            }
+            (ValueSpec::AccountTag { .. } | ValueSpec::PerAccount(_), None) => {
+                return Err(Problem::new(format!("parameter {key} of the set cannot differ by account"))
+                    .hint("move it to a target's overrides"));
+            }
+        };
+        check_text(self.template, key, text.expose()).map_err(|mut problem| {
+            if let Some(id) = account.filter(|_| varies_by_account(value)) {
+                problem.message = format!("in account {id}, {}", problem.message);
+            }
+            problem
+        })?;
+        Ok(if is_hidden(self.template, key) {
+            Wanted::Hidden(HiddenValue { variable: None, version: None, value: Some(text) })
+        } else {
+            Wanted::Visible(text.expose().to_owned())
+        })
+    }
+
+    fn account(&self, id: AccountId) -> Result<&Account, Problem> {
+        self.directory.accounts.get(&id).ok_or_else(|| not_in_organization(id))
+    }
+
+    fn tag(&self, id: AccountId, tag: &str, default: Option<&Secret>) -> Result<Secret, Problem> {
+        let account = self.account(id)?;
+        let value = account.tags.as_ref().and_then(|tags| tags.get(tag));
+        value.map(Secret::new).or_else(|| default.cloned()).ok_or_else(|| {
+            Problem::new(format!("account {id} ({}) has no tag {tag:?}", account.name))
+                .hint("tag the account in AWS Organizations, or give account_tag a default")
+        })
+    }
+
+    fn piece(&self, piece: &Piece, id: AccountId) -> Result<String, Problem> {
+        Ok(match piece {
+            Piece::Text(text) => text.expose().to_owned(),
+            Piece::AccountId => id.to_string(),
+            Piece::AccountName => self.account(id)?.name.clone(),
+        })
+    }
+}

@@ -1,0 +1,215 @@
+//! Reading one set from AWS.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use stackfleet_core::desired::{DesiredSet, is_hidden};
+use stackfleet_core::resolve::Selector;
+use stackfleet_core::{
+    AccountId, Cell, CellStatus, Directory, ObservedDefinition, ObservedSet, OperationSummary, PermissionModel, Reach,
+    Region, SetName, SetSpec, Values, reads,
+};
+use stackfleet_template::Template;
+
+use crate::Engine;
+use crate::cloud::{CellFilter, CloudResult, ErrorKind};
+use crate::fan_out::fan_out;
+use crate::waiting::RECENT_OPERATIONS;
+
+/// How far back the history is read for a version or for the operation before a claim.
+pub(crate) const OLDER_OPERATIONS: usize = 1000;
+const PAGE: usize = 100;
+/// A caller that concerns no more accounts than this lists theirs alone.
+const FEW_ACCOUNTS: usize = 10;
+
+/// Some servers return hidden values in clear.
+fn mask(values: &mut Values, template: Option<&Template>) {
+    values
+        .iter_mut()
+        .filter(|(key, _)| template.is_some_and(|template| is_hidden(template, key)))
+        .for_each(|(_, value)| *value = None);
+}
+
+/// A reading with no cells yet. `known` is a template that the set may well have, which saves parsing it again.
+pub(crate) fn without_cells(
+    mut definition: ObservedDefinition,
+    known: Option<&Arc<Template>>,
+    history: Vec<OperationSummary>,
+) -> ObservedSet {
+    let body = &definition.template_body;
+    let template = match known.filter(|known| known.body() == body) {
+        Some(known) => Some(known.clone()),
+        None => Template::parse(body)
+            .ok()
+            .map(Arc::new)
+            .or_else(|| known.filter(|known| known.matches_echo_text(body)).cloned()),
+    };
+    mask(&mut definition.parameters, template.as_deref());
+    ObservedSet { definition, template, cells: BTreeMap::new(), armed: BTreeSet::new(), history }
+}
+
+/// The listings that between them hold every cell that matters to `spec`.
+pub(crate) fn listings(
+    spec: &SetSpec,
+    definition: &ObservedDefinition,
+    directory: &Directory,
+    whole: bool,
+) -> Vec<CellFilter> {
+    let mut selector = Selector::new(directory);
+    let mut accounts_in: BTreeMap<&Region, BTreeSet<AccountId>> = BTreeMap::new();
+    let mut accounts = BTreeSet::new();
+    for target in &spec.targets {
+        let selected = selector.target(target).accounts;
+        target.regions.iter().for_each(|region| accounts_in.entry(region).or_default().extend(&selected));
+        accounts.extend(selected);
+    }
+    let mut needs_all = whole || spec.definition.is_some() || spec.targets.iter().any(|target| !target.ous.is_empty());
+    match &spec.reach {
+        Reach::Everything => needs_all = true,
+        Reach::Listed { targets, cells } => {
+            needs_all |= targets.iter().any(|target| !target.ous.is_empty());
+            accounts.extend(targets.iter().flat_map(|target| selector.target(target).accounts));
+            accounts.extend(cells.iter().map(|cell| cell.account));
+        }
+        Reach::SelectedAccounts | Reach::Nothing => {}
+    }
+    if !needs_all && accounts.len() <= FEW_ACCOUNTS {
+        return accounts.into_iter().map(|account| CellFilter { account: Some(account), region: None }).collect();
+    }
+    // Regions are listed side by side, which is worth a part-filled last page each, up to a quarter more calls.
+    let regions: BTreeSet<&Region> = definition.regions.iter().chain(accounts_in.keys().copied()).collect();
+    let expected = |region: &&Region| accounts_in.get(region).map_or(0, BTreeSet::len);
+    let pages_by_region: usize = regions.iter().map(|region| expected(region).div_ceil(PAGE).max(1)).sum();
+    let pages_in_one = regions.iter().map(expected).sum::<usize>().div_ceil(PAGE);
+    if definition.regions.is_empty() || pages_by_region * 4 > pages_in_one * 5 {
+        return vec![CellFilter::default()];
+    }
+    regions.into_iter().map(|region| CellFilter { account: None, region: Some(region.clone()) }).collect()
+}
+
+impl Engine {
+    /// The definition and the history. The history is read first, so that whatever changes the rest shows as a newer
+    /// operation.
+    pub(crate) async fn read_head(
+        &self,
+        set: &SetName,
+        known: Option<&Arc<Template>>,
+        depth: usize,
+    ) -> CloudResult<Option<ObservedSet>> {
+        let history = match self.history(set.as_str(), depth).await {
+            Err(error) if error.kind == ErrorKind::NoSuchSet => return Ok(None),
+            history => history,
+        };
+        // Describing the set gives the clearer error, and has the last word on whether it exists.
+        let Some(definition) = self.cloud.describe_set(set.as_str()).await? else { return Ok(None) };
+        Ok(Some(without_cells(definition, known, history?)))
+    }
+
+    pub(crate) async fn read_cells(
+        &self,
+        set: &SetName,
+        observed: &mut ObservedSet,
+        listings: Vec<CellFilter>,
+    ) -> CloudResult<()> {
+        let lists =
+            fan_out(listings, |filter| async move { self.cloud.list_cells(set.as_str(), &filter).await }).await?;
+        observed.cells = lists.into_iter().flatten().collect();
+        if observed.definition.permission_model == PermissionModel::ServiceManaged {
+            observed.armed = self.cloud.list_armed(set.as_str()).await?.into_iter().collect();
+        }
+        Ok(())
+    }
+
+    /// Learns the overrides of the `needed` cells: from the cache, from operation ids, and only then by a call each.
+    pub(crate) async fn read_overrides(
+        &self,
+        set: &SetName,
+        observed: &mut ObservedSet,
+        desired: Option<&DesiredSet>,
+        needed: &(dyn Fn(&Cell) -> bool + Sync),
+        trust_shortcuts: bool,
+    ) -> CloudResult<()> {
+        let unread = |observed: &ObservedSet| -> Vec<Cell> {
+            let unread = observed.cells.iter().filter(|(cell, state)| state.overrides.is_none() && needed(cell));
+            unread.map(|(cell, _)| cell.clone()).collect()
+        };
+        let mut learned = Vec::new();
+        if trust_shortcuts {
+            self.cache.fill(observed);
+            reads::infer(desired, observed);
+            let history_may_be_cut = (RECENT_OPERATIONS..OLDER_OPERATIONS).contains(&observed.history.len());
+            if history_may_be_cut
+                && unread(observed).len() > OLDER_OPERATIONS / PAGE
+                && reads::needs_older_history(observed)
+            {
+                self.read_older_history(set, observed).await?;
+                reads::infer(desired, observed);
+            }
+            learned = unread(observed);
+            let samples = reads::samples(desired, observed, &learned);
+            if !samples.is_empty() {
+                self.describe_cells(set, observed, samples).await?;
+                reads::infer(desired, observed);
+            }
+        }
+        let rest = unread(observed);
+        self.describe_cells(set, observed, rest.clone()).await?;
+        let entry = |cell: Cell| {
+            let state = observed.cells.get(&cell).filter(|state| state.status == CellStatus::Current)?;
+            Some((cell, (state.last_operation.clone()?, state.overrides.clone()?)))
+        };
+        self.cache.add(
+            &observed.definition.id,
+            if trust_shortcuts { learned } else { rest }.into_iter().filter_map(entry).collect(),
+        );
+        Ok(())
+    }
+
+    /// Adds only older operations: a newer one must stay unknown, since the cells were listed before it.
+    async fn read_older_history(&self, set: &SetName, observed: &mut ObservedSet) -> CloudResult<()> {
+        let longer = self.cloud.list_operations(set.as_str(), OLDER_OPERATIONS).await?;
+        let oldest = observed.history.last().map(|entry| entry.id.clone());
+        observed.history.extend(longer.into_iter().skip_while(|entry| Some(&entry.id) != oldest.as_ref()).skip(1));
+        Ok(())
+    }
+
+    async fn describe_cells(&self, set: &SetName, observed: &mut ObservedSet, cells: Vec<Cell>) -> CloudResult<()> {
+        let mut distinct: BTreeSet<Arc<Values>> = BTreeSet::new();
+        // In batches, so that only the distinct answers stay in memory.
+        for batch in cells.chunks(10 * PAGE) {
+            let answers = fan_out(batch.to_vec(), |cell| self.describe_listed_cell(set, cell)).await?;
+            for (cell, answer) in batch.iter().zip(answers) {
+                let Some((mut state, mut values)) = answer else {
+                    observed.cells.remove(cell);
+                    continue;
+                };
+                mask(&mut values, observed.template.as_deref());
+                let shared = distinct.get(&values).cloned().unwrap_or_else(|| Arc::new(values));
+                distinct.insert(shared.clone());
+                state.overrides = Some(shared);
+                if let Some(listed) = observed.cells.get_mut(cell) {
+                    let same_operation =
+                        listed.last_operation.take().filter(|id| Some(id) == state.last_operation.as_ref());
+                    state.last_operation = same_operation.or(state.last_operation);
+                    *listed = state;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A cell that was just made can be listed before it can be described.
+    async fn describe_listed_cell(
+        &self,
+        set: &SetName,
+        cell: Cell,
+    ) -> CloudResult<Option<(stackfleet_core::ObservedCell, Values)>> {
+        for seconds in [1, 2] {
+            if let Some(answer) = self.cloud.describe_cell(set.as_str(), &cell).await? {
+                return Ok(Some(answer));
+            }
+            tokio::time::sleep(std::time::Duration::from_secs(seconds)).await;
+        }
+        self.cloud.describe_cell(set.as_str(), &cell).await
+    }
+}

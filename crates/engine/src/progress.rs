@@ -1,0 +1,168 @@
+//! Live counts of a running operation, on a budget of calls.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use stackfleet_core::budget::count_by_region;
+use stackfleet_core::report::{Event, Tally};
+use stackfleet_core::{Api, Cell, Detail, OperationStatus, OperationSummary, Region};
+use tokio::time::Instant;
+
+use crate::Engine;
+use crate::cloud::{CellFilter, CloudResult};
+use crate::fleet::Fleet;
+use crate::operation::Results;
+
+const PAGE: usize = 100;
+/// Counting may spend this many calls at once, and then one more each interval: some 200 in an hour.
+const FREE_CALLS: usize = 20;
+const CALL_INTERVAL: Duration = Duration::from_secs(20);
+/// An operation this short is not worth counting.
+const FIRST_COUNT: Duration = Duration::from_secs(1);
+
+pub(crate) struct Watcher<'a> {
+    api: Api,
+    id: &'a str,
+    /// In order.
+    cells: &'a [Cell],
+    tallies: BTreeMap<Region, Tally>,
+    /// The regions that were running at the last count.
+    active: BTreeSet<Region>,
+    reported: BTreeSet<Cell>,
+    calls: usize,
+    started: Instant,
+    left: Option<(Duration, Instant)>,
+}
+
+impl<'a> Watcher<'a> {
+    pub fn begin(
+        engine: &Engine,
+        fleet: &Fleet,
+        api: Api,
+        id: &'a str,
+        wave: Option<usize>,
+        cells: &'a [Cell],
+    ) -> Self {
+        let totals = count_by_region(cells);
+        let tallies = totals
+            .iter()
+            .map(|(region, total)| (region.clone(), Tally { total: *total, ..Tally::default() }))
+            .collect();
+        engine.emit(Event::Started { set: fleet.name().clone(), api, operation_id: Some(id.to_owned()), wave, totals });
+        Self {
+            api,
+            id,
+            cells,
+            tallies,
+            active: BTreeSet::new(),
+            reported: BTreeSet::new(),
+            calls: 0,
+            started: Instant::now(),
+            left: None,
+        }
+    }
+
+    pub async fn update(&mut self, engine: &Engine, fleet: &Fleet, operation: &OperationSummary) {
+        let elapsed = self.started.elapsed();
+        if engine.host.progress.is_none() || elapsed < FIRST_COUNT {
+            return;
+        }
+        let allowed = FREE_CALLS + (elapsed.as_secs() / CALL_INTERVAL.as_secs()) as usize;
+        // A new failure is worth a call at once. The counts are for show, so an error in reading them is passed over.
+        let has_new_failure = operation.failed_cells.is_some_and(|count| count > self.reported.len());
+        if has_new_failure && self.calls < allowed + FREE_CALLS {
+            let _ = self.read_failures(engine, fleet).await;
+        }
+        if self.calls < allowed
+            && operation.status != OperationStatus::Queued
+            && self.count(engine, fleet).await.is_ok()
+        {
+            let done: usize = self.tallies.values().map(|tally| tally.succeeded + tally.failed).sum();
+            let left = (done > 0).then(|| elapsed.mul_f64(self.cells.len().saturating_sub(done) as f64 / done as f64));
+            self.left = left.map(|left| (left, Instant::now()));
+        }
+        let left = self.left.map(|(left, at)| left.saturating_sub(at.elapsed()));
+        engine.emit(Event::Progress { set: fleet.name().clone(), regions: self.tallies.clone(), elapsed, left });
+    }
+
+    pub fn finish(mut self, engine: &Engine, fleet: &Fleet, status: OperationStatus, results: &Results) {
+        for (cell, reason) in &results.failed {
+            self.report(engine, fleet, cell, reason);
+        }
+        engine.emit(Event::Finished {
+            set: fleet.name().clone(),
+            api: self.api,
+            status,
+            failed: results.failed.len(),
+            elapsed: self.started.elapsed(),
+        });
+    }
+
+    fn report(&mut self, engine: &Engine, fleet: &Fleet, cell: &Cell, reason: &str) {
+        if self.reported.insert(cell.clone()) {
+            self.tallies.entry(cell.region.clone()).or_default().failed += 1;
+            engine.emit(Event::CellFailed {
+                set: fleet.name().clone(),
+                cell: cell.clone(),
+                reason: fleet.redact(reason),
+            });
+        }
+    }
+
+    fn spend(&mut self, rows: usize) {
+        self.calls += rows.div_ceil(PAGE).max(1);
+    }
+
+    async fn read_failures(&mut self, engine: &Engine, fleet: &Fleet) -> CloudResult<()> {
+        let failed = engine.cloud.list_results(fleet.name().as_str(), self.id, Some(Detail::Failed)).await?;
+        self.spend(failed.len());
+        for result in failed.iter().filter(|result| result.status == Detail::Failed) {
+            self.report(engine, fleet, &result.cell, result.reason.as_deref().unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    /// A small operation's results are read whole. For a large one, only the regions at work are listed.
+    async fn count(&mut self, engine: &Engine, fleet: &Fleet) -> CloudResult<()> {
+        let set = fleet.name().as_str();
+        if self.cells.len() <= 3 * PAGE {
+            let results = engine.cloud.list_results(set, self.id, None).await?;
+            self.spend(results.len());
+            let succeeded =
+                results.iter().filter(|result| result.status == Detail::Succeeded).map(|result| &result.cell);
+            for (region, count) in count_by_region(succeeded) {
+                self.tallies.entry(region).or_default().succeeded = count;
+            }
+            return Ok(());
+        }
+        let running = engine.cloud.list_results(set, self.id, Some(Detail::Running)).await?;
+        self.spend(running.len());
+        let now_active: BTreeSet<Region> = running.into_iter().map(|result| result.cell.region).collect();
+        let mut regions = std::mem::replace(&mut self.active, now_active.clone());
+        // When the work has moved on, regions may have come and gone unseen.
+        if regions != now_active {
+            let unfinished = self.tallies.iter().filter(|(_, tally)| tally.succeeded + tally.failed < tally.total);
+            let unfinished: Vec<Region> = unfinished.map(|(region, _)| region.clone()).collect();
+            if regions.is_disjoint(&now_active) && !regions.is_empty() && self.cells.len() <= 50 * PAGE {
+                regions.extend(unfinished.into_iter().take_while(|region| !now_active.contains(region)));
+            }
+        }
+        regions.extend(now_active);
+        for region in regions {
+            let listed =
+                engine.cloud.list_cells(set, &CellFilter { account: None, region: Some(region.clone()) }).await?;
+            self.spend(listed.len());
+            let ours = listed.iter().filter(|(cell, _)| self.cells.binary_search(cell).is_ok());
+            let tally = self.tallies.entry(region).or_default();
+            tally.succeeded = if self.api.deletes() {
+                tally.total.saturating_sub(ours.count())
+            } else {
+                ours.filter(|(_, state)| {
+                    state.detail == Detail::Succeeded && state.last_operation.as_deref() == Some(self.id)
+                })
+                .count()
+            };
+        }
+        Ok(())
+    }
+}
