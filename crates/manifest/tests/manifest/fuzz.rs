@@ -108,28 +108,28 @@ fn variable_files_and_flags() {
     });
 }
 
-/// An id that is still in the file, whole and outside any comment, must not go missing without a word.
 #[test]
 fn account_lists() {
     const IDS: [&str; 3] = ["012345678901", "222222222222", "333333333333"];
-    let samples = ["@\n@\n@\n", "@,@,@", "Export\n\nAccount ID,Name\n@,\"a, b\"\n@,c\n@,d\n", "a;@\nb;@\nc;@\n"];
+    const HEADER: &[u8] = b"Export\n\nAccount ID,Name\n";
+    let samples = ["@\n@\n@\n", "@,@,@", "@,\"a, b\"\n@,c\n@,d\n", "a;@\nb;@\nc;@\n"];
     let samples =
         samples.map(|form| IDS.iter().fold(form.to_owned(), |text, id| text.replacen('@', id, 1)).into_bytes());
-    fuzz(&samples, |damaged| {
-        let result = accounts::parse(damaged, "list").map(texts);
-        let text = String::from_utf8_lossy(damaged);
-        let has_id = |read: &[String]| read.iter().any(|account| IDS.contains(&account.as_str()));
-        let is_own_line = |id: &str| text.lines().any(|line| line == id || line.starts_with(&format!("{id},")));
-        // With its heading damaged, the column of ids gives way to that of the names.
-        for (read, id) in result
-            .iter()
-            .filter(|read| !text.contains("Export") || has_id(read))
-            .flat_map(|read| IDS.map(|id| (read, id)))
-        {
-            assert!(!is_own_line(id) || read.iter().any(|account| account.contains(id)), "{id} is not in {read:?}");
-        }
-        is_read(result)
-    });
+    fuzz(&[[HEADER, &samples[2]].concat()], |damaged| is_read(accounts::parse(damaged, "list")));
+    for header in [b"", HEADER] {
+        fuzz(&samples, |damaged| {
+            let result = accounts::parse(&[header, damaged].concat(), "list").map(texts);
+            let text = String::from_utf8_lossy(damaged);
+            // An id that still starts a row must not go missing without a word.
+            let starts_row = |id: &&str| text.lines().any(|line| line.split(',').next() == Some(id));
+            for (read, id) in
+                result.iter().flat_map(|read| IDS.into_iter().filter(starts_row).map(move |id| (read, id)))
+            {
+                assert!(read.iter().any(|account| account.contains(id)), "{id} is not in {read:?}");
+            }
+            is_read(result)
+        });
+    }
 }
 
 #[test]
