@@ -115,6 +115,8 @@ switches! {
     ecs_refuses_duplicate_strategies = false,
     /// With zone rebalancing on, ECS refuses strategies that do not spread by zone first.
     ecs_rebalancing_refuses_other_orders = false,
+    /// An unfiltered delete also disarms the targets nested under the OUs that it names.
+    delete_disarms_nested_targets = false,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

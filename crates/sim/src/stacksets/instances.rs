@@ -55,8 +55,12 @@ impl World {
     fn disarm(&mut self, set: usize, targets: &DeploymentTargets, reach: &Reach) {
         let organization = &self.state.organization;
         let StackSet { targets: armed, cells, .. } = &mut self.state.sets[set];
-        for ou in targets.organizational_unit_ids.iter().flatten() {
-            let Some(regions) = armed.get_mut(ou) else { continue };
+        let reaches_nested = self.behaviour.delete_disarms_nested_targets && !targets.is_filtered();
+        for (ou, regions) in armed.iter_mut() {
+            let mut named = targets.organizational_unit_ids.iter().flatten();
+            if !named.any(|named| named == ou || (reaches_nested && organization.is_within(ou, named))) {
+                continue;
+            }
             for (region, deleted) in reach {
                 let is_left_empty = || {
                     let left = cells.get(region).into_iter().flatten().filter(|(id, _)| !deleted.contains_key(id));

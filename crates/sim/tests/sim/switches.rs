@@ -151,6 +151,16 @@ fn how_filters_and_moves_affect_targets() {
         },
     );
     assert_switches(
+        |aws| &mut aws.delete_disarms_nested_targets,
+        |sim| {
+            targeted(sim);
+            sim.add_ou("/X/Inner").unwrap();
+            sim.create_ou_instances(SET, &["/X/Inner"], &[R1]).unwrap();
+            delete_ou(sim).unwrap();
+            set(sim).armed_targets.is_empty()
+        },
+    );
+    assert_switches(
         |aws| &mut aws.disarmed_ou_stays_listed,
         |sim| {
             targeted(sim);
