@@ -1,0 +1,250 @@
+//! The command line, and the flags that several commands share. docs/commands.md is generated from the help texts.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use stackfleet_core::{AccountRef, Amount, CallAs, Options, Problem, Region};
+
+use crate::commands::{apply, diff, drift, outputs, plan, sim, status, stop, validate};
+
+/// Plan and apply for AWS CloudFormation StackSets
+#[derive(Parser)]
+#[command(name = "stackfleet", version, max_term_width = 110)]
+#[command(after_help = "Exit codes: 0 done; 1 any error or failure; 2 changes found, under --detailed-exitcode.\n\
+                        To try it with no AWS account: stackfleet init && stackfleet --sandbox apply")]
+pub struct Cli {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write a starter project, overwriting nothing
+    Init,
+    /// Check the manifest and its templates, with no AWS call
+    Validate(validate::Args),
+    /// Show what apply would do; reads only
+    Plan(plan::Args),
+    /// Plan, ask, make the changes, then read AWS again to confirm
+    Apply(apply::Args),
+    /// Show each cell's status, effective overrides and failure reason
+    Status(status::Args),
+    /// Delete the cells and stack sets that the manifest owns
+    Destroy(apply::DestroyArgs),
+    /// Stop the running and queued operations of stack sets, and wait for them; needs no manifest
+    Stop(stop::Args),
+    /// Run AWS's drift detection, and show the drifted cells
+    Drift(drift::Args),
+    /// List the outputs of a set's stacks, by account and region
+    Outputs(outputs::Args),
+    /// Show which resources change between two template files, with no AWS call
+    Diff(diff::Args),
+    /// Serve the AWS simulator on loopback, for other clients
+    Sim(sim::Args),
+    /// Print the manifest's JSON Schema, for editors
+    Schema,
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// The manifest, or its folder; by default stackfleet.yaml
+    #[arg(short, long, global = true, value_hint = ValueHint::AnyPath)]
+    pub file: Option<PathBuf>,
+    /// Use a simulated AWS with a sample organization, kept under .stackfleet/ beside the manifest
+    #[arg(long, global = true)]
+    pub sandbox: bool,
+    #[arg(long, global = true, value_name = "NAME")]
+    /// The AWS profile; by default the one that the AWS configuration names
+    pub profile: Option<String>,
+    /// The region that holds the stack sets, in place of admin.region
+    #[arg(long, global = true, value_name = "REGION", value_parser = parse::<Region>)]
+    pub admin_region: Option<Region>,
+    /// Act for this account or as a delegated administrator, in place of admin.call_as
+    #[arg(long, global = true, value_name = "WHO", ignore_case = true)]
+    pub call_as: Option<Caller>,
+    #[command(flatten)]
+    pub variables: Variables,
+}
+
+#[derive(Args)]
+pub struct Variables {
+    /// Set a variable of the manifest; wins over --var-file
+    #[arg(long = "var", global = true, value_name = "NAME=VALUE")]
+    pub vars: Vec<String>,
+    /// Read variables from a YAML file; a later file wins
+    #[arg(long = "var-file", global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub var_files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Caller {
+    #[value(name = "self")]
+    Own,
+    #[value(name = "delegated_admin", alias = "delegated-admin")]
+    DelegatedAdmin,
+}
+
+impl From<Caller> for CallAs {
+    fn from(caller: Caller) -> Self {
+        match caller {
+            Caller::Own => Self::Own,
+            Caller::DelegatedAdmin => Self::DelegatedAdmin,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum TextOrJson {
+    Text,
+    Json,
+}
+
+// Which cells a run is about.
+#[derive(Args)]
+pub struct Narrowing {
+    /// Only these accounts: ids or names, separated by commas
+    #[arg(long, value_delimiter = ',', value_parser = parse::<AccountRef>)]
+    accounts: Vec<AccountRef>,
+    /// Only these regions, separated by commas
+    #[arg(long, value_delimiter = ',', value_parser = parse::<Region>)]
+    regions: Vec<Region>,
+}
+
+impl Narrowing {
+    pub fn options(self) -> Options {
+        Options { accounts: self.accounts, regions: self.regions, ..Options::default() }
+    }
+}
+
+// Which sets and cells a run is about.
+#[derive(Args)]
+pub struct Selection {
+    /// Only these stack sets, or ECS services as CLUSTER/SERVICE; by default all that the manifest declares
+    #[arg(value_name = "SET")]
+    sets: Vec<String>,
+    #[command(flatten)]
+    narrowing: Narrowing,
+}
+
+impl Selection {
+    pub fn options(self) -> Options {
+        Options { only: self.sets, ..self.narrowing.options() }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum RefreshDepth {
+    Auto,
+    Full,
+}
+
+#[derive(Args)]
+pub struct Refresh {
+    /// With `full`, read every cell's overrides, trusting neither operation ids nor the cache
+    #[arg(long, value_name = "DEPTH", default_value = "auto")]
+    refresh: RefreshDepth,
+}
+
+impl Refresh {
+    pub fn is_full(&self) -> bool {
+        self.refresh == RefreshDepth::Full
+    }
+}
+
+// The flags that shape any plan, one to destroy included.
+#[derive(Args)]
+pub struct Rollout {
+    #[command(flatten)]
+    selection: Selection,
+    /// Ignore the waves, with their bakes and checks
+    #[arg(long)]
+    no_waves: bool,
+    /// Deploy to this many accounts at once in each region (a count or N%), in soft mode
+    #[arg(long, value_name = "N", value_parser = concurrency)]
+    max_concurrent: Option<Amount>,
+    /// Remove INOPERABLE cells and those of suspended accounts, keeping their stacks
+    #[arg(long)]
+    detach_stuck: bool,
+}
+
+impl Rollout {
+    pub fn options(self) -> Options {
+        let Self { selection, no_waves, max_concurrent, detach_stuck } = self;
+        Options { no_waves, max_concurrent, detach_stuck, ..selection.options() }
+    }
+}
+
+// Every flag that shapes a plan. A saved plan keeps them.
+#[derive(Args)]
+pub struct Shape {
+    #[command(flatten)]
+    rollout: Rollout,
+    /// In a narrowed run, change the set's definition too, which leaves the other cells OUTDATED
+    #[arg(long)]
+    update_definition: bool,
+    /// Let a change of tags, roles or capabilities alone go to every cell, despite waves, holds or narrowing
+    #[arg(long)]
+    all_at_once: bool,
+    /// Let a set with `protect: true` remove or replace resources
+    #[arg(long)]
+    allow_replace: bool,
+    /// Send hidden (NoEcho) values again, since they cannot be compared
+    #[arg(long)]
+    resend_hidden: bool,
+    /// Deploy the chosen cells again, changed or not
+    #[arg(long)]
+    redeploy: bool,
+    #[command(flatten)]
+    refresh: Refresh,
+}
+
+impl Shape {
+    pub fn options(self) -> Options {
+        let Self { rollout, update_definition, all_at_once, allow_replace, resend_hidden, redeploy, refresh } = self;
+        let refresh_full = refresh.is_full();
+        Options {
+            update_definition,
+            all_at_once,
+            allow_replace,
+            resend_hidden,
+            redeploy,
+            refresh_full,
+            ..rollout.options()
+        }
+    }
+}
+
+pub fn parse<T: FromStr<Err = Problem>>(text: &str) -> Result<T, Problem> {
+    text.trim().parse()
+}
+
+fn concurrency(text: &str) -> Result<Amount, Problem> {
+    match parse(text)? {
+        Amount::Count(0) | Amount::Percent(0) => Err(Problem::new("nothing would be deployed").hint("write 1 or more")),
+        amount => Ok(amount),
+    }
+}
+
+pub fn duration(text: &str) -> Result<Duration, Problem> {
+    stackfleet_manifest::parse_duration(text)
+}
+
+/// Splits the `NAME=VALUE` arguments of `flag`. clap would echo a malformed one, and it may be a secret.
+pub fn assignments(flag: &str, arguments: &[String]) -> Result<Vec<(String, String)>, Problem> {
+    let split = |argument: &String| match argument.split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
+        _ => Err(Problem::new(format!("{flag} needs a name, `=` and a value")).hint(format!("write {flag} NAME=VALUE"))),
+    };
+    arguments.iter().map(split).collect()
+}

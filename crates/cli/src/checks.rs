@@ -1,0 +1,121 @@
+//! Runs the `check` of a wave.
+
+use std::io::{self, BufRead, BufReader, PipeReader, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use stackfleet_engine::{Check, Checks};
+use stackfleet_view::printable;
+use tokio_util::sync::CancellationToken;
+
+use crate::output;
+
+/// How long output is still awaited after the check has ended. A process that it left behind may never close it.
+const LAST_OUTPUT: Duration = Duration::from_secs(1);
+const LONGEST_LINE: u64 = 64 << 10;
+
+pub struct Programs {
+    /// The manifest's folder.
+    pub directory: PathBuf,
+    pub sandbox: bool,
+    pub cancel: CancellationToken,
+}
+
+#[async_trait]
+impl Checks for Programs {
+    async fn run(&self, check: &Check) -> Result<(), String> {
+        let Some((program, arguments)) = check.command.split_first() else { return Ok(()) };
+        let cannot_run = |error| format!("cannot run {program}: {error}");
+        let mut cells_file = tempfile::Builder::new().prefix("stackfleet-").suffix(".json").tempfile().map_err(cannot_run)?;
+        output::write_json(&mut cells_file, check).map_err(cannot_run)?;
+        let mut command = self.command(program, check, cells_file.path()).map_err(cannot_run)?;
+        command.args(arguments);
+        let label = format!("{} check | ", check.stack_set);
+        tokio::select! {
+            status = run_to_end(command, label) => match status.map_err(cannot_run)? {
+                status if status.success() => Ok(()),
+                status => Err(format!("{program} ended with {status}")),
+            },
+            () = self.cancel.cancelled() => Err(format!("{program} was interrupted")),
+        }
+    }
+}
+
+impl Programs {
+    fn command(&self, program: &str, check: &Check, cells_file: &Path) -> io::Result<Command> {
+        // Platforms differ on whether a relative program is looked for before or after the change of directory.
+        let mut command = match program.contains(std::path::is_separator) {
+            true => Command::new(std::path::absolute(self.directory.join(program))?),
+            false => Command::new(program),
+        };
+        let list = |mut items: Vec<String>| {
+            items.sort();
+            items.dedup();
+            items.join(",")
+        };
+        command
+            .current_dir(&self.directory)
+            .env("STACKFLEET_SET", check.stack_set.as_str())
+            .env("STACKFLEET_WAVE", check.wave.to_string())
+            .env("STACKFLEET_PHASE", check.phase)
+            .env("STACKFLEET_CELLS_FILE", cells_file)
+            .env("STACKFLEET_CELL_COUNT", check.cells.len().to_string())
+            .env("STACKFLEET_ACCOUNTS", list(check.cells.iter().map(|cell| cell.account.to_string()).collect()))
+            .env("STACKFLEET_REGIONS", list(check.cells.iter().map(|cell| cell.region.to_string()).collect()))
+            .env("STACKFLEET_SANDBOX", self.sandbox.to_string());
+        Ok(command)
+    }
+}
+
+/// Dropping the future kills the program and what it started.
+async fn run_to_end(mut command: Command, label: String) -> io::Result<ExitStatus> {
+    let (reader, writer) = io::pipe()?;
+    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    // In a group of its own it does not hear the terminal's Ctrl-C, which would look like a failed check.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let mut child = command.spawn()?;
+    let mut group = KillOnDrop(Some(child.id()));
+    // The command holds the writing end open.
+    drop(command);
+    let (output_ended, end_of_output) = mpsc::channel();
+    std::thread::spawn(move || {
+        relay(reader, &label);
+        output_ended.send(())
+    });
+    // A blocking task also keeps the sandbox's paused clock from running ahead.
+    let waiting = tokio::task::spawn_blocking(move || {
+        let status = child.wait();
+        let _ = end_of_output.recv_timeout(LAST_OUTPUT);
+        status
+    });
+    let status = waiting.await?;
+    group.0.take();
+    status
+}
+
+/// Holds the id of a process that leads its group.
+struct KillOnDrop(Option<u32>);
+
+impl Drop for KillOnDrop {
+    fn drop(&mut self) {
+        // Elsewhere the check shares our console, and so hears the Ctrl-C itself.
+        #[cfg(unix)]
+        if let Some(group) = self.0.and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
+            // It fails only if the group has already ended.
+            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+        }
+    }
+}
+
+fn relay(reader: PipeReader, label: &str) {
+    let (mut reader, mut line) = (BufReader::new(reader), Vec::new());
+    while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+        let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&line)).to_string();
+        output::note(&format!("{label}{}", printable(text.trim_end())));
+        line.clear();
+    }
+}

@@ -1,0 +1,105 @@
+//! `stackfleet diff`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use clap::ValueHint;
+use serde::Serialize;
+use stackfleet_core::{AccountId, FORMAT_VERSION, Problem, Problems, Region};
+use stackfleet_template::{CellGroup, Input, ResourceChange, Schemas, Template, TemplateError, preview};
+use stackfleet_view::resource_changes_text;
+
+use crate::args::{TextOrJson, assignments, parse};
+use crate::{Exit, output};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The template as it is
+    #[arg(value_hint = ValueHint::FilePath)]
+    old: PathBuf,
+    /// The template as it will be
+    #[arg(value_hint = ValueHint::FilePath)]
+    new: PathBuf,
+    /// A parameter's value on both sides; one with no value or default is the same unknown on both
+    #[arg(long, value_name = "KEY=VALUE")]
+    parameter: Vec<String>,
+    /// A parameter's value in the old template
+    #[arg(long, value_name = "KEY=VALUE")]
+    old_parameter: Vec<String>,
+    /// A parameter's value in the new template
+    #[arg(long, value_name = "KEY=VALUE")]
+    new_parameter: Vec<String>,
+    /// The value of AWS::AccountId
+    #[arg(long, value_name = "ID", value_parser = parse::<AccountId>)]
+    account: Option<AccountId>,
+    /// The value of AWS::Region
+    #[arg(long, value_parser = parse::<Region>)]
+    region: Option<Region>,
+    /// How to print the changes
+    #[arg(long, default_value = "text")]
+    format: TextOrJson,
+    /// Exit 2 if a resource changes
+    #[arg(long)]
+    detailed_exitcode: bool,
+    /// List every property
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    format_version: u32,
+    resource_changes: &'a [ResourceChange],
+}
+
+pub fn run(args: &Args) -> Result<Exit, Problems> {
+    let (old, new) = (read(&args.old)?, read(&args.new)?);
+    let both = values("--parameter", &args.parameter, &[&old, &new])?;
+    let side = |flag, arguments, template| {
+        values(flag, arguments, &[template]).map(|own| both.clone().into_iter().chain(own).collect())
+    };
+    let account = args.account.map(|account| account.to_string()).unwrap_or_default();
+    let group = CellGroup {
+        old: side("--old-parameter", &args.old_parameter, &old)?,
+        new: side("--new-parameter", &args.new_parameter, &new)?,
+        cells: vec![(&account, args.region.as_ref().map_or("", Region::as_str))],
+    };
+    let changes = preview(Some(&old), Some(&new), &[group.clone()], &Schemas::bundled()).map_err(|error| {
+        let only_new = preview(None, Some(&new), &[group], &Schemas::bundled());
+        only_new.err().map_or_else(|| located(&args.old, error), |error| located(&args.new, error))
+    })?;
+    match args.format {
+        TextOrJson::Text if changes.is_empty() => output::print("No resource changes.\n"),
+        TextOrJson::Text => output::print(&resource_changes_text(&changes, output::stdout_style(args.verbose))),
+        TextOrJson::Json => output::print_json(&Document { format_version: FORMAT_VERSION, resource_changes: &changes }),
+    }?;
+    Ok(if args.detailed_exitcode && !changes.is_empty() { Exit::Changes } else { Exit::Done })
+}
+
+fn read(path: &Path) -> Result<Template, Problem> {
+    let body = stackfleet_document::read_file(path).map_err(|error| {
+        Problem::new(format!("cannot read {}: {error}", path.display())).hint("name two template files, YAML or JSON")
+    })?;
+    Template::parse(&body).map_err(|error| located(path, error))
+}
+
+fn located(path: &Path, error: TemplateError) -> Problem {
+    let place = format!("{}:{}:{}", path.display(), error.position.line, error.position.column);
+    Problem::new(error.message).hint(error.hint).at(place)
+}
+
+/// Each key must be a parameter of one of the templates.
+fn values(flag: &str, arguments: &[String], templates: &[&Template]) -> Result<BTreeMap<String, Input>, Problem> {
+    let known: BTreeMap<_, _> = templates.iter().flat_map(|template| template.parameters()).collect();
+    let check = |(key, value): (String, String)| {
+        if known.contains_key(&key) {
+            return Ok((key, Input::Known(value)));
+        }
+        let names: Vec<&str> = known.keys().map(|name| name.as_str()).collect();
+        Err(Problem::new(format!("the template has no parameter {key:?}")).at(flag).hint(match names[..] {
+            [] => "it takes no parameters: remove this one".to_owned(),
+            _ => format!("its parameters are {}", names.join(", ")),
+        }))
+    };
+    assignments(flag, arguments)?.into_iter().map(check).collect()
+}

@@ -1,0 +1,52 @@
+//! `stackfleet drift`.
+
+use std::time::Duration;
+
+use stackfleet_core::Problems;
+use stackfleet_engine::Engine;
+use stackfleet_view::drift_text;
+
+use crate::args::{Selection, TextOrJson, duration};
+use crate::context::Context;
+use crate::progress::Progress;
+use crate::project::Project;
+use crate::{Exit, output};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How to print the result
+    #[arg(long, default_value = "text")]
+    format: TextOrJson,
+    /// Exit 2 if a cell has drifted
+    #[arg(long)]
+    detailed_exitcode: bool,
+    /// Stop waiting after this long (90s, 45m, 2h)
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    timeout: Option<Duration>,
+    /// List every cell
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
+    let project = Project::open(context, args.selection.options()).await?;
+    let mut host = context.host();
+    host.timeout = args.timeout;
+    Progress::attach(&mut host).cancel_on_signal(host.cancel.clone());
+    let report = Engine::new(project.cloud.clone(), host).drift(&project.request).await?;
+    output::show_live(&[]);
+    match args.format {
+        TextOrJson::Text => output::print(&drift_text(&report, output::stdout_style(args.verbose))),
+        TextOrJson::Json => output::print_json(&report),
+    }?;
+    let sets = &report.stack_sets;
+    Ok(if sets.iter().any(|set| set.error.is_some() || !set.failures.is_empty()) {
+        Exit::Failed
+    } else if args.detailed_exitcode && sets.iter().any(|set| !set.drifted.is_empty()) {
+        Exit::Changes
+    } else {
+        Exit::Done
+    })
+}

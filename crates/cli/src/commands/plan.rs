@@ -1,0 +1,81 @@
+//! `stackfleet plan`, and the file that it saves.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use clap::{ValueEnum, ValueHint};
+use stackfleet_core::{Options, Plan, Problem, Problems};
+use stackfleet_engine::Engine;
+use stackfleet_view::{plan_html, plan_markdown, plan_text};
+
+use crate::args::Shape;
+use crate::context::Context;
+use crate::project::Project;
+use crate::{Exit, output};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How to print the plan
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Also save the plan as JSON, for `apply --plan`
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    out: Option<PathBuf>,
+    /// Exit 2 if there are changes
+    #[arg(long)]
+    detailed_exitcode: bool,
+    /// List every account, operation and property
+    #[arg(short, long)]
+    verbose: bool,
+    /// Plan what destroy would do
+    #[arg(long)]
+    destroy: bool,
+    #[command(flatten)]
+    shape: Shape,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+    Html,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
+    let project = Project::open(context, Options { destroy: args.destroy, ..args.shape.options() }).await?;
+    let engine = Engine::new(project.cloud.clone(), context.host());
+    let mut plan = engine.plan(&project.request).await?.into_plan();
+    project.add_warnings(&mut plan.warnings);
+    if let Some(path) = &args.out {
+        save(&plan, path, context)?;
+    }
+    match args.format {
+        Format::Text => output::print(&plan_text(&plan, output::stdout_style(args.verbose))),
+        Format::Json => output::print_json(&plan),
+        Format::Markdown => output::print(&plan_markdown(&plan)),
+        Format::Html => output::print(&plan_html(&plan)),
+    }?;
+    if let Some(path) = &args.out {
+        output::note(&format!("Saved to {0}. To do exactly this: stackfleet apply --plan {0}", path.display()));
+    }
+    Ok(if args.detailed_exitcode && plan.has_changes() { Exit::Changes } else { Exit::Done })
+}
+
+fn save(plan: &Plan, path: &Path, context: &Context) -> Result<(), Problem> {
+    if path.canonicalize().is_ok_and(|path| context.manifest_path().canonicalize().is_ok_and(|own| own == path)) {
+        return Err(Problem::new("--out names the manifest").hint("save the plan elsewhere, such as plan.json"));
+    }
+    File::create(path).and_then(|mut file| output::write_json(&mut file, plan)).map_err(|error| {
+        Problem::new(format!("cannot save the plan to {}: {error}", path.display()))
+            .hint("give --out a file in a folder that exists and that you can write to")
+    })
+}
+
+pub fn open(path: &Path) -> Result<Plan, Problem> {
+    let bytes = fs::read(path).map_err(|error| {
+        Problem::new(format!("cannot read the plan {}: {error}", path.display()))
+            .hint("save one with `stackfleet plan --out FILE`")
+    })?;
+    Plan::from_json(&stackfleet_document::decode(&bytes)).map_err(|problem| problem.at(path.display().to_string()))
+}

@@ -1,0 +1,48 @@
+//! `stackfleet status`.
+
+use clap::ValueEnum;
+use stackfleet_core::{Options, Problems};
+use stackfleet_engine::Engine;
+use stackfleet_view::{status_html, status_text};
+
+use crate::args::{Refresh, Selection};
+use crate::context::Context;
+use crate::project::Project;
+use crate::{Exit, output};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How to print the grid; html is one self-contained page
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Also list the stack sets that exist and are not declared
+    #[arg(long)]
+    all: bool,
+    /// List every cell
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    refresh: Refresh,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Html,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
+    let options = Options { refresh_full: args.refresh.is_full(), ..args.selection.options() };
+    let project = Project::open(context, options).await?;
+    let mut status = Engine::new(project.cloud.clone(), context.host()).status(&project.request, args.all).await?;
+    project.add_warnings(&mut status.warnings);
+    match args.format {
+        Format::Text => output::print(&status_text(&status, output::stdout_style(args.verbose))),
+        Format::Json => output::print_json(&status),
+        Format::Html => output::print(&status_html(&status)),
+    }?;
+    Ok(Exit::Done)
+}

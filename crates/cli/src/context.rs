@@ -1,0 +1,112 @@
+//! What every command is given: where the manifest is, and the way to AWS or to the sandbox.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use stackfleet_aws::{Aws, Connection, StaticCredentials};
+use stackfleet_core::{CallAs, Problem, Problems};
+use stackfleet_engine::Host;
+use stackfleet_engine::cloud::SharedCloud;
+use stackfleet_sim::{MANAGEMENT_ACCOUNT, Sample, Simulator, access_key_for};
+
+use crate::args::Global;
+
+const MANIFEST_NAME: &str = "stackfleet.yaml";
+/// The sample organization's `deployments` account.
+const SANDBOX_DELEGATE: &str = "200000000203";
+
+pub struct Context {
+    pub flags: Global,
+    manifest_path: PathBuf,
+    sandbox: OnceLock<Simulator>,
+}
+
+impl Context {
+    pub fn new(flags: Global) -> Self {
+        let manifest_path = match &flags.file {
+            Some(folder) if folder.is_dir() => folder.join(MANIFEST_NAME),
+            Some(file) => file.clone(),
+            None => MANIFEST_NAME.into(),
+        };
+        Self { flags, manifest_path, sandbox: OnceLock::new() }
+    }
+
+    /// The file need not exist.
+    pub fn manifest_path(&self) -> &Path {
+        &self.manifest_path
+    }
+
+    /// The manifest's folder.
+    pub fn directory(&self) -> &Path {
+        self.manifest_path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
+    /// Connects with the global flags laid over `connection`.
+    pub async fn connect(&self, mut connection: Connection) -> Result<SharedCloud, Problems> {
+        connection.profile = self.flags.profile.clone().or(connection.profile);
+        connection.region = self.flags.admin_region.clone().or(connection.region);
+        connection.call_as = self.flags.call_as.map_or(connection.call_as, CallAs::from);
+        if self.flags.sandbox {
+            connection = self.sandbox_connection(connection)?;
+        }
+        Ok(Arc::new(Aws::connect(connection).await?))
+    }
+
+    /// Keeps only the region and `call_as`, so that no credential or endpoint of the user's plays a part.
+    fn sandbox_connection(&self, Connection { region, call_as, .. }: Connection) -> Result<Connection, Problem> {
+        let account = match call_as {
+            CallAs::Own => MANAGEMENT_ACCOUNT,
+            CallAs::DelegatedAdmin => SANDBOX_DELEGATE,
+        };
+        Ok(Connection {
+            region: Some(region.map_or_else(|| Sample::default().region.parse(), Ok)?),
+            call_as,
+            credentials: Some(StaticCredentials::new(access_key_for(account), "sandbox")),
+            http_client: Some(self.open_sandbox()?.http_client()),
+            ..Connection::default()
+        })
+    }
+
+    fn open_sandbox(&self) -> Result<&Simulator, Problem> {
+        if let Some(open) = self.sandbox.get() {
+            return Ok(open);
+        }
+        let folder = self.private_folder().map_err(|error| {
+            Problem::new(format!("cannot create .stackfleet in {}: {error}", self.directory().display()))
+                .hint("the sandbox is kept beside the manifest: copy the project to a folder that you can write to")
+        })?;
+        let simulator = Simulator::open_sandbox(&folder).map_err(|error| Problem::new(error.to_string()))?;
+        Ok(self.sandbox.get_or_init(|| simulator))
+    }
+
+    pub fn save_sandbox(&self) -> Result<(), Problem> {
+        self.sandbox.get().map_or(Ok(()), Simulator::save).map_err(|error| Problem::new(error.to_string()))
+    }
+
+    /// The engine's clock and cache. Call it after [`Self::connect`].
+    pub fn host(&self) -> Host {
+        let mut host = Host::default();
+        if let Some(simulator) = self.sandbox.get().cloned() {
+            host.clock = Arc::new(move || simulator.now());
+        }
+        // Without a project, or in a read-only checkout, the cache stays in memory.
+        if self.manifest_path.is_file() {
+            let name = if self.flags.sandbox { "sandbox-cache" } else { "cache" };
+            host.cache_dir = self.private_folder().ok().map(|folder| folder.join(name));
+        }
+        host
+    }
+
+    /// `.stackfleet/`, which tells git to ignore it.
+    fn private_folder(&self) -> io::Result<PathBuf> {
+        let folder = self.directory().join(".stackfleet");
+        let ignore = folder.join(".gitignore");
+        if !ignore.exists() {
+            fs::create_dir_all(&folder)?;
+            fs::write(ignore, "*\n")?;
+        }
+        Ok(folder)
+    }
+}
