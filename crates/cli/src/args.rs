@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use stackfleet_core::{AccountRef, Amount, CallAs, Options, Problem, Region};
@@ -64,8 +63,8 @@ pub struct Global {
     /// Use a simulated AWS with a sample organization, kept under .stackfleet/ beside the manifest
     #[arg(long, global = true)]
     pub sandbox: bool,
-    #[arg(long, global = true, value_name = "NAME")]
     /// The AWS profile; by default the one that the AWS configuration names
+    #[arg(long, global = true, value_name = "NAME")]
     pub profile: Option<String>,
     /// The region that holds the stack sets, in place of admin.region
     #[arg(long, global = true, value_name = "REGION", value_parser = parse::<Region>)]
@@ -234,10 +233,6 @@ fn concurrency(text: &str) -> Result<Amount, Problem> {
         Amount::Count(0) | Amount::Percent(0) => Err(Problem::new("nothing would be deployed").hint("write 1 or more")),
         amount => Ok(amount),
     }
-}
-
-pub fn duration(text: &str) -> Result<Duration, Problem> {
-    stackfleet_manifest::parse_duration(text)
 }
 
 /// Splits the `NAME=VALUE` arguments of `flag`. clap would echo a malformed one, and it may be a secret.

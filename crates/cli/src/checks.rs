@@ -1,5 +1,6 @@
 //! Runs the `check` of a wave.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, PipeReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
@@ -16,6 +17,8 @@ use crate::output;
 /// How long output is still awaited after the check has ended. A process that it left behind may never close it.
 const LAST_OUTPUT: Duration = Duration::from_secs(1);
 const LONGEST_LINE: u64 = 64 << 10;
+/// Linux starts no program with a variable of over 128 KiB.
+const MOST_LISTED_ACCOUNTS: usize = 10_000;
 
 pub struct Programs {
     /// The manifest's folder.
@@ -51,10 +54,11 @@ impl Programs {
             true => Command::new(std::path::absolute(self.directory.join(program))?),
             false => Command::new(program),
         };
-        let list = |mut items: Vec<String>| {
-            items.sort();
-            items.dedup();
-            items.join(",")
+        let accounts: BTreeSet<String> = check.cells.iter().map(|cell| cell.account.to_string()).collect();
+        let regions: BTreeSet<&str> = check.cells.iter().map(|cell| cell.region.as_str()).collect();
+        match accounts.len() {
+            ..=MOST_LISTED_ACCOUNTS => command.env("STACKFLEET_ACCOUNTS", Vec::from_iter(accounts).join(",")),
+            _ => command.env_remove("STACKFLEET_ACCOUNTS"),
         };
         command
             .current_dir(&self.directory)
@@ -63,8 +67,7 @@ impl Programs {
             .env("STACKFLEET_PHASE", check.phase)
             .env("STACKFLEET_CELLS_FILE", cells_file)
             .env("STACKFLEET_CELL_COUNT", check.cells.len().to_string())
-            .env("STACKFLEET_ACCOUNTS", list(check.cells.iter().map(|cell| cell.account.to_string()).collect()))
-            .env("STACKFLEET_REGIONS", list(check.cells.iter().map(|cell| cell.region.to_string()).collect()))
+            .env("STACKFLEET_REGIONS", Vec::from_iter(regions).join(","))
             .env("STACKFLEET_SANDBOX", self.sandbox.to_string());
         Ok(command)
     }

@@ -28,10 +28,9 @@ impl Project {
         if manifest.needs.partition || manifest.needs.organization {
             manifest = load(context, builtins)?;
         }
-        let is_chosen = |notice: &Notice| {
-            options.only.is_empty() || notice.subject.is_empty() || options.only.contains(&notice.subject)
-        };
-        let warnings = manifest.warnings.into_iter().filter(is_chosen).collect();
+        let mut left_out = declared_names(&manifest.request);
+        left_out.retain(|name| !options.only.is_empty() && !options.only.contains(name));
+        let warnings = manifest.warnings.into_iter().filter(|warning| !left_out.contains(&warning.subject)).collect();
         Ok(Self { request: Request { options, ..manifest.request }, cloud, warnings })
     }
 
@@ -43,6 +42,12 @@ impl Project {
             }
         }
     }
+}
+
+/// The stack sets, then the ECS services.
+pub fn declared_names(request: &Request) -> Vec<String> {
+    let services = request.services.iter().map(|service| service.id.name());
+    request.sets.iter().map(|set| set.name.to_string()).chain(services).collect()
 }
 
 pub fn connection(manifest: &Manifest) -> Connection {

@@ -12,9 +12,10 @@ use stackfleet_core::report::Outcome;
 use stackfleet_core::words::count;
 use stackfleet_core::{FORMAT_VERSION, Options, Plan, Problem, Problems};
 use stackfleet_engine::Engine;
+use stackfleet_manifest::parse_duration;
 use stackfleet_view::{Style, outcome_text, plan_text};
 
-use crate::args::{Rollout, Shape, TextOrJson, duration};
+use crate::args::{Rollout, Shape, TextOrJson};
 use crate::checks::Programs;
 use crate::context::Context;
 use crate::progress::Progress;
@@ -52,7 +53,7 @@ struct Execution {
     #[arg(long, value_name = "N")]
     max_deletes: Option<usize>,
     /// Stop waiting after this long (90s, 45m, 2h); a running operation goes on, and the next run picks it up
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     timeout: Option<Duration>,
     /// How to print the outcome; with json, the plan goes to stderr
     #[arg(long, default_value = "text")]

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use stackfleet_core::Problems;
 use stackfleet_engine::Engine;
+use stackfleet_manifest::parse_duration;
 use stackfleet_view::drift_text;
 
-use crate::args::{Selection, TextOrJson, duration};
+use crate::args::{Selection, TextOrJson};
 use crate::context::Context;
 use crate::progress::Progress;
 use crate::project::Project;
@@ -21,7 +22,7 @@ pub struct Args {
     #[arg(long)]
     detailed_exitcode: bool,
     /// Stop waiting after this long (90s, 45m, 2h)
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     timeout: Option<Duration>,
     /// List every cell
     #[arg(short, long)]

@@ -18,8 +18,7 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context) -> Result<Exit, Problems> {
     let manifest = project::load(context, Builtins::default())?;
     let (sets, services) = (&manifest.request.sets, &manifest.request.services);
-    let names = sets.iter().map(|set| set.name.to_string()).chain(services.iter().map(|service| service.id.name()));
-    let names: Vec<String> = names.collect();
+    let names = project::declared_names(&manifest.request);
     let unknown = args.sets.iter().filter(|name| !names.contains(name)).map(|name| {
         Problem::new(format!("the manifest does not declare {name:?}")).hint(format!("it has: {}", names.join(", ")))
     });
