@@ -1,0 +1,173 @@
+//! Signals, crashes, timeouts and `stop`: a run can end anywhere, and the next one finishes the work.
+
+use std::time::Duration;
+
+use rustix::process::Signal;
+use stackfleet_testkit::sim::{Failure, OperationStatus};
+use stackfleet_testkit::wait_until;
+
+use crate::support::*;
+
+/// Ten cells go to the second edition one at a time, and the simulator's clock stands still after a few.
+fn under_way(line: &str) -> (Fleet, Process) {
+    let fleet = Fleet::deployed(&[target(&accounts(10), &[R1])], &[]);
+    fleet.edit_template(2);
+    fleet.aws.pause();
+    let mut apply = fleet.start(line);
+    apply.wait_for_text("Started");
+    fleet.wait_for_write("UpdateStackSet");
+    fleet.aws.advance(Duration::from_secs(100));
+    assert!((1..9).contains(&fleet.on_edition(2).len()));
+    (fleet, apply)
+}
+
+#[track_caller]
+fn assert_each_cell_went_once(fleet: &Fleet) {
+    assert_eq!(fleet.touched(), accounts(10));
+    assert_eq!(fleet.on_edition(2), accounts(10));
+}
+
+/// The second run meets the first one's operation, still running.
+fn resume(fleet: &Fleet) {
+    let mut again = fleet.start("apply --yes");
+    again.wait_for_text("aiting");
+    fleet.aws.resume();
+    again.finish().succeeds();
+    assert_eq!(fleet.writes(), ["UpdateStackSet"]);
+    assert_each_cell_went_once(fleet);
+}
+
+#[test]
+fn the_first_signal_stops_the_operation_and_waits_for_it() {
+    for signal in [Signal::INT, Signal::TERM] {
+        let (fleet, mut apply) = under_way("apply --yes --format json");
+        apply.signal(signal);
+        fleet.wait_for_write("StopStackSetOperation");
+        assert!(!apply.has_ended());
+        fleet.aws.resume();
+        apply.finish().halts("cancelled").says("Interrupted");
+        assert_eq!(fleet.app().operations[1].status, OperationStatus::Stopped);
+        assert!(fleet.on_edition(2).len() < 10);
+
+        fleet.apply().succeeds();
+        assert_each_cell_went_once(&fleet);
+    }
+}
+
+#[test]
+fn the_second_signal_leaves_at_once_and_names_what_still_runs() {
+    let (fleet, mut apply) = under_way("apply --yes");
+    apply.signal(Signal::INT);
+    fleet.wait_for_write("StopStackSetOperation");
+    // A signal on the heels of the first is taken for its echo.
+    wait_until("it leaves", || {
+        apply.has_ended() || {
+            apply.signal(Signal::INT);
+            false
+        }
+    });
+    let id = &fleet.app().operations[1].id;
+    apply.finish().fails().says(&format!("Still running in AWS: UpdateStackSet on app, operation {id}"));
+    assert!(fleet.app().is_busy());
+}
+
+#[test]
+fn a_signal_before_the_first_write_just_leaves() {
+    let fleet = Fleet::deployed(&[target(&[A], &[R1])], &[]);
+    fleet.edit_template(2);
+    fleet.aws.pause();
+    fleet.aws.start_long_operation("app", Duration::from_secs(3600)).unwrap();
+    let mut apply = fleet.start("apply --yes");
+    apply.wait_for_text("aiting");
+    apply.signal(Signal::INT);
+    apply.finish().fails().says("Interrupted");
+    fleet.assert_no_write();
+}
+
+#[test]
+fn a_signal_kills_a_check_and_what_it_started() {
+    let fleet = Fleet::new();
+    // The lock is held for as long as the check's own child lives.
+    fleet.write_script("check.sh", "flock held sh -c 'echo checking; exec sleep 600' & wait");
+    fleet.declare(&[target(&[A, B], &[R1])], &["waves: [{percent: 50, check: [./check.sh]}]"]);
+    let mut apply = fleet.start("apply --yes --format json");
+    apply.wait_for_text("check | checking");
+    let held = std::fs::File::open(fleet.path("held")).unwrap();
+    assert!(held.try_lock().is_err());
+    apply.signal(Signal::TERM);
+    apply.finish().halts("cancelled");
+    wait_until("the check's child is gone", || held.try_lock().is_ok());
+    assert_eq!(fleet.app().cells.len(), 1);
+}
+
+#[test]
+fn after_a_kill_the_same_command_waits_and_deploys_nothing_twice() {
+    let (fleet, apply) = under_way("apply --yes");
+    apply.signal(Signal::KILL);
+    assert_eq!(apply.finish().code, None);
+    resume(&fleet);
+}
+
+#[test]
+fn a_timeout_leaves_the_operation_running_for_the_next_run() {
+    let (fleet, apply) = under_way("apply --yes --timeout 5s --format json");
+    apply.finish().halts("timed_out");
+    assert_eq!(fleet.app().operations[1].status, OperationStatus::Running);
+    resume(&fleet);
+}
+
+#[test]
+fn a_network_that_drops_for_a_while_does_not_end_the_run() {
+    let (fleet, apply) = under_way("apply --yes");
+    fleet.aws.fail_calls("DescribeStackSetOperation", 0, 3, Failure::Dropped);
+    fleet.aws.resume();
+    apply.finish().succeeds();
+    assert_each_cell_went_once(&fleet);
+}
+
+#[test]
+fn on_the_bad_night_stop_ends_the_rollout_and_the_old_template_goes_back_fast() {
+    let (fleet, apply) = under_way("apply --yes --format json");
+    fleet.write("elsewhere/empty", "");
+    let stop = Process::start(fleet.command("stop app").current_dir(fleet.path("elsewhere")));
+    fleet.wait_for_write("StopStackSetOperation");
+    fleet.aws.resume();
+    stop.finish().succeeds().prints(&format!("{} is stopped", fleet.app().operations[1].id));
+    apply.finish().halts("stopped");
+    assert_eq!(fleet.writes(), ["UpdateStackSet", "StopStackSetOperation"]);
+    assert!(!fleet.path("elsewhere/.stackfleet").exists());
+
+    fleet.aws.clear_logs();
+    fleet.edit_template(1);
+    fleet.declare(&[target(&accounts(10), &[R1])], &["waves: [{percent: 10, bake: 1h, check: ['false']}]"]);
+    fleet.run("apply --yes --no-waves --max-concurrent 10").succeeds();
+    assert_eq!(fleet.on_edition(1), accounts(10));
+    let [update] = &fleet.aws.writes()[..] else { panic!("expected one write: {:?}", fleet.writes()) };
+    assert_eq!(update.text("OperationPreferences.MaxConcurrentCount"), Some("10"));
+    assert_eq!(update.text("OperationPreferences.ConcurrencyMode"), Some("SOFT_FAILURE_TOLERANCE"));
+}
+
+#[test]
+fn stop_says_when_nothing_runs_and_gets_past_a_broken_manifest() {
+    let fleet = Fleet::deployed(&[target(&[A], &[R1])], &[]);
+    fleet.run("stop").succeeds().prints("app: no operation is running");
+    fleet.run("stop ap").fails().says("ap");
+    fleet.write("stackfleet.yaml", "version: [");
+    fleet.run("stop app").fails().says("--admin-region");
+    fleet.run("stop app --admin-region us-east-1").succeeds().prints("no operation is running");
+    fleet.assert_no_write();
+}
+
+#[test]
+fn a_set_that_someone_else_changes_meanwhile_is_planned_after_the_wait() {
+    let fleet = Fleet::deployed(&[target(&[A], &[R1])], &[]);
+    fleet.declare(&[target(&[A, B, C], &[R1])], &[]);
+    fleet.aws.pause();
+    let theirs = serde_json::json!({"StackSetName": "app", "Accounts": [B], "Regions": [R1]});
+    fleet.aws.start("CreateStackInstances", theirs).unwrap();
+    let mut apply = fleet.start("apply --yes");
+    apply.wait_for_text("aiting");
+    fleet.aws.resume();
+    apply.finish().succeeds();
+    assert_eq!(fleet.touched(), [B, C]);
+}
