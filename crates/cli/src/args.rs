@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
 use stackfleet_core::{AccountRef, Amount, CallAs, Options, Problem, Region};
 
 use crate::commands::{apply, diff, drift, outputs, plan, sim, status, stop, validate};
@@ -18,6 +18,24 @@ pub struct Cli {
     pub global: Global,
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Cli {
+    /// The variables are not `global` to clap, which would let those after the command drop those before it.
+    pub fn definition() -> clap::Command {
+        Self::command().mut_subcommands(Variables::augment_args)
+    }
+
+    pub fn from_arguments() -> Result<Self, clap::Error> {
+        let matches = Self::definition().try_get_matches()?;
+        let mut cli = Self::from_arg_matches(&matches)?;
+        if let Some((_, after_command)) = matches.subcommand() {
+            let later = Variables::from_arg_matches(after_command)?;
+            cli.global.variables.vars.extend(later.vars);
+            cli.global.variables.var_files.extend(later.var_files);
+        }
+        Ok(cli)
+    }
 }
 
 #[derive(Subcommand)]
@@ -55,7 +73,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Global options")]
+#[command(next_help_heading = "Global options", next_display_order = 90)]
 pub struct Global {
     /// The manifest, or its folder; by default stackfleet.yaml
     #[arg(short, long, global = true, value_hint = ValueHint::AnyPath)]
@@ -77,12 +95,13 @@ pub struct Global {
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "Global options", next_display_order = 100)]
 pub struct Variables {
     /// Set a variable of the manifest; wins over --var-file
-    #[arg(long = "var", global = true, value_name = "NAME=VALUE")]
+    #[arg(long = "var", value_name = "NAME=VALUE")]
     pub vars: Vec<String>,
     /// Read variables from a YAML file; a later file wins
-    #[arg(long = "var-file", global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[arg(long = "var-file", value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub var_files: Vec<PathBuf>,
 }
 

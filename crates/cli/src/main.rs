@@ -13,7 +13,6 @@ mod signals;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use stackfleet_core::{Problem, Problems};
 
 use crate::args::Cli;
@@ -29,7 +28,7 @@ pub enum Exit {
 }
 
 fn main() -> ExitCode {
-    let exit = match Cli::try_parse() {
+    let exit = match Cli::from_arguments() {
         Ok(cli) => run(cli).unwrap_or_else(|problems| {
             output::report(&problems);
             Exit::Failed

@@ -1,6 +1,6 @@
 //! Generates docs/commands.md from the help texts, and checks that it is current.
 
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Command};
 
 use crate::args::Cli;
 
@@ -23,7 +23,7 @@ the manifest names none, come from the usual AWS configuration: the environment,
 ";
 
 fn page() -> String {
-    let mut cli = Cli::command();
+    let mut cli = Cli::definition();
     cli.build();
     let commands: Vec<&Command> =
         cli.get_subcommands().filter(|command| !command.is_hide_set() && command.get_name() != "help").collect();
@@ -32,13 +32,17 @@ fn page() -> String {
         page += &format!("| [`{0}`](#{0}) | {1} |\n", command.get_name(), command.get_about().unwrap());
     }
     page += "\n## Global options\n\nThese are accepted before or after the command.\n";
-    page += &table(cli.get_arguments().filter(|argument| argument.is_global_set()));
+    page += &table(cli.get_arguments().filter(|argument| is_global(argument)));
     for command in commands {
         let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
         page += &format!("\n## {}\n\n{}.\n\n    {usage}\n", command.get_name(), command.get_about().unwrap());
-        page += &table(command.get_arguments().filter(|argument| !argument.is_global_set()));
+        page += &table(command.get_arguments().filter(|argument| !is_global(argument)));
     }
     page
+}
+
+fn is_global(argument: &Arg) -> bool {
+    argument.get_help_heading() == Some("Global options")
 }
 
 fn table<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {

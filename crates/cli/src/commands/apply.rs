@@ -160,6 +160,6 @@ fn question(plan: &Plan) -> String {
     let place = format!("from account {} in {}", plan.admin.account, plan.admin.region);
     match plan.totals().delete {
         0 => format!("Apply this plan {place}?"),
-        deletes => format!("Apply this plan {place}, and DELETE {}?", count(deletes, "cell")),
+        deletes => format!("Apply this plan {place}, and DELETE {}?", count(deletes, "instance")),
     }
 }

@@ -11,7 +11,6 @@ pub mod status;
 pub mod stop;
 pub mod validate;
 
-use clap::CommandFactory;
 use stackfleet_core::Problems;
 
 use crate::args::{Cli, Command};
@@ -35,7 +34,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Exit, Problems> 
         Command::Completions { shell } => {
             // Straight to a closed pipe, the generator would panic.
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "stackfleet", &mut script);
+            clap_complete::generate(shell, &mut Cli::definition(), "stackfleet", &mut script);
             output::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Done)
         }
     }

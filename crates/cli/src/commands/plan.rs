@@ -54,7 +54,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
         Format::Text => output::print(&plan_text(&plan, output::stdout_style(args.verbose))),
         Format::Json => output::print_json(&plan),
         Format::Markdown => output::print(&plan_markdown(&plan)),
-        Format::Html => output::print(&plan_html(&plan)),
+        Format::Html => output::print(&plan_html(&plan)?),
     }?;
     if let Some(path) = &args.out {
         output::note(&format!("Saved to {0}. To do exactly this: stackfleet apply --plan {0}", path.display()));

@@ -42,7 +42,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
     match args.format {
         Format::Text => output::print(&status_text(&status, output::stdout_style(args.verbose))),
         Format::Json => output::print_json(&status),
-        Format::Html => output::print(&status_html(&status)),
+        Format::Html => output::print(&status_html(&status)?),
     }?;
     Ok(Exit::Done)
 }

@@ -14,7 +14,7 @@ fn under_way(line: &str) -> (Fleet, Process) {
     fleet.edit_template(2);
     fleet.aws.pause();
     let mut apply = fleet.start(line);
-    apply.wait_for_text("Started");
+    apply.wait_for_text("started");
     fleet.wait_for_write("UpdateStackSet");
     fleet.aws.advance(Duration::from_secs(100));
     assert!((1..9).contains(&fleet.on_edition(2).len()));
@@ -30,7 +30,7 @@ fn assert_each_cell_went_once(fleet: &Fleet) {
 /// The second run meets the first one's operation, still running.
 fn resume(fleet: &Fleet) {
     let mut again = fleet.start("apply --yes");
-    again.wait_for_text("aiting");
+    again.wait_for_text("waiting");
     fleet.aws.resume();
     again.finish().succeeds();
     assert_eq!(fleet.writes(), ["UpdateStackSet"]);
@@ -78,7 +78,7 @@ fn a_signal_before_the_first_write_just_leaves() {
     fleet.aws.pause();
     fleet.aws.start_long_operation("app", Duration::from_secs(3600)).unwrap();
     let mut apply = fleet.start("apply --yes");
-    apply.wait_for_text("aiting");
+    apply.wait_for_text("waiting");
     apply.signal(Signal::INT);
     apply.finish().fails().says("Interrupted");
     fleet.assert_no_write();
@@ -166,7 +166,7 @@ fn a_set_that_someone_else_changes_meanwhile_is_planned_after_the_wait() {
     let theirs = serde_json::json!({"StackSetName": "app", "Accounts": [B], "Regions": [R1]});
     fleet.aws.start("CreateStackInstances", theirs).unwrap();
     let mut apply = fleet.start("apply --yes");
-    apply.wait_for_text("aiting");
+    apply.wait_for_text("waiting");
     fleet.aws.resume();
     apply.finish().succeeds();
     assert_eq!(fleet.touched(), [B, C]);

@@ -75,7 +75,7 @@ fn an_operation_outlives_a_timeout_in_the_sandbox_too() {
     let fleet = Fleet::new();
     fleet.declare(&[target(&accounts(50), &[R1])], &[]);
     fleet.run("--sandbox apply --yes --timeout 5m --format json").halts("timed_out");
-    let outcome = fleet.run("--sandbox apply --yes --format json").succeeds().says("aiting").json();
+    let outcome = fleet.run("--sandbox apply --yes --format json").succeeds().says("waiting").json();
     assert_eq!(outcome["changed"], false);
 }
 

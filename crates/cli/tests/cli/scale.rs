@@ -98,7 +98,7 @@ fn a_long_operation_is_awaited_with_counts_in_the_log() {
     let mut apply = fleet.start("apply --yes");
     fleet.wait_for_write("CreateStackInstances");
     fleet.aws.advance(Duration::from_secs(1810));
-    apply.wait_for_text("25/50");
+    apply.wait_for_text("25 of 50 done");
     fleet.aws.resume();
     apply.finish().succeeds().never_shows("\x1b").never_shows("\r");
     let [create] = &fleet.app().operations[..] else { panic!("expected one operation") };

@@ -124,7 +124,7 @@ fn a_failed_cell_closes_the_gate_unless_the_wave_tolerates_it() {
 fn a_bake_counts_from_the_end_of_its_operation() {
     let fleet = with_canary("bake: 1h", &[]);
     let mut first = fleet.start("apply --yes");
-    first.wait_for_text("bak");
+    first.wait_for_text("bakes");
     drop(first);
     let baking_began = SystemTime::now();
     fleet.run("apply --yes --timeout 1s --format json").halts("timed_out");
@@ -135,7 +135,7 @@ fn a_bake_counts_from_the_end_of_its_operation() {
     std::thread::sleep(baked.saturating_sub(baking_began.elapsed().unwrap()));
     fleet.declare(&everyone(), &[&format!("waves: [{{accounts: ['{A}'], bake: 3s}}]")]);
     let run = fleet.apply().succeeds();
-    assert!(!run.stderr.contains("bak"), "{run}");
+    assert!(!run.stderr.contains("bakes"), "{run}");
     assert_eq!(fleet.touched(), [A, B, C]);
 }
 
