@@ -1,1 +1,89 @@
-//! docs
+//! The manual's examples, run as they are written.
+
+use std::path::Path;
+
+use stackfleet_testkit::repository_root;
+
+use crate::support::*;
+
+/// The info string and the lines of each fenced block of a page.
+fn blocks(page: &str) -> Vec<(String, Vec<String>)> {
+    let text = std::fs::read_to_string(repository_root().join("docs").join(page)).unwrap();
+    let block = |text: &str| {
+        let (info, body) = text.split_once('\n').unwrap();
+        (info.to_owned(), body.lines().map(String::from).collect())
+    };
+    text.split("\n```").skip(1).step_by(2).map(block).collect()
+}
+
+fn shell(fleet: &Fleet, script: &str) -> Run {
+    let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    Run::of(fleet.program("sh").args(["-c", script]).env("PATH", path).env("GITHUB_STEP_SUMMARY", "summary.md"))
+}
+
+fn patch(fleet: &Fleet, file: &str, lines: &[String]) {
+    let without = |mark| lines.iter().filter(|line| !line.starts_with(mark)).map(|line| format!("{}\n", &line[1..])).collect();
+    let (old, new): (String, String) = (without('+'), without('-'));
+    assert!(fleet.read(file).contains(&old), "{file} does not hold:\n{old}");
+    fleet.write(file, &fleet.read(file).replacen(&old, &new, 1));
+}
+
+/// Each `$` line is run, and the lines below it must be in its output; `…` stands for what is left out.
+fn replay(fleet: &Fleet, lines: &[String]) {
+    for session in lines.chunk_by(|_, next| !next.starts_with("$ ")) {
+        let code = i32::from(session.iter().any(|line| line.starts_with("error:")));
+        let run = shell(fleet, &format!("{} 2>&1", &session[0][2..])).exits(code);
+        let mut rest = run.stdout.as_str();
+        for piece in session[1..].iter().flat_map(|line| line.split('…')).map(str::trim) {
+            rest = rest.split_once(piece).unwrap_or_else(|| panic!("{} does not go on with {piece:?}: {run}", session[0])).1;
+        }
+    }
+}
+
+#[test]
+fn the_tutorial_does_what_it_shows() {
+    let fleet = Fleet::empty();
+    for (info, lines) in blocks("tutorial.md") {
+        match info.split_once(' ') {
+            Some(("diff", file)) => patch(&fleet, file, &lines),
+            _ if info == "console" => replay(&fleet, &lines),
+            _ => panic!("a block marked {info:?} is not run"),
+        }
+    }
+    assert!(fleet.path(".stackfleet/sandbox.json").exists());
+    assert_eq!(fleet.aws.call_count(), 0);
+}
+
+/// Runs each of a page's stackfleet commands on the starter project, and gives their number.
+fn run_commands(fleet: &Fleet, page: &str) -> usize {
+    let lines = blocks(page).into_iter().flat_map(|(_, lines)| lines);
+    let commands = lines.map(|line| line.trim().trim_start_matches("- run: ").trim_start_matches("exec ").to_owned());
+    commands.filter(|line| line.starts_with("stackfleet ")).map(|line| shell(fleet, &line).succeeds()).count()
+}
+
+fn starter() -> Fleet {
+    let mut fleet = Fleet::empty();
+    fleet.aws = stackfleet_testkit::SimServer::sample();
+    fleet.run("init").succeeds();
+    fleet
+}
+
+#[test]
+fn the_commands_and_waves_of_the_rollouts_page_work() {
+    let fleet = starter();
+    fleet.apply().succeeds();
+    assert!(run_commands(&fleet, "rollouts.md") >= 5);
+    let (_, waves) = blocks("rollouts.md").into_iter().find(|(info, _)| info == "yaml").unwrap();
+    let waves: String = waves.iter().map(|line| format!("    {line}\n")).collect();
+    fleet.write("stackfleet.yaml", &(fleet.read("stackfleet.yaml") + &waves));
+    fleet.write_script("smoke-test.sh", "echo fine");
+    fleet.run("--sandbox apply --yes").succeeds().says("check | fine").says("wave 4");
+}
+
+#[test]
+fn the_commands_of_the_workflow_work() {
+    let fleet = starter();
+    assert!(run_commands(&fleet, "ci.md") >= 4);
+    assert!(fleet.read("plan.md").contains("alerts"));
+    fleet.assert_converged();
+}
