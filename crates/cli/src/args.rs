@@ -258,7 +258,9 @@ fn concurrency(text: &str) -> Result<Amount, Problem> {
 pub fn assignments(flag: &str, arguments: &[String]) -> Result<Vec<(String, String)>, Problem> {
     let split = |argument: &String| match argument.split_once('=') {
         Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
-        _ => Err(Problem::new(format!("{flag} needs a name, `=` and a value")).hint(format!("write {flag} NAME=VALUE"))),
+        _ => {
+            Err(Problem::new(format!("{flag} needs a name, `=` and a value")).hint(format!("write {flag} NAME=VALUE")))
+        }
     };
     arguments.iter().map(split).collect()
 }

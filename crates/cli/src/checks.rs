@@ -32,7 +32,8 @@ impl Checks for Programs {
     async fn run(&self, check: &Check) -> Result<(), String> {
         let Some((program, arguments)) = check.command.split_first() else { return Ok(()) };
         let cannot_run = |error| format!("cannot run {program}: {error}");
-        let mut cells_file = tempfile::Builder::new().prefix("stackfleet-").suffix(".json").tempfile().map_err(cannot_run)?;
+        let mut cells_file =
+            tempfile::Builder::new().prefix("stackfleet-").suffix(".json").tempfile().map_err(cannot_run)?;
         output::write_json(&mut cells_file, check).map_err(cannot_run)?;
         let mut command = self.command(program, check, cells_file.path()).map_err(cannot_run)?;
         command.args(arguments);

@@ -63,7 +63,11 @@ impl Context {
         Ok(Connection {
             region: Some(region.map_or_else(|| Sample::default().region.parse(), Ok)?),
             call_as,
-            credentials: Some(StaticCredentials { access_key_id: access_key_for(account), secret_access_key: "sandbox".into(), session_token: None }),
+            credentials: Some(StaticCredentials {
+                access_key_id: access_key_for(account),
+                secret_access_key: "sandbox".into(),
+                session_token: None,
+            }),
             http_client: Some(self.open_sandbox()?.http_client()),
             ..Connection::default()
         })

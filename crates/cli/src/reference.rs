@@ -46,7 +46,8 @@ fn is_global(argument: &Arg) -> bool {
 }
 
 fn table<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
-    let mut arguments: Vec<_> = arguments.filter(|argument| argument.get_id() != "help" && !argument.is_hide_set()).collect();
+    let mut arguments: Vec<_> =
+        arguments.filter(|argument| argument.get_id() != "help" && !argument.is_hide_set()).collect();
     arguments.sort_by_key(|argument| !argument.is_positional());
     let rows: String = arguments.into_iter().map(row).collect();
     if rows.is_empty() { rows } else { format!("\n| Argument | Meaning |\n|---|---|\n{rows}") }
@@ -56,7 +57,8 @@ fn row(argument: &Arg) -> String {
     let short = argument.get_short().map(|short| format!("-{short}, ")).unwrap_or_default();
     let mut meaning = argument.get_help().unwrap_or_else(|| panic!("{argument} has no help")).to_string();
     if argument.get_action().takes_values() {
-        let values: Vec<_> = argument.get_possible_values().iter().map(|value| format!("`{}`", value.get_name())).collect();
+        let values: Vec<_> =
+            argument.get_possible_values().iter().map(|value| format!("`{}`", value.get_name())).collect();
         if !values.is_empty() {
             meaning += &format!(". One of {}", values.join(", "));
         }

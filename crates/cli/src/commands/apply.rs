@@ -88,7 +88,12 @@ pub async fn destroy(args: DestroyArgs, context: &Context) -> Result<Exit, Probl
     execute(&args.execution, Options { destroy: true, ..args.rollout.options() }, None, context).await
 }
 
-async fn execute(flags: &Execution, options: Options, saved: Option<Plan>, context: &Context) -> Result<Exit, Problems> {
+async fn execute(
+    flags: &Execution,
+    options: Options,
+    saved: Option<Plan>,
+    context: &Context,
+) -> Result<Exit, Problems> {
     let project = Project::open(context, options).await?;
     // Whether or not there are changes, so that a pipeline does not pass until the day that it matters.
     if !flags.yes && !output::can_ask() {

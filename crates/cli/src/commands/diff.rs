@@ -71,7 +71,9 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
     match args.format {
         TextOrJson::Text if changes.is_empty() => output::print("No resource changes.\n"),
         TextOrJson::Text => output::print(&resource_changes_text(&changes, output::stdout_style(args.verbose))),
-        TextOrJson::Json => output::print_json(&Document { format_version: FORMAT_VERSION, resource_changes: &changes }),
+        TextOrJson::Json => {
+            output::print_json(&Document { format_version: FORMAT_VERSION, resource_changes: &changes })
+        }
     }?;
     Ok(if args.detailed_exitcode && !changes.is_empty() { Exit::Changes } else { Exit::Done })
 }

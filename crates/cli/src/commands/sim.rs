@@ -27,7 +27,10 @@ pub struct Args {
 }
 
 fn speed(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|speed| *speed > 0.0 && *speed <= DEFAULT_SPEED).ok_or("write a number above 0, up to 1000000")
+    text.parse()
+        .ok()
+        .filter(|speed| *speed > 0.0 && *speed <= DEFAULT_SPEED)
+        .ok_or("write a number above 0, up to 1000000")
 }
 
 fn milliseconds(text: &str) -> Result<u64, &'static str> {

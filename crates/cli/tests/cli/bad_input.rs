@@ -99,7 +99,8 @@ fn the_wrong_admin_account() {
     let fleet = Fleet::deployed(&[target(&[A], &[R1])], &[]);
     fleet.edit_template(2);
     fleet.write("stackfleet.yaml", &format!("{GOOD}admin: {{account: '999999999999'}}\n"));
-    for command in ["plan", "apply --yes", "destroy --yes --allow-delete", "status", "drift", "outputs app", "stop app"] {
+    for command in ["plan", "apply --yes", "destroy --yes --allow-delete", "status", "drift", "outputs app", "stop app"]
+    {
         fleet.run(command).fails().says("999999999999").says("111111111111").says("hint:");
     }
     fleet.assert_no_write();

@@ -17,7 +17,10 @@ fn apply_grid(fleet: &Fleet, accounts: &[String], regions: &[&str], level: &str,
     for (account, region) in accounts.iter().flat_map(|account| regions.iter().map(move |region| (account, region))) {
         let cell = app.cell(account, region).unwrap();
         let stack = cell.stack.as_ref().unwrap();
-        assert_eq!((cell.status, &*stack.template, &*stack.parameters["Level"]), (CellStatus::Current, &*template, level));
+        assert_eq!(
+            (cell.status, &*stack.template, &*stack.parameters["Level"]),
+            (CellStatus::Current, &*template, level)
+        );
     }
     (fleet.writes().iter().filter(|action| *action != "CreateStackSet").count(), fleet.aws.deployment_count())
 }
@@ -80,7 +83,11 @@ fn an_uneven_grid_never_names_a_missing_cell() {
     for call in fleet.aws.writes() {
         for account in [call.texts("Accounts"), call.texts("DeploymentTargets.Accounts")].concat() {
             for region in call.texts("Regions") {
-                assert!(cells.contains_key(&(account.into(), region.into())), "{} names {account} {region}", call.action);
+                assert!(
+                    cells.contains_key(&(account.into(), region.into())),
+                    "{} names {account} {region}",
+                    call.action
+                );
             }
         }
     }
@@ -98,7 +105,11 @@ fn the_same_definition_written_another_way_is_no_change() {
         "Parameters": {"Level": {"Default": "basic", "Type": "String"}},
     });
     fleet.write("template.yaml", &format!("{twin:#}").replace('\n', "\r\n"));
-    let keys = ["tags: {b: '2', a: '1'}", "capabilities: [CAPABILITY_NAMED_IAM, CAPABILITY_IAM]", "parameters: {Level: basic}"];
+    let keys = [
+        "tags: {b: '2', a: '1'}",
+        "capabilities: [CAPABILITY_NAMED_IAM, CAPABILITY_IAM]",
+        "parameters: {Level: basic}",
+    ];
     fleet.declare(&[target(&[A], &[R1])], &keys);
     fleet.apply().succeeds();
     fleet.assert_no_write();
@@ -114,7 +125,8 @@ fn a_large_template_goes_through_the_bucket_and_needs_one() {
     fleet.assert_no_write();
 
     fleet.aws.create_bucket("templates");
-    fleet.write("stackfleet.yaml", &format!("admin: {{template_bucket: templates}}\n{}", fleet.read("stackfleet.yaml")));
+    fleet
+        .write("stackfleet.yaml", &format!("admin: {{template_bucket: templates}}\n{}", fleet.read("stackfleet.yaml")));
     fleet.run("plan").succeeds();
     fleet.assert_no_write();
     fleet.apply().succeeds();
@@ -178,7 +190,11 @@ fn redeploy_forces_the_chosen_cells() {
 #[test]
 fn variables_come_from_the_manifest_then_files_then_flags() {
     let fleet = Fleet::new();
-    let app = set("app", &[target(&[A], &[R1])], &["parameters: {Level: '${var.a}-${var.b}-${var.c}-${partition}-${org.id}'}"]);
+    let app = set(
+        "app",
+        &[target(&[A], &[R1])],
+        &["parameters: {Level: '${var.a}-${var.b}-${var.c}-${partition}-${org.id}'}"],
+    );
     fleet.write("stackfleet.yaml", &format!("version: 1\nvars: {{a: own, b: own, c: own}}\nstack_sets:\n{app}"));
     fleet.write("test.yaml", "b: file\nc: file\n");
     fleet.run("validate").succeeds();

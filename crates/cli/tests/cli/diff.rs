@@ -40,7 +40,11 @@ fn a_renamed_bucket_is_replaced_only_where_it_exists() {
     assert_eq!([&logs["logical_id"], &logs["action"], &logs["replacement"]], ["Logs", "modify", "yes"]);
     assert!(logs["properties"][0]["new"].as_str().unwrap().starts_with("archive-"));
     assert!(changes(&fleet, &format!("old.yaml new.yaml --region {R2}")).is_empty());
-    fleet.run("diff old.yaml new.yaml --region us-east-1 --detailed-exitcode").exits(2).prints("replaces").prints("Logs");
+    fleet
+        .run("diff old.yaml new.yaml --region us-east-1 --detailed-exitcode")
+        .exits(2)
+        .prints("replaces")
+        .prints("Logs");
 }
 
 #[test]
@@ -48,7 +52,9 @@ fn a_parameter_with_no_value_is_the_same_on_both_sides() {
     let fleet = templates();
     fleet.run("diff old.yaml old.yaml --detailed-exitcode").succeeds().prints("No resource changes");
     assert!(changes(&fleet, "old.yaml old.yaml --parameter Name=a").is_empty());
-    let [topic] = &changes(&fleet, "old.yaml old.yaml --old-parameter Name=a --new-parameter Name=b")[..] else { panic!() };
+    let [topic] = &changes(&fleet, "old.yaml old.yaml --old-parameter Name=a --new-parameter Name=b")[..] else {
+        panic!()
+    };
     assert_eq!([&topic["logical_id"], &topic["replacement"]], ["Topic", "yes"]);
 }
 

@@ -22,7 +22,8 @@ fn shell(fleet: &Fleet, script: &str) -> Run {
 }
 
 fn patch(fleet: &Fleet, file: &str, lines: &[String]) {
-    let without = |mark| lines.iter().filter(|line| !line.starts_with(mark)).map(|line| format!("{}\n", &line[1..])).collect();
+    let without =
+        |mark| lines.iter().filter(|line| !line.starts_with(mark)).map(|line| format!("{}\n", &line[1..])).collect();
     let (old, new): (String, String) = (without('+'), without('-'));
     assert!(fleet.read(file).contains(&old), "{file} does not hold:\n{old}");
     fleet.write(file, &fleet.read(file).replacen(&old, &new, 1));
@@ -35,7 +36,10 @@ fn replay(fleet: &Fleet, lines: &[String]) {
         let run = shell(fleet, &format!("{} 2>&1", &session[0][2..])).exits(code);
         let mut rest = run.stdout.as_str();
         for piece in session[1..].iter().flat_map(|line| line.split('…')).map(str::trim) {
-            rest = rest.split_once(piece).unwrap_or_else(|| panic!("{} does not go on with {piece:?}: {run}", session[0])).1;
+            rest = rest
+                .split_once(piece)
+                .unwrap_or_else(|| panic!("{} does not go on with {piece:?}: {run}", session[0]))
+                .1;
         }
     }
 }
@@ -58,7 +62,9 @@ fn the_tutorial_does_what_it_shows() {
 fn run_commands(fleet: &Fleet, page: &str) -> usize {
     let lines = blocks(page).into_iter().flat_map(|(_, lines)| lines);
     let commands = lines.map(|line| line.trim().trim_start_matches("- run: ").trim_start_matches("exec ").to_owned());
-    commands.filter(|line| line.starts_with("stackfleet ")).map(|line| shell(fleet, &line).succeeds()).count()
+    let commands: Vec<String> = commands.filter(|line| line.starts_with("stackfleet ")).collect();
+    commands.iter().for_each(|line| drop(shell(fleet, line).succeeds()));
+    commands.len()
 }
 
 fn starter() -> Fleet {

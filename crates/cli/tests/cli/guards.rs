@@ -88,7 +88,8 @@ fn a_protected_set_refuses_any_delete_and_an_unapproved_replacement() {
 #[test]
 fn a_narrowed_run_changes_the_definition_only_when_told_to() {
     let fleet = Fleet::new();
-    let sets: Vec<String> = (0..10).map(|number| set(&format!("s{number}"), &[target(&[A, B, C], &[R1])], &[])).collect();
+    let sets: Vec<String> =
+        (0..10).map(|number| set(&format!("s{number}"), &[target(&[A, B, C], &[R1])], &[])).collect();
     fleet.declare_sets(&sets);
     fleet.apply().succeeds();
     fleet.aws.clear_logs();

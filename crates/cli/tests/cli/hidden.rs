@@ -50,7 +50,10 @@ fn hidden_values_are_in_no_output_and_no_file() {
         }
     }
     for file in files_under(&fleet.path("")) {
-        assert!(!String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains("hunter2"), "{file:?} holds a secret");
+        assert!(
+            !String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains("hunter2"),
+            "{file:?} holds a secret"
+        );
     }
     assert_eq!([deployed_level(&fleet, A), deployed_level(&fleet, B)], [SECRET, OVERRIDE]);
     assert!(fleet.aws.calls().iter().all(|call| !call.input.to_string().contains("****")), "the mask was sent");

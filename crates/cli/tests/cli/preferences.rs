@@ -22,7 +22,10 @@ fn creates_updates_and_deletes_all_carry_the_preferences() {
     fleet.declare(&[], &[FAST]);
     fleet.run("apply --yes --allow-delete").succeeds();
 
-    assert_eq!(fleet.writes()[1..], ["CreateStackInstances", "UpdateStackSet", "UpdateStackInstances", "DeleteStackInstances"]);
+    assert_eq!(
+        fleet.writes()[1..],
+        ["CreateStackInstances", "UpdateStackSet", "UpdateStackInstances", "DeleteStackInstances"]
+    );
     for call in &fleet.aws.writes()[1..] {
         assert_eq!(call.text("OperationPreferences.MaxConcurrentPercentage"), Some("100"), "{}", call.action);
         assert_eq!(call.text("OperationPreferences.RegionConcurrencyType"), Some("PARALLEL"), "{}", call.action);
@@ -45,7 +48,8 @@ fn a_tolerated_failure_lets_the_others_deploy_and_still_exits_1() {
 fn splitting_the_work_does_not_multiply_the_tolerance() {
     let fleet = Fleet::new();
     fleet.aws.fail_cells(CellFailure::new("broken"));
-    let targets = [(A, "one"), (B, "two"), (C, "three")].map(|(account, level)| target_at_level(&[account], &[R1], level));
+    let targets =
+        [(A, "one"), (B, "two"), (C, "three")].map(|(account, level)| target_at_level(&[account], &[R1], level));
     fleet.declare(&targets, &["preferences: {failure_tolerance: 1}"]);
     fleet.run("apply --yes --format json").halts("tolerance_exceeded");
     assert_eq!(fleet.aws.deployment_count(), 2);

@@ -14,8 +14,14 @@ fn a_plan_has_the_documented_fields_and_writes_nothing() {
     assert_eq!([&plan["format_version"], &app["name"], &app["action"]], [&json!(1), &json!("app"), &json!("update")]);
     assert_eq!(app["instances"], json!({"create": 1, "update": 1, "delete": 0, "unchanged": 0}));
     let create = &app["operations"][1];
-    assert_eq!([&create["api"], &create["accounts"], &create["regions"]], [&json!("CreateStackInstances"), &json!([B]), &json!([R1])]);
-    assert_eq!([&app["resource_changes"][0]["logical_id"], &app["resource_changes"][0]["replacement"]], ["Topic", "no"]);
+    assert_eq!(
+        [&create["api"], &create["accounts"], &create["regions"]],
+        [&json!("CreateStackInstances"), &json!([B]), &json!([R1])]
+    );
+    assert_eq!(
+        [&app["resource_changes"][0]["logical_id"], &app["resource_changes"][0]["replacement"]],
+        ["Topic", "no"]
+    );
 
     fleet.run("plan").succeeds().prints(create["reason"].as_str().unwrap());
     fleet.run("plan --format markdown").succeeds().prints("<details>");

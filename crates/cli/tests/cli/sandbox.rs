@@ -67,7 +67,10 @@ fn the_sandbox_is_locked_while_it_runs_and_keeps_what_was_done_if_it_is_killed()
     first.finish();
     std::fs::remove_file(fleet.path("wait")).unwrap();
     let plan = fleet.run("--sandbox plan --format json").succeeds().json();
-    assert_eq!([&plan["stack_sets"][0]["instances"]["create"], &plan["stack_sets"][0]["instances"]["unchanged"]], [1, 1]);
+    assert_eq!(
+        [&plan["stack_sets"][0]["instances"]["create"], &plan["stack_sets"][0]["instances"]["unchanged"]],
+        [1, 1]
+    );
 }
 
 #[test]
@@ -93,6 +96,7 @@ fn a_delegated_administrator_works_in_the_sandbox() {
     let fleet = Fleet::empty();
     fleet.run("init").succeeds();
     fleet.run("--sandbox --call-as delegated_admin apply --yes").succeeds();
-    let plan = fleet.run("--sandbox --call-as delegated_admin plan --detailed-exitcode --format json").succeeds().json();
+    let plan =
+        fleet.run("--sandbox --call-as delegated_admin plan --detailed-exitcode --format json").succeeds().json();
     assert_eq!(plan["admin"]["call_as"], "delegated_admin");
 }

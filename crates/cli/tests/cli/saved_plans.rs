@@ -99,7 +99,9 @@ fn a_file_that_is_no_plan_of_ours_is_refused() {
     let plan = fleet.read("plan.json");
     fleet.write("newer.json", &plan.replacen("\"format_version\": 1", "\"format_version\": 2", 1));
     fleet.write("cut.json", &plan[..plan.len() / 2]);
-    for (file, words) in [("newer.json", "format version 2"), ("cut.json", "not a saved plan"), ("gone.json", "cannot read")] {
+    for (file, words) in
+        [("newer.json", "format version 2"), ("cut.json", "not a saved plan"), ("gone.json", "cannot read")]
+    {
         fleet.run(&format!("apply --yes --plan {file}")).fails().says(file).says(words);
     }
     fleet.run("plan --out stackfleet.yaml").fails().says("names the manifest");

@@ -57,7 +57,11 @@ fn a_closed_pipe_ends_the_output_and_not_the_run() {
         ("plan unknown", 1),
         ("apply --yes", 0),
     ] {
-        assert_eq!(fleet.command(line).stdout(closed()).stderr(closed()).status().unwrap().code(), Some(code), "{line}");
+        assert_eq!(
+            fleet.command(line).stdout(closed()).stderr(closed()).status().unwrap().code(),
+            Some(code),
+            "{line}"
+        );
     }
     assert_eq!(fleet.on_edition(1), [A]);
 }

@@ -188,7 +188,10 @@ impl Fleet {
     pub fn on_edition(&self, edition: u32) -> Vec<String> {
         let cells = self.app().cells.into_iter();
         let runs_it = |template_body: &str| template_body == template(edition);
-        cells.filter(|(_, cell)| cell.stack.as_ref().is_some_and(|stack| runs_it(&stack.template))).map(|(key, _)| key.0).collect()
+        cells
+            .filter(|(_, cell)| cell.stack.as_ref().is_some_and(|stack| runs_it(&stack.template)))
+            .map(|(key, _)| key.0)
+            .collect()
     }
 
     pub fn wait_for_write(&self, action: &str) {

@@ -73,11 +73,20 @@ fn a_check_gets_its_wave_and_runs_beside_the_manifest_with_no_shell() {
     let script = "cp \"$STACKFLEET_CELLS_FILE\" cells.json; env > variables; echo \"given $1\"; echo aside >&2";
     fleet.write_script("check.sh", script);
     fleet.write("elsewhere/empty", "");
-    let run = Run::of(fleet.command("-f ../stackfleet.yaml apply --yes --format json").current_dir(fleet.path("elsewhere")));
+    let run =
+        Run::of(fleet.command("-f ../stackfleet.yaml apply --yes --format json").current_dir(fleet.path("elsewhere")));
     assert_eq!(run.succeeds().says("app check | given $HOME; two words").says("aside").json()["succeeded"], true);
 
     let variables = fleet.read("variables");
-    for expected in ["SET=app", "WAVE=1", "PHASE=deploy", "CELL_COUNT=1", "ACCOUNTS=300000000001", "REGIONS=us-east-1", "SANDBOX=false"] {
+    for expected in [
+        "SET=app",
+        "WAVE=1",
+        "PHASE=deploy",
+        "CELL_COUNT=1",
+        "ACCOUNTS=300000000001",
+        "REGIONS=us-east-1",
+        "SANDBOX=false",
+    ] {
         assert!(variables.lines().any(|line| line == format!("STACKFLEET_{expected}")), "{expected} is not set");
     }
     let file: Value = serde_json::from_str(&fleet.read("cells.json")).unwrap();
