@@ -60,6 +60,8 @@ pub enum Command {
     Outputs(outputs::Args),
     /// Show which resources change between two template files, with no AWS call
     Diff(diff::Args),
+    /// Print a manifest for live stack sets and ECS services, and write their templates; needs no manifest
+    Import(crate::import::Args),
     /// Serve the AWS simulator on loopback, for other clients
     Sim(sim::Args),
     /// Print the manifest's JSON Schema, for editors

@@ -4,6 +4,7 @@ mod args;
 mod checks;
 mod commands;
 mod context;
+mod import;
 mod output;
 mod progress;
 mod project;

@@ -3,7 +3,7 @@
 /// AWS's quota is 1,000 for each administrator account.
 pub const MAX_SETS: usize = 5_000;
 /// Listed accounts times regions, over the targets of one set. AWS's quota is 100,000.
-pub const MAX_CELLS: usize = 1_000_000;
+pub const MAX_CELLS: usize = stackfleet_core::resolve::MAX_CELLS;
 /// Waves of one set.
 pub const MAX_WAVES: usize = 200;
 /// Accounts in one account list.

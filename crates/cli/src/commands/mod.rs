@@ -29,6 +29,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Exit, Problems> 
         Command::Drift(args) => drift::run(args, context).await,
         Command::Outputs(args) => outputs::run(args, context).await,
         Command::Diff(args) => diff::run(&args),
+        Command::Import(args) => crate::import::run(args, context).await,
         Command::Sim(args) => sim::run(&args, context).await,
         Command::Schema => output::print_json(&stackfleet_manifest::json_schema()).map(|()| Exit::Done),
         Command::Completions { shell } => {

@@ -69,7 +69,7 @@ pub fn cover(cells: &BTreeSet<Cell>, rules: &Rules) -> Vec<Block> {
     for (region, accounts) in by_region {
         let column = Column::new(rules, region, &accounts);
         let mut named = Vec::new();
-        rules.tree.directory.root.iter().for_each(|root| column.choose(root, false, &mut named));
+        rules.tree.directory.root.iter().for_each(|root| column.choose(root, &mut named));
         let ous: BTreeSet<_> = named.iter().flat_map(|selection| &selection.ous).collect();
         let is_named = |account: AccountId| rules.tree.directory.ancestors(account).any(|ou| ous.contains(ou));
         listed
@@ -116,23 +116,20 @@ impl<'a> Column<'a> {
         Self { rules, region, accounts, wanted }
     }
 
-    fn choose(&self, ou: &OuId, within_named: bool, named: &mut Vec<Selection>) {
+    fn choose(&self, ou: &OuId, named: &mut Vec<Selection>) {
         let Some(&wanted) = self.wanted.get(ou) else { return };
         let is_armed = self.rules.armed.contains(&OuTarget { ou: ou.clone(), region: self.region.clone() });
-        let most_exclusions = if is_armed && wanted == 0 {
-            Some(usize::MAX)
-        } else if within_named {
-            None
-        } else if is_armed {
-            Some(wanted)
+        let most_exclusions = if is_armed {
+            // With no cell to keep it, a target that is not named would be removed.
+            Some(if wanted == 0 { usize::MAX } else { wanted })
         } else {
             self.is_worth_naming(ou, wanted).then_some(wanted / ACCOUNTS_PER_EXCLUSION)
         };
         let mut selection = Selection { ous: [ou.clone()].into(), ..Selection::default() };
-        let is_named = most_exclusions.is_some_and(|most| self.exclude(ou, most, &mut selection));
-        named.extend(is_named.then_some(selection));
-        for child in self.rules.tree.children(ou) {
-            self.choose(child, within_named || is_named, named);
+        if most_exclusions.is_some_and(|most| self.exclude(ou, most, &mut selection)) {
+            named.push(selection);
+        } else {
+            self.rules.tree.children(ou).iter().for_each(|child| self.choose(child, named));
         }
     }
 

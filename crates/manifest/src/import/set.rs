@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use stackfleet_core::call::MAX_INLINE_TEMPLATE_BYTES;
+use stackfleet_core::planner::DEFAULT_EXECUTION_ROLE;
 use stackfleet_core::words::{count, some_of};
 use stackfleet_core::{
-    AccountId, Cell, CellStatus, Directory, OuId, OuRef, OuTarget, PermissionModel, Region, SetName,
+    AccountId, Cell, CellStatus, Directory, ObservedCell, OuId, OuRef, OuTarget, PermissionModel, Region, SetName,
 };
 
 use super::cover::{Block, Rules, Tree, cover};
@@ -14,7 +15,7 @@ use super::yaml::{Yaml, comment, scalar};
 use super::{Imported, Live, LiveSet};
 
 const DEFAULT_ADMINISTRATION_ROLE: &str = "AWSCloudFormationStackSetAdministrationRole";
-const DEFAULT_EXECUTION_ROLE: &str = "AWSCloudFormationStackSetExecutionRole";
+
 /// Longer lists of accounts go several to a line, without their names.
 const MAX_NAMED_ACCOUNTS: usize = 20;
 
@@ -34,7 +35,7 @@ pub fn write(yaml: &mut Yaml, imported: &mut Imported, live: &Live, tree: &Tree,
         writer.template();
         writer.definition();
     }
-    writer.targets();
+    writer.cells();
 }
 
 struct SetWriter<'a> {
@@ -123,31 +124,58 @@ impl SetWriter<'_> {
         }
     }
 
-    fn targets(&mut self) {
-        let (observed, part, directory) = (&self.set.observed, self.set.share.part.as_ref(), self.tree.directory);
-        let ours =
-            || observed.cells.iter().filter(|(cell, _)| part.is_none_or(|part| part.accounts.contains(&cell.account)));
-        let cells: BTreeSet<Cell> = ours().map(|(cell, _)| cell.clone()).collect();
+    fn cells(&mut self) {
+        let (set, directory) = (self.set, self.tree.directory);
+        let is_ours = |cell: &Cell| set.share.part.as_ref().is_none_or(|part| part.accounts.contains(&cell.account));
+        // A service-managed set cannot declare an account that has left the organization.
+        let has_left = |cell: &Cell| self.is_service_managed() && !directory.accounts.contains_key(&cell.account);
+        let (stranded, cells): (Vec<_>, Vec<_>) =
+            set.observed.cells.iter().filter(|(cell, _)| is_ours(cell)).partition(|(cell, _)| has_left(cell));
+        self.targets(&cells);
+        if !stranded.is_empty() {
+            self.yaml.key(2, "hold");
+            self.yaml.start_element();
+            self.accounts("accounts", &stranded.iter().map(|(cell, _)| cell.account).collect());
+            self.yaml.entry(4, "reason", "no longer in the organization");
+        }
+
+        let is_unfinished = |(cell, state): &&(&Cell, &ObservedCell)| {
+            state.status == CellStatus::Outdated && directory.is_active(cell.account) != Some(false)
+        };
+        let unfinished: Vec<_> = cells.iter().filter(is_unfinished).map(|(cell, _)| cell).collect();
+        if !unfinished.is_empty() {
+            let cells = count(unfinished.len(), "cell");
+            self.note(format!("a plan may show {cells} that AWS has not brought up to date: {}", some_of(unfinished)));
+        }
+    }
+
+    fn targets(&mut self, states: &[(&Cell, &ObservedCell)]) {
+        let (part, directory) = (self.set.share.part.as_ref(), self.tree.directory);
         let is_ours = |ou: &OuId| part.is_none_or(|part| directory.lineage(ou).any(|above| part.ous.contains(above)));
-        let armed: BTreeSet<OuTarget> = observed.armed.iter().filter(|target| is_ours(&target.ou)).cloned().collect();
+        let armed: BTreeSet<_> = self.set.observed.armed.iter().filter(|target| is_ours(&target.ou)).cloned().collect();
         let service_managed = self.is_service_managed();
         let may_name = |ou: &OuId, region: &Region| {
             let is_armed = |above: &OuId| armed.contains(&OuTarget { ou: above.clone(), region: region.clone() });
             is_ours(ou) && (!service_managed || directory.lineage(ou).any(is_armed))
         };
         let rules = Rules { tree: self.tree, armed: &armed, may_name: &may_name, passed_over: &self.passed_over() };
-        let base = cover(&cells, &rules);
+        let base = cover(&states.iter().map(|(cell, _)| (*cell).clone()).collect(), &rules);
+        if !service_managed && base.iter().any(|(selection, _)| !selection.ous.is_empty()) {
+            self.note(
+                "it is written by the OUs that its accounts fill, so later plans follow accounts that join or leave",
+            );
+        }
 
-        let values = ours()
-            .flat_map(|(cell, state)| state.overrides.iter().flat_map(|all| all.iter()).map(move |one| (cell, one)));
-        let values = values.filter(|(_, (key, _))| self.takes(key));
-        let values: Vec<_> = values
-            .map(|(cell, (key, value))| (cell, key.as_str(), value.as_deref().filter(|_| !self.is_hidden(key))))
-            .collect();
-        let layers = layers(cells.len(), &values);
-
+        let mut values = Vec::new();
+        for (cell, state) in states {
+            for (key, value) in state.overrides.as_deref().into_iter().flatten().filter(|(key, _)| self.takes(key)) {
+                values.push((*cell, key.as_str(), value.as_deref().filter(|_| !self.is_hidden(key))));
+            }
+        }
+        let layers = layers(states.len(), &values);
         self.yaml.line(2, if base.is_empty() { "targets: []" } else { "targets:" });
         base.iter().for_each(|block| self.target(block, &layers.shared));
+
         // A layer must not select accounts, present or future, that the targets below it do not.
         let is_declared = |ou: &OuId, region: &Region| {
             let names = |(selection, regions): &Block| {
@@ -158,21 +186,6 @@ impl SetWriter<'_> {
         let rules = Rules { armed: &BTreeSet::new(), may_name: &is_declared, ..rules };
         for (overrides, cells) in &layers.on_top {
             cover(cells, &rules).iter().for_each(|block| self.target(block, overrides));
-        }
-
-        if !service_managed && base.iter().any(|(selection, _)| !selection.ous.is_empty()) {
-            self.note(
-                "its accounts are written as the OUs that they fill, so later plans follow accounts that join or leave",
-            );
-        }
-        let unfinished: Vec<_> =
-            ours().filter(|(_, state)| state.status != CellStatus::Current).map(|(cell, _)| cell).collect();
-        if !unfinished.is_empty() {
-            let cells = count(unfinished.len(), "cell");
-            self.note(format!(
-                "the plan will show {cells} that AWS has not brought up to date: {}",
-                some_of(unfinished)
-            ));
         }
     }
 
