@@ -10,7 +10,6 @@ use std::time::Duration;
 use async_trait::async_trait;
 use stackfleet_engine::{Check, Checks};
 use stackfleet_view::printable;
-use tokio_util::sync::CancellationToken;
 
 use crate::output;
 
@@ -24,7 +23,6 @@ pub struct Programs {
     /// The manifest's folder.
     pub directory: PathBuf,
     pub sandbox: bool,
-    pub cancel: CancellationToken,
 }
 
 #[async_trait]
@@ -38,12 +36,9 @@ impl Checks for Programs {
         let mut command = self.command(program, check, cells_file.path()).map_err(cannot_run)?;
         command.args(arguments);
         let label = format!("{} check | ", check.stack_set);
-        tokio::select! {
-            status = run_to_end(command, label) => match status.map_err(cannot_run)? {
-                status if status.success() => Ok(()),
-                status => Err(format!("{program} ended with {status}")),
-            },
-            () = self.cancel.cancelled() => Err(format!("{program} was interrupted")),
+        match run_to_end(command, label).await.map_err(cannot_run)? {
+            status if status.success() => Ok(()),
+            status => Err(format!("{program} ended with {status}")),
         }
     }
 }

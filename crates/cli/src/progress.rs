@@ -8,6 +8,7 @@ use stackfleet_core::SetName;
 use stackfleet_core::report::{Event, Tally};
 use stackfleet_engine::Host;
 use stackfleet_view::{event_line, printable, progress_lines};
+use tokio_util::sync::CancellationToken;
 
 use crate::{output, signals};
 
@@ -20,9 +21,15 @@ const HEARTBEAT: Duration = Duration::from_secs(120);
 const FAILURES_SHOWN: usize = 10;
 
 #[derive(Clone, Default)]
-pub struct Progress(Arc<Mutex<BTreeMap<SetName, Running>>>);
+pub struct Progress(Arc<Mutex<Board>>);
 
-/// The operation that a set is busy with.
+/// What each set is busy with.
+#[derive(Default)]
+struct Board {
+    operations: BTreeMap<SetName, Running>,
+    bakes: BTreeMap<SetName, Bake>,
+}
+
 struct Running {
     description: String,
     live_lines: Vec<String>,
@@ -31,55 +38,112 @@ struct Running {
     last_line: Instant,
 }
 
+struct Bake {
+    wave: usize,
+    length: Duration,
+    began: Instant,
+    last_line: Instant,
+}
+
 impl Progress {
     /// Shows the events of the engine that is given `host`.
     pub fn attach(host: &mut Host) -> Self {
         let progress = Self::default();
         let sink = progress.clone();
-        host.progress = Some(Arc::new(move |event| sink.show(&event)));
+        host.progress = Some(Arc::new(move |event| sink.board().show(&event)));
+        // A bake sends one event, however long it is. A thread counts it down, since tokio's clock may be paused.
+        let board = Arc::downgrade(&progress.0);
+        std::thread::spawn(move || {
+            while board.upgrade().map(|board| Self(board).board().count_down(Instant::now())).is_some() {
+                std::thread::sleep(Duration::from_secs(1));
+            }
+        });
         progress
     }
 
     /// From now on, a first signal cancels the run, and a second one names what it leaves running.
-    pub fn cancel_on_signal(self, token: tokio_util::sync::CancellationToken) {
-        signals::cancel_on_signal(token, move || self.sets().values().map(|set| set.description.clone()).collect());
+    pub fn cancel_on_signal(&self, token: CancellationToken) {
+        let progress = self.clone();
+        signals::cancel_on_signal(token, move || {
+            progress.board().operations.values().map(|running| running.description.clone()).collect()
+        });
     }
 
-    fn sets(&self) -> MutexGuard<'_, BTreeMap<SetName, Running>> {
+    /// Removes the live lines, before a result or a question.
+    pub fn clear(&self) {
+        *self.board() = Board::default();
+        output::show_live(&[]);
+    }
+
+    fn board(&self) -> MutexGuard<'_, Board> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
 
-    fn show(&self, event: &Event) {
-        let (mut sets, live) = (self.sets(), output::can_show_live());
-        let mut line = event_line(event);
+impl Board {
+    fn show(&mut self, event: &Event) {
+        let (mut line, now) = (event_line(event), Instant::now());
         match event {
             Event::Started { set, api, operation_id: Some(id), .. } => {
-                let description = format!("{api} on {set}, operation {}", printable(id));
-                sets.insert(set.clone(), Running::new(description));
+                self.bakes.remove(set);
+                self.operations.insert(set.clone(), Running::new(format!("{api} on {set}, operation {}", printable(id))));
             }
             Event::Progress { set, regions, .. } => {
-                let running = sets.entry(set.clone()).or_insert_with(|| Running::new(format!("an operation on {set}")));
+                let running = self.operations.entry(set.clone()).or_insert_with(|| Running::new(format!("an operation on {set}")));
                 running.live_lines = progress_lines(event, output::stderr_style());
-                line = line.filter(|_| !live && running.line_is_due(regions.values(), Instant::now()));
+                line = line.filter(|_| !output::can_show_live() && running.line_is_due(regions.values(), now));
             }
             Event::CellFailed { set, .. } => {
-                let failures = sets.get_mut(set).map_or(1, |running| {
+                let failures = self.operations.get_mut(set).map_or(1, |running| {
                     running.failures += 1;
                     running.failures
                 });
                 if failures > FAILURES_SHOWN {
                     line = (failures == FAILURES_SHOWN + 1)
-                        .then(|| format!("{set}: more cells failed; they are summed up at the end"));
+                        .then(|| format!("{set}: more instances failed; they are summed up at the end"));
                 }
             }
-            Event::Finished { set, status, .. } if status.is_final() => drop(sets.remove(set)),
-            Event::Replanning { set } => drop(sets.remove(set)),
+            Event::Finished { set, status, .. } if status.is_final() => drop(self.operations.remove(set)),
+            Event::Baking { set, wave, left } => {
+                self.bakes.insert(set.clone(), Bake { wave: *wave, length: *left, began: now, last_line: now });
+            }
+            Event::Replanning { set } | Event::Checking { set, .. } => {
+                self.operations.remove(set);
+                self.bakes.remove(set);
+            }
             _ => {}
         }
-        if live {
-            output::show_live(&sets.values().flat_map(|set| set.live_lines.clone()).collect::<Vec<_>>());
-        }
+        self.draw(now);
         output::note(&line.unwrap_or_default());
+    }
+
+    fn count_down(&mut self, now: Instant) {
+        if self.bakes.is_empty() {
+            return;
+        }
+        self.bakes.retain(|_, bake| now.duration_since(bake.began) < bake.length);
+        self.draw(now);
+        for (set, bake) in self.bakes.iter_mut().filter(|_| !output::can_show_live()) {
+            if now.duration_since(bake.last_line) >= HEARTBEAT {
+                bake.last_line = now;
+                output::note(&bake.line(set, now));
+            }
+        }
+    }
+
+    fn draw(&self, now: Instant) {
+        if output::can_show_live() {
+            let operations = self.operations.values().flat_map(|running| running.live_lines.clone());
+            let bakes = self.bakes.iter().map(|(set, bake)| bake.line(set, now));
+            output::show_live(&operations.chain(bakes).collect::<Vec<_>>());
+        }
+    }
+}
+
+impl Bake {
+    fn line(&self, set: &SetName, now: Instant) -> String {
+        let left = self.length.saturating_sub(now.duration_since(self.began));
+        event_line(&Event::Baking { set: set.clone(), wave: self.wave, left }).unwrap_or_default()
     }
 }
 

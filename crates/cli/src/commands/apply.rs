@@ -104,7 +104,7 @@ async fn execute(
     let mut host = context.host();
     let (progress, cancel) = (Progress::attach(&mut host), host.cancel.clone());
     let (directory, sandbox) = (context.directory().to_owned(), context.flags.sandbox);
-    host.checks = Some(Arc::new(Programs { directory, sandbox, cancel: cancel.clone() }));
+    host.checks = Some(Arc::new(Programs { directory, sandbox }));
     host.timeout = flags.timeout;
     let engine = Engine::new(project.cloud.clone(), host);
 
@@ -112,7 +112,7 @@ async fn execute(
         Some(saved) => engine.plan_saved(&project.request, saved).await?,
         None => engine.plan_when_idle(&project.request).await?,
     };
-    output::show_live(&[]);
+    progress.clear();
     let mut plan = prepared.plan().clone();
     project.add_warnings(&mut plan.warnings);
     flags.show_plan(&plan)?;
@@ -120,7 +120,7 @@ async fn execute(
 
     progress.cancel_on_signal(cancel);
     let outcome = engine.apply(prepared, consent).await?;
-    output::show_live(&[]);
+    progress.clear();
     flags.show_outcome(&outcome, &plan)?;
     Ok(if outcome.succeeded() { Exit::Done } else { Exit::Failed })
 }

@@ -35,9 +35,10 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
     let project = Project::open(context, args.selection.options()).await?;
     let mut host = context.host();
     host.timeout = args.timeout;
-    Progress::attach(&mut host).cancel_on_signal(host.cancel.clone());
+    let progress = Progress::attach(&mut host);
+    progress.cancel_on_signal(host.cancel.clone());
     let report = Engine::new(project.cloud.clone(), host).drift(&project.request).await?;
-    output::show_live(&[]);
+    progress.clear();
     match args.format {
         TextOrJson::Text => output::print(&drift_text(&report, output::stdout_style(args.verbose))),
         TextOrJson::Json => output::print_json(&report),

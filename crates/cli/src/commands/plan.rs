@@ -57,7 +57,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
         Format::Html => output::print(&plan_html(&plan)?),
     }?;
     if let Some(path) = &args.out {
-        output::note(&format!("Saved to {0}. To do exactly this: stackfleet apply --plan {0}", path.display()));
+        output::note(&format!("Saved: `apply --plan {}` does exactly this.", path.display()));
     }
     Ok(if args.detailed_exitcode && plan.has_changes() { Exit::Changes } else { Exit::Done })
 }

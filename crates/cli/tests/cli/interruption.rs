@@ -87,16 +87,16 @@ fn a_signal_before_the_first_write_just_leaves() {
 #[test]
 fn a_signal_kills_a_check_and_what_it_started() {
     let fleet = Fleet::new();
-    // The lock is held for as long as the check's own child lives.
-    fleet.write_script("check.sh", "flock held sh -c 'echo checking; exec sleep 600' & wait");
+    // The pipe stays open for as long as the check's own child lives.
+    fleet.write_script("check.sh", "mkfifo held; sleep 600 > held & echo checking; wait");
     fleet.declare(&[target(&[A, B], &[R1])], &["waves: [{percent: 50, check: [./check.sh]}]"]);
     let mut apply = fleet.start("apply --yes --format json");
     apply.wait_for_text("check | checking");
     let held = std::fs::File::open(fleet.path("held")).unwrap();
-    assert!(held.try_lock().is_err());
+    let reader = std::thread::spawn(move || std::io::read_to_string(held));
     apply.signal(Signal::TERM);
     apply.finish().halts("cancelled");
-    wait_until("the check's child is gone", || held.try_lock().is_ok());
+    wait_until("the check's child is gone", || reader.is_finished());
     assert_eq!(fleet.app().cells.len(), 1);
 }
 
@@ -123,6 +123,20 @@ fn a_network_that_drops_for_a_while_does_not_end_the_run() {
     fleet.aws.resume();
     apply.finish().succeeds();
     assert_each_cell_went_once(&fleet);
+}
+
+#[test]
+fn a_network_that_stays_down_ends_the_run_and_the_next_one_finishes_it() {
+    let fleet = Fleet::deployed(&[target(&accounts(10), &[R1])], &[]);
+    fleet.edit_template(2);
+    fleet.aws.pause();
+    fleet.aws.after_call("UpdateStackSet", |aws, _| {
+        aws.before_call("*", |aws, call| aws.fail_nth_call(&call.action, 1, Failure::Dropped));
+    });
+    let run = Run::of(fleet.command("apply --yes").env("AWS_MAX_ATTEMPTS", "1"));
+    run.fails().prints(&format!("{} may still be running", fleet.app().operations[1].id));
+    fleet.aws.clear_hooks();
+    resume(&fleet);
 }
 
 #[test]

@@ -10,6 +10,7 @@
 //! | Gives a cell created with no overrides the set's parameters, in a shape of its own | Gives it none | Every cell has an override |
 //! | Replaces the overrides of the cells that UpdateStackSet names | Keeps them | The template changes on every cell at once |
 //! | Builds a stack from its overrides alone | Lays them over the set's parameters | The set has no parameters of its own |
+//! | Generates names that SNS refuses | Generates valid ones | The topic is named |
 
 use serde_json::{Value, json};
 use stackfleet_testkit::{Moto, tool};
@@ -32,6 +33,8 @@ print(json.dumps(seen))
 #[test]
 fn a_set_lives_its_whole_life_on_moto() {
     let (moto, fleet) = (Moto::start(), Fleet::new());
+    let edit_template = |edition| fleet.write("template.yaml", &template(edition).replace("DisplayName", "TopicName"));
+    edit_template(1);
     let run = |line| Run::of(fleet.command(line).env("AWS_ENDPOINT_URL", moto.endpoint()));
     let apply = |targets: &[String]| -> Value {
         fleet.declare(targets, &["description: On moto", "tags: {owner: security}"]);
@@ -45,7 +48,7 @@ fn a_set_lives_its_whole_life_on_moto() {
     assert_eq!(apply(&[target_at_level(&[A, B], &[R1, R2], "one")]), json!([]));
     let moved = [target_at_level(&[A], &[R1, R2], "two"), target_at_level(&[C], &[R1], "one")];
     assert_eq!(apply(&moved), json!(["DeleteStackInstances", "UpdateStackInstances", "CreateStackInstances"]));
-    fleet.edit_template(2);
+    edit_template(2);
     assert_eq!(apply(&moved), json!(["UpdateStackSet"]));
     assert_eq!(
         Run::of(moto.command(tool("python")).args(["-c", READ])).succeeds().json(),

@@ -89,7 +89,7 @@ fn it_is_refused_in_another_region() {
     let fleet = Fleet::new();
     fleet.declare(&[target(&[A], &[R1])], &[]);
     fleet.run("plan --out plan.json").succeeds();
-    fleet.run("apply --yes --plan plan.json --admin-region eu-west-1").fails().says(R2);
+    fleet.run("apply --yes --plan plan.json --admin-region eu-west-1").fails().says(R1);
     fleet.assert_no_write();
 }
 

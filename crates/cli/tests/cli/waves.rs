@@ -1,7 +1,5 @@
 //! Waves, their gates and their bakes.
 
-use std::time::{Duration, SystemTime};
-
 use serde_json::{Value, json};
 use stackfleet_testkit::sim::CellFailure;
 
@@ -135,14 +133,11 @@ fn a_bake_counts_from_the_end_of_its_operation() {
     let mut first = fleet.start("apply --yes");
     first.wait_for_text("bakes");
     drop(first);
-    let baking_began = SystemTime::now();
-    fleet.run("apply --yes --timeout 1s --format json").halts("timed_out");
+    fleet.run("apply --yes --timeout 2s --format json").halts("timed_out");
     assert_eq!(fleet.on_edition(2), [A]);
 
-    // A bake that has already passed is not waited for again, or this would time out.
-    let baked = baking_began.elapsed().unwrap().max(Duration::from_secs(4));
-    std::thread::sleep(baked.saturating_sub(baking_began.elapsed().unwrap()));
-    fleet.declare(&everyone(), &[&format!("waves: [{{accounts: ['{A}'], bake: 3s}}]")]);
+    // By now a shorter bake has passed, so it is not waited for.
+    fleet.declare(&everyone(), &[&format!("waves: [{{accounts: ['{A}'], bake: 1s}}]")]);
     let run = fleet.apply().succeeds();
     assert!(!run.stderr.contains("bakes"), "{run}");
     assert_eq!(fleet.touched(), [A, B, C]);
