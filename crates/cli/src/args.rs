@@ -48,13 +48,13 @@ pub enum Command {
     Plan(plan::Args),
     /// Plan, ask, make the changes, then read AWS again to confirm
     Apply(apply::Args),
-    /// Show each cell's status, effective overrides and failure reason
+    /// Show each instance's status, effective overrides and failure reason
     Status(status::Args),
-    /// Delete the cells and stack sets that the manifest owns
+    /// Delete the instances and stack sets that the manifest owns
     Destroy(apply::DestroyArgs),
     /// Stop the running and queued operations of stack sets, and wait for them; needs no manifest
     Stop(stop::Args),
-    /// Run AWS's drift detection, and show the drifted cells
+    /// Run AWS's drift detection, and show the drifted instances
     Drift(drift::Args),
     /// List the outputs of a set's stacks, by account and region
     Outputs(outputs::Args),
@@ -171,7 +171,7 @@ enum RefreshDepth {
 
 #[derive(Args)]
 pub struct Refresh {
-    /// With `full`, read every cell's overrides, trusting neither operation ids nor the cache
+    /// With `full`, read every instance's overrides, trusting neither operation ids nor the cache
     #[arg(long, value_name = "DEPTH", default_value = "auto")]
     refresh: RefreshDepth,
 }
@@ -193,7 +193,7 @@ pub struct Rollout {
     /// Deploy to this many accounts at once in each region (a count or N%), in soft mode
     #[arg(long, value_name = "N", value_parser = concurrency)]
     max_concurrent: Option<Amount>,
-    /// Remove INOPERABLE cells and those of suspended accounts, keeping their stacks
+    /// Remove INOPERABLE instances and those of suspended accounts, keeping their stacks
     #[arg(long)]
     detach_stuck: bool,
 }
@@ -210,10 +210,10 @@ impl Rollout {
 pub struct Shape {
     #[command(flatten)]
     rollout: Rollout,
-    /// In a narrowed run, change the set's definition too, which leaves the other cells OUTDATED
+    /// In a narrowed run, change the set's definition too, which leaves the other instances OUTDATED
     #[arg(long)]
     update_definition: bool,
-    /// Let a change of tags, roles or capabilities alone go to every cell, despite waves, holds or narrowing
+    /// Let a change of tags, roles or capabilities alone go to every instance, despite waves, holds or narrowing
     #[arg(long)]
     all_at_once: bool,
     /// Let a set with `protect: true` remove or replace resources
@@ -222,7 +222,7 @@ pub struct Shape {
     /// Send hidden (NoEcho) values again, since they cannot be compared
     #[arg(long)]
     resend_hidden: bool,
-    /// Deploy the chosen cells again, changed or not
+    /// Deploy the chosen instances again, changed or not
     #[arg(long)]
     redeploy: bool,
     #[command(flatten)]

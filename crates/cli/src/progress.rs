@@ -86,10 +86,14 @@ impl Board {
         match event {
             Event::Started { set, api, operation_id: Some(id), .. } => {
                 self.bakes.remove(set);
-                self.operations.insert(set.clone(), Running::new(format!("{api} on {set}, operation {}", printable(id))));
+                self.operations
+                    .insert(set.clone(), Running::new(format!("{api} on {set}, operation {}", printable(id))));
             }
             Event::Progress { set, regions, .. } => {
-                let running = self.operations.entry(set.clone()).or_insert_with(|| Running::new(format!("an operation on {set}")));
+                let running = self
+                    .operations
+                    .entry(set.clone())
+                    .or_insert_with(|| Running::new(format!("an operation on {set}")));
                 running.live_lines = progress_lines(event, output::stderr_style());
                 line = line.filter(|_| !output::can_show_live() && running.line_is_due(regions.values(), now));
             }

@@ -17,8 +17,8 @@ the manifest names none, come from the usual AWS configuration: the environment,
 
 | Exit code | Meaning |
 |---|---|
-| 0 | Done. After `apply`, every cell in scope is as declared, apart from those held, suspended or awaiting another owner's definition |
-| 1 | Any error, including a usage error, a refusal, an interruption and a failed cell within the tolerance |
+| 0 | Done. After `apply`, every instance in scope is as declared, apart from those held, suspended or awaiting another owner's definition |
+| 1 | Any error, including a usage error, a refusal, an interruption and a failed instance within the tolerance |
 | 2 | Changes or drift were found; only under `--detailed-exitcode` |
 ";
 

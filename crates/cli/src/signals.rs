@@ -63,7 +63,7 @@ fn react(since_first: Option<Duration>) {
         (Some(Reaction::Finish), _) => leave(Exit::Done, ""),
         (Some(Reaction::Cancel(token, _)), None) => {
             output::note(
-                "\nInterrupted: asking AWS to stop, and waiting for the cells under way. \
+                "\nInterrupted: asking AWS to stop, and waiting for the instances under way. \
                  Interrupt again to leave at once.",
             );
             token.cancel();

@@ -46,10 +46,10 @@ struct Execution {
     /// Do not ask; needed where there is no terminal
     #[arg(short, long)]
     yes: bool,
-    /// With --yes, let the plan delete cells
+    /// With --yes, let the plan delete instances
     #[arg(long)]
     allow_delete: bool,
-    /// The most cells that the plan may delete; needed above 10 cells and a fifth of a set
+    /// The most instances that the plan may delete; needed above 10 instances and a fifth of a set
     #[arg(long, value_name = "N")]
     max_deletes: Option<usize>,
     /// Stop waiting after this long (90s, 45m, 2h); a running operation goes on, and the next run picks it up

@@ -18,13 +18,13 @@ pub struct Args {
     /// How to print the result
     #[arg(long, default_value = "text")]
     format: TextOrJson,
-    /// Exit 2 if a cell has drifted
+    /// Exit 2 if an instance has drifted
     #[arg(long)]
     detailed_exitcode: bool,
     /// Stop waiting after this long (90s, 45m, 2h)
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     timeout: Option<Duration>,
-    /// List every cell
+    /// List every instance
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]

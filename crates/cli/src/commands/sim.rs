@@ -15,7 +15,7 @@ pub struct Args {
     /// The port on 127.0.0.1; 0 takes a free one. The address is printed on stdout
     #[arg(long, value_name = "N", default_value_t = 4566)]
     port: u16,
-    /// How many times faster than real time it runs; at 1, a cell takes about 30 seconds
+    /// How many times faster than real time it runs; at 1, an instance takes about 30 seconds
     #[arg(long, value_name = "FACTOR", default_value_t = DEFAULT_SPEED, value_parser = speed)]
     speed: f64,
     /// Delay each reply by this many milliseconds

@@ -18,7 +18,7 @@ pub struct Args {
     /// Also list the stack sets that exist and are not declared
     #[arg(long)]
     all: bool,
-    /// List every cell
+    /// List every instance
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]

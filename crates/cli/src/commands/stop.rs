@@ -38,7 +38,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
     // All at once, and each whatever becomes of the others.
     let stop = async |set: &SetName| {
         if !named && cloud.describe_set(set.as_str()).await?.is_none() {
-            return Ok(());
+            return output::print(&format!("{set}: the set does not exist.\n"));
         }
         output::print(&describe(set, &engine.stop(set).await?))
     };

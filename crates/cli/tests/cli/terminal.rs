@@ -59,7 +59,10 @@ fn the_plan_is_on_the_screen_even_when_stdout_goes_to_a_file() {
 #[test]
 fn counts_by_region_failures_and_the_time_left_show_while_it_runs() {
     let fleet = Fleet::new();
-    fleet.declare(&[target(&accounts(20), &[R1, R2])], &["preferences: {failure_tolerance: 1, region_concurrency: parallel}"]);
+    fleet.declare(
+        &[target(&accounts(20), &[R1, R2])],
+        &["preferences: {failure_tolerance: 1, region_concurrency: parallel}"],
+    );
     fleet.aws.fail_cells(CellFailure::new("Denied by an SCP").account(A).region(R2));
     fleet.aws.pause();
     let mut terminal = on_terminal(&fleet, "apply --yes");
