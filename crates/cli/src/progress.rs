@@ -89,6 +89,8 @@ impl Board {
                 self.operations
                     .insert(set.clone(), Running::new(format!("{api} on {set}, operation {}", printable(id))));
             }
+            // A call that starts no operation is over at once, and its end says enough.
+            Event::Started { operation_id: None, .. } => line = None,
             Event::Progress { set, regions, .. } => {
                 let running = self
                     .operations
