@@ -4,6 +4,7 @@
 
 mod caller;
 mod connection;
+mod describe;
 mod ecs;
 mod fault;
 mod hints;

@@ -64,6 +64,11 @@ pub enum Command {
     Import(crate::import::Args),
     /// Serve the AWS simulator on loopback, for other clients
     Sim(sim::Args),
+    /// Try stackfleet's assumptions about AWS on a real account, with stacks that cost nothing
+    Selftest(crate::selftest::Args),
+    /// Answer one request of the Ansible module, from stdin
+    #[command(hide = true)]
+    Ansible,
     /// Print the manifest's JSON Schema, for editors
     Schema,
     /// Print a completion script for a shell

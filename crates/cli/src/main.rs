@@ -1,5 +1,6 @@
 //! Plan and apply for AWS CloudFormation StackSets.
 
+mod ansible;
 mod args;
 mod checks;
 mod commands;
@@ -10,6 +11,7 @@ mod progress;
 mod project;
 #[cfg(test)]
 mod reference;
+mod selftest;
 mod signals;
 
 use std::process::ExitCode;

@@ -31,6 +31,8 @@ pub async fn run(command: Command, context: &Context) -> Result<Exit, Problems> 
         Command::Diff(args) => diff::run(&args),
         Command::Import(args) => crate::import::run(args, context).await,
         Command::Sim(args) => sim::run(&args, context).await,
+        Command::Selftest(args) => crate::selftest::run(args, context).await,
+        Command::Ansible => crate::ansible::run().await,
         Command::Schema => output::print_json(&stackfleet_manifest::json_schema()).map(|()| Exit::Done),
         Command::Completions { shell } => {
             // Straight to a closed pipe, the generator would panic.

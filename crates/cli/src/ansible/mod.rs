@@ -1,0 +1,120 @@
+//! The hidden command behind the Ansible module `stackfleet.aws.cloudformation_stack_set`.
+//!
+//! It reads one request from stdin, so that no secret reaches a command line, and writes one reply to stdout.
+
+mod connection;
+mod protocol;
+mod translate;
+mod verdict;
+mod wording;
+
+use std::sync::Arc;
+
+use serde_json::json;
+use stackfleet_aws::Aws;
+use stackfleet_core::report::SetOutcome;
+use stackfleet_core::{Plan, Problem, Problems, guard};
+use stackfleet_engine::{Engine, Host};
+use stackfleet_view::{Style, plan_text};
+
+use self::protocol::{Invocation, Reply};
+use self::translate::Job;
+use self::verdict::Verdict;
+use crate::{Exit, output};
+
+pub async fn run() -> Result<Exit, Problems> {
+    let mut reply = Reply::new();
+    if let Err(problems) = answer(&mut reply).await {
+        reply.conclude(Verdict::failure(&problems));
+    }
+    output::print_json(&reply)?;
+    Ok(if reply.failed { Exit::Failed } else { Exit::Done })
+}
+
+async fn answer(reply: &mut Reply) -> Result<(), Problems> {
+    let text = std::io::read_to_string(std::io::stdin())
+        .map_err(|error| Problem::new(format!("cannot read the module's request: {error}")))?;
+    let invocation = Invocation::parse(&text)?;
+    let job = translate::job(&invocation.task)?;
+    if invocation.connection.validate_certs == Some(false) {
+        reply.warnings.push(connection::ALWAYS_VALIDATED.to_owned());
+    }
+    let aws = Aws::connect(connection::connection(&invocation.connection)?).await?;
+    let result = perform(&invocation, &job, &aws, reply).await;
+    if invocation.connection.debug_botocore_endpoint_logs {
+        reply.set("resource_actions", Vec::from_iter(aws.actions()));
+    }
+    result
+}
+
+async fn perform(invocation: &Invocation, job: &Job, aws: &Aws, reply: &mut Reply) -> Result<(), Problems> {
+    let engine = Engine::new(Arc::new(aws.clone()), Host { timeout: job.timeout, ..Host::default() });
+    let prepared = match invocation.check_mode {
+        true => engine.plan(&job.request).await?,
+        false => engine.plan_when_idle(&job.request).await?,
+    };
+    let plan = wording::plan(prepared.plan().clone());
+    show_plan(&plan, invocation.diff, reply);
+    Problems::check(guard::refusals(&plan, job.consent).iter().map(Problem::from).collect())?;
+    let set = plan.stack_sets.first().ok_or_else(|| Problem::new("the plan leaves out the set"))?;
+
+    let outcome = if invocation.check_mode {
+        reply.set("meta", Vec::<String>::new());
+        reply.conclude(verdict::predicted(job, set));
+        None
+    } else {
+        let mut outcome = engine.apply(prepared, job.consent).await?;
+        reply.warnings.extend(outcome.warnings.iter().map(|notice| wording::for_ansible(&notice.message)));
+        let outcome = outcome.stack_sets.pop().ok_or_else(|| Problem::new("the outcome leaves out the set"))?;
+        reply.set("failures", json!(outcome.failures));
+        reply.conclude(verdict::applied(job, set, &outcome));
+        Some(outcome)
+    };
+    let id = outcome.as_ref().map_or(&set.stack_set_id, |outcome| &outcome.stack_set_id);
+    let Some(id) = id.as_ref().filter(|_| !job.absent) else { return Ok(()) };
+    match describe(aws, id, outcome.as_ref(), reply).await {
+        // The first failure is the one to mend.
+        Err(problem) if reply.failed => reply.warnings.push(problem.to_string()),
+        described => described?,
+    }
+    Ok(())
+}
+
+fn show_plan(plan: &Plan, diff: bool, reply: &mut Reply) {
+    reply.warnings.extend(plan.warnings.iter().map(|notice| format!("{}: {}", notice.subject, notice.message)));
+    reply.set("plan", json!(plan));
+    if diff && plan.has_changes() {
+        // Ansible shows the warnings and refusals by itself.
+        let changes = Plan { warnings: Vec::new(), refusals: Vec::new(), ..plan.clone() };
+        reply.set("diff", json!({"prepared": plan_text(&changes, Style::default())}));
+    }
+}
+
+/// The return values of community.aws.
+async fn describe(aws: &Aws, set: &str, outcome: Option<&SetOutcome>, reply: &mut Reply) -> Result<(), Problem> {
+    let records = outcome.iter().flat_map(|outcome| &outcome.operations);
+    let operations = records.filter_map(|record| record.operation_id.as_ref()).map(|id| aws.whole_operation(set, id));
+    let (stack_set, instances, log, operations) = tokio::try_join!(
+        aws.whole_set(set),
+        aws.whole_instances(set),
+        aws.whole_operations_log(set),
+        futures::future::try_join_all(operations),
+    )?;
+    reply.set("stack_set", stack_set);
+    reply.set("stack_instances", instances);
+    reply.set("operations_log", log);
+    reply.set("operations", operations);
+    Ok(())
+}
+
+impl Reply {
+    /// A later failure does not take back a change.
+    fn conclude(&mut self, verdict: Verdict) {
+        self.failed = verdict.failed;
+        self.warnings.extend(verdict.warnings.iter().map(|warning| wording::for_ansible(warning)));
+        self.set("msg", wording::for_ansible(&verdict.message));
+        if verdict.changed {
+            self.set("changed", true);
+        }
+    }
+}

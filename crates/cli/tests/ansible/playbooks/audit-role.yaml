@@ -1,0 +1,13 @@
+Parameters:
+  Level: {Type: String, Default: basic}
+  Enabled: {Type: String, Default: "no"}
+  Days: {Type: Number, Default: 7}
+  Ratio: {Type: Number, Default: 1}
+  Token: {Type: String, Default: none, NoEcho: true}
+Resources:
+  Role:
+    Type: AWS::IAM::Role
+    Properties:
+      RoleName: audit
+      Description: !Sub ${Level} ${Token}
+      AssumeRolePolicyDocument: {}
