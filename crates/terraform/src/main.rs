@@ -1,3 +1,28 @@
 //! The stackfleet provider for Terraform and OpenTofu.
+//!
+//! `plugin` speaks the protocol and knows nothing of AWS. The resources translate Terraform's values into requests for
+//! the engine, which does all the deciding.
 
-fn main() {}
+mod duration;
+mod instances;
+mod placement;
+mod plugin;
+mod progress;
+mod provider;
+
+use std::process::ExitCode;
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    if std::env::args().nth(1).as_deref() == Some("--version") {
+        println!("terraform-provider-stackfleet {}", env!("CARGO_PKG_VERSION"));
+        return ExitCode::SUCCESS;
+    }
+    match plugin::serve(provider::Stackfleet::new()).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("terraform-provider-stackfleet: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Create, update and destroy.
+
+use std::collections::BTreeSet;
+
+use stackfleet_core::guard::Consent;
+use stackfleet_core::report::{Outcome, SetOutcome};
+use stackfleet_core::words::count;
+use stackfleet_core::{Cell, CellAction, Problem, Problems};
+use stackfleet_engine::cloud::CellFilter;
+
+use super::fleet::{Fleet, Survey};
+use super::scope::Scope;
+use super::summaries::{Instances, SUMMARIES};
+use super::{deletes, messages};
+use crate::plugin::{Diagnostics, Object, Value};
+use crate::provider::Session;
+
+pub async fn apply(
+    session: &Session,
+    prior: &Object,
+    planned: &Value,
+    diagnostics: &mut Diagnostics,
+) -> Result<Object, Problems> {
+    // The plan keeps the summaries only when it touches no cell.
+    if planned.get(SUMMARIES).is_known() {
+        return Ok(Object { value: planned.clone(), private: prior.private.clone() });
+    }
+    let is_create = prior.value.is_null();
+    let fleet = Fleet::connect(session, planned).await?;
+    let _turn = session.take_turn(fleet.cloud.region(), &fleet.arguments.set).await?;
+    let timeouts = &fleet.arguments.timeouts;
+    let engine = session.engine(&fleet.cloud, if is_create { timeouts.create } else { timeouts.update });
+
+    let definition = fleet.definition().await?.ok_or_else(|| fleet.missing_set())?;
+    let selection = fleet.selection().await?;
+    let mut scope = Scope::of(prior)?.unwrap_or_default().noting_new_secrets(&prior.value, planned, &definition);
+    let prepared = session.until_stopped(engine.plan_when_idle(&fleet.request(&selection, &scope))).await?;
+    let survey = Survey::of(&prepared);
+    let announced = deletes::confirm(&survey, &scope, &prior.value, planned)?;
+    let outcome = engine.apply(prepared, consent(&survey, &scope)?).await?;
+    messages::pass_on(&outcome.warnings, diagnostics);
+
+    // From here on, cells may have changed: an update must record that whatever else goes wrong.
+    let in_scope = survey.cells(|_| true);
+    let listing = list(&fleet, &in_scope).await;
+    let cells = listing.as_ref().map_or(in_scope, Instances::cells);
+    match failures(&outcome) {
+        Ok(()) => scope = Scope::default(),
+        // With a state, Terraform would taint the resource, and the next apply would delete every stack to replace it.
+        Err(mut problems) if is_create => {
+            problems.0.extend(left_behind(&cells));
+            return Err(problems);
+        }
+        Err(problems) => diagnostics.fail("Cannot apply", &problems),
+    }
+    scope.add(selection);
+
+    let mut value = planned.clone();
+    if !planned.get("stack_set_id").is_known() {
+        value.set("stack_set_id", Value::Text(definition.id));
+    }
+    value.set(deletes::ATTRIBUTE, announced);
+    value.set("in_sync", Value::Bool(outcome.succeeded()));
+    let instances = listing.unwrap_or_else(|problem| {
+        diagnostics
+            .warn("The instances' summaries are from before the apply, until the next refresh", problem.to_string());
+        Instances::of(&survey)
+    });
+    instances.write_to(&mut value);
+    Ok(Object { value, private: Scope { cells, ..scope }.to_private() })
+}
+
+pub async fn destroy(session: &Session, prior: &Object, diagnostics: &mut Diagnostics) -> Result<(), Problems> {
+    let Some(scope) = Scope::of(prior)? else { return Ok(()) };
+    let fleet = Fleet::connect(session, &prior.value).await?;
+    let _turn = session.take_turn(fleet.cloud.region(), &fleet.arguments.set).await?;
+    let engine = session.engine(&fleet.cloud, fleet.arguments.timeouts.delete);
+    let prepared = session.until_stopped(engine.plan_when_idle(&fleet.request_to_destroy(&scope))).await?;
+    messages::pass_on(messages::standing(&prepared.plan().warnings), diagnostics);
+    let survey = Survey::of(&prepared);
+    let outcome = engine.apply(prepared, consent(&survey, &scope)?).await?;
+    messages::pass_on(&outcome.warnings, diagnostics);
+    failures(&outcome)?;
+    let stuck = survey.cells(|cell| cell.status.is_some() && cell.action != CellAction::Delete);
+    if stuck.is_empty() {
+        return Ok(());
+    }
+    let message = format!("{} cannot be deleted:\n{}", count(stuck.len(), "stack instance"), messages::cells(&stuck));
+    Err(Problem::new(message).hint("apply detach_stuck = true to remove them and keep their stacks").into())
+}
+
+fn consent(survey: &Survey, scope: &Scope) -> Result<Consent, Problem> {
+    Ok(Consent { allow_delete: true, max_deletes: Some(deletes::checked(survey, scope)?.len()) })
+}
+
+fn failures(outcome: &Outcome) -> Result<(), Problems> {
+    Problems::check(outcome.stack_sets.iter().flat_map(SetOutcome::problems).collect()).map_err(messages::reworded)
+}
+
+async fn list(fleet: &Fleet, in_scope: &BTreeSet<Cell>) -> Result<Instances, Problem> {
+    let listed = fleet.cloud.list_cells(fleet.arguments.set.as_str(), &CellFilter::default()).await?;
+    Ok(Instances(listed.into_iter().filter(|(cell, _)| in_scope.contains(cell)).collect()))
+}
+
+fn left_behind(cells: &BTreeSet<Cell>) -> Option<Problem> {
+    let message = format!(
+        "The resource is not in the state, and leaves {} in the set:\n{}",
+        count(cells.len(), "stack instance"),
+        messages::cells(cells)
+    );
+    (!cells.is_empty()).then(|| Problem::new(message).hint("apply again: it adopts these, and finishes the rest"))
+}

@@ -1,0 +1,89 @@
+//! The engine's plans and warnings in Terraform's terms.
+
+use stackfleet_core::words::{count, number};
+use stackfleet_core::{Cell, CellAction, Notice, Problem, Problems, Rectangle, SetPlan, partition};
+
+use crate::plugin::Diagnostics;
+
+/// How many rectangles of one kind, and how many names of one rectangle, are spelled out.
+const SHOWN: usize = 20;
+
+pub fn counts(set: &SetPlan) -> String {
+    let [create, update, delete] = [set.instances.create, set.instances.update, set.instances.delete].map(number);
+    format!("Stack instances of {}: {create} to create, {update} to update, {delete} to delete", set.name)
+}
+
+pub fn changes(set: &SetPlan, retain_stacks: bool) -> String {
+    let mut lines = Vec::new();
+    for group in &set.cells {
+        let verb = match group.action {
+            CellAction::Create => "Create",
+            CellAction::Update => "Update",
+            CellAction::Delete if retain_stacks => "Delete, keeping the stacks,",
+            CellAction::Delete => "Delete",
+            CellAction::None => continue,
+        };
+        lines.push(format!("{verb} {} ({}):", number(group.count), group.cause.describe()));
+        lines.push(rectangles(&group.rectangles));
+    }
+    for (verb, targets) in [("Add", &set.arms), ("Remove", &set.disarms)] {
+        if !targets.is_empty() {
+            let names: Vec<_> = targets.iter().map(|target| format!("{} in {}", target.ou, target.region)).collect();
+            lines.push(format!("{verb} {}: {}", count(targets.len(), "OU target"), listed(&names)));
+        }
+    }
+    lines.push(format!("{}; {} unchanged.", count(set.operations.len(), "operation"), number(set.instances.unchanged)));
+    lines.join("\n")
+}
+
+pub fn cells<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> String {
+    rectangles(&partition(cells))
+}
+
+fn rectangles(all: &[Rectangle]) -> String {
+    let line = |rectangle: &Rectangle| format!("- {} in {}", listed(&rectangle.accounts), listed(&rectangle.regions));
+    let more: usize = all.iter().skip(SHOWN).map(Rectangle::size).sum();
+    let rest = (more > 0).then(|| format!("- and {} more", number(more)));
+    all.iter().take(SHOWN).map(line).chain(rest).collect::<Vec<_>>().join("\n")
+}
+
+fn listed(items: &[impl ToString]) -> String {
+    let shown = items.iter().take(SHOWN).map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    match items.len().saturating_sub(SHOWN) {
+        0 => shown,
+        more => format!("{shown} and {} more", number(more)),
+    }
+}
+
+/// The warnings that call for action even when nothing changes. The rest would only repeat on every plan.
+const STANDING: [&str; 4] = ["operation_running", "suspended_account", "inoperable", "awaiting_definition"];
+
+/// The engine words its advice for the manifest and the command line.
+const TERMS: [(&str, &str); 6] = [
+    ("`apply --detach-stuck`", "detach_stuck = true"),
+    ("--detach-stuck", "detach_stuck = true"),
+    ("--resend-hidden sends them", "each is sent when it changes in the configuration"),
+    ("concurrency_mode: soft", "concurrency_mode = \"SOFT_FAILURE_TOLERANCE\""),
+    ("region_concurrency: parallel", "region_concurrency_type = \"PARALLEL\""),
+    (", or {previous: true} to keep the one that AWS holds", ""),
+];
+
+fn in_own_terms(text: &str) -> String {
+    TERMS.iter().fold(text.to_owned(), |text, (theirs, ours)| text.replace(theirs, ours))
+}
+
+pub fn reworded(problems: Problems) -> Problems {
+    let reword = |problem: Problem| Problem { hint: problem.hint.as_deref().map(in_own_terms), ..problem };
+    Problems(problems.0.into_iter().map(reword).collect())
+}
+
+pub fn standing(notices: &[Notice]) -> impl Iterator<Item = &Notice> {
+    notices.iter().filter(|notice| STANDING.contains(&notice.code.as_str()))
+}
+
+pub fn pass_on<'a>(notices: impl IntoIterator<Item = &'a Notice>, diagnostics: &mut Diagnostics) {
+    for notice in notices {
+        let summary = format!("Stack set {}: {}", notice.subject, notice.code.replace('_', " "));
+        diagnostics.warn(summary, in_own_terms(&notice.message));
+    }
+}

@@ -1,0 +1,203 @@
+//! Planning: the resource's next values, and a warning that says what will happen to its cells.
+//!
+//! The counts cannot be attributes: the same apply may change the set before this resource's turn, and Terraform fails
+//! an apply whose known values have changed.
+
+use stackfleet_core::guard::{self, Consent};
+use stackfleet_core::words::{count, number};
+use stackfleet_core::{CallAs, Problem, Problems, Region, SetName};
+use stackfleet_engine::Prepared;
+
+use super::arguments::Arguments;
+use super::fleet::{Fleet, Survey};
+use super::scope::Scope;
+use super::summaries::{STACK_IDS, SUMMARIES};
+use super::{deletes, messages};
+use crate::plugin::{Diagnostics, Field, Object, Planned, Value};
+use crate::provider::Session;
+
+/// The arguments that decide which cells there are.
+const SELECTING: [&str; 4] = ["accounts", "regions", "deployment_targets", "detach_stuck"];
+/// The arguments that lead to the set.
+const LOCATING: [&str; 3] = ["stack_set_name", "region", "call_as"];
+
+pub async fn plan(
+    session: &Session,
+    prior: &Object,
+    config: &Value,
+    diagnostics: &mut Diagnostics,
+) -> Result<Planned, Problems> {
+    let before = &prior.value;
+    let mut value = with_defaults(session, config).await?;
+    let replaced_by = replacing(before, &value);
+    let is_same = |name: &&str| before.get(name) == value.get(name);
+    let touches_no_cell = *before.get("in_sync") == Value::Bool(true)
+        && SELECTING.iter().chain(&["parameter_overrides"]).all(is_same)
+        && replaced_by.is_empty();
+
+    let known_id = set_name(&value).or_else(|| set_name(before));
+    value.set("id", known_id.map_or(Value::Unknown, Value::text));
+    value.set("in_sync", Value::Bool(true));
+    for name in ["stack_set_id", deletes::ATTRIBUTE, SUMMARIES, STACK_IDS] {
+        value.set(name, if touches_no_cell { before.get(name).clone() } else { Value::Unknown });
+    }
+    if !replaced_by.is_empty() {
+        // Terraform goes on to plan the create by itself, and the destroy not at all.
+        announce_destroy(prior, diagnostics)?;
+    } else if !touches_no_cell {
+        if *before.get("stack_set_id") != Value::Null {
+            value.set("stack_set_id", before.get("stack_set_id").clone());
+        }
+        let announced = preview(session, prior, &value, diagnostics).await?;
+        value.set(deletes::ATTRIBUTE, announced);
+    }
+    Ok(Planned { value, replaced_by })
+}
+
+async fn with_defaults(session: &Session, config: &Value) -> Result<Value, Problems> {
+    let mut value = config.clone();
+    let home = session.planned_region(config.get("region")).await?;
+    if config.get("call_as").is_null() {
+        value.set("call_as", Value::text("SELF"));
+    }
+    if config.get("regions").is_null() {
+        value.set("regions", if home.is_known() { Value::List(vec![home.clone()]) } else { Value::Unknown });
+    }
+    let targets = Field::root(config).get("deployment_targets");
+    if config.get("accounts").is_null() && targets.value.items().is_empty() {
+        let region = home.as_str().and_then(|home| home.parse().ok());
+        let caller = match region.filter(|_| session.is_configured() && targets.value.is_known()) {
+            Some(region) => Value::texts([session.cloud(Some(&region), CallAs::Own).await?.identity().await?.account]),
+            None => Value::Unknown,
+        };
+        value.set("accounts", caller);
+    }
+    value.set("region", home);
+    Ok(value)
+}
+
+fn set_name(resource: &Value) -> Option<SetName> {
+    SetName::from_reference(resource.get("stack_set_name").as_str()?).ok()
+}
+
+/// An unknown name or region replaces nothing: it is most often the same again, and a replacement deletes every stack.
+/// If it does turn out to differ, Terraform stops before the apply, and the next plan shows the replacement.
+fn replacing(before: &Value, after: &Value) -> Vec<&'static str> {
+    fn differs<T: PartialEq>(before: Option<T>, after: Option<T>) -> bool {
+        before.zip(after).is_some_and(|(before, after)| before != after)
+    }
+    let home = |resource: &Value| resource.get("region").as_str()?.parse::<Region>().ok();
+    let changes = [
+        ("stack_set_name", differs(set_name(before), set_name(after))),
+        ("region", differs(home(before), home(after))),
+    ];
+    changes.into_iter().filter_map(|(name, changed)| changed.then_some(name)).collect()
+}
+
+/// Says what the apply will do, and gives the planned `announced_deletes`.
+async fn preview(
+    session: &Session,
+    prior: &Object,
+    planned: &Value,
+    diagnostics: &mut Diagnostics,
+) -> Result<Value, Problems> {
+    let owned = Scope::of(prior)?;
+    let scope = owned.clone().unwrap_or_default();
+    let mut assumed = planned.clone();
+    for name in LOCATING.into_iter().filter(|name| !planned.get(name).is_known() && !prior.value.get(name).is_null()) {
+        assumed.set(name, prior.value.get(name).clone());
+    }
+    let (prepared, caveat) = match read_ahead(session, prior, &assumed, &scope).await? {
+        Reading::Counted { prepared, caveat } => (prepared, caveat),
+        Reading::NotYet(reason) => {
+            let set = set_name(&assumed).map(|set| format!(" of {set}")).unwrap_or_default();
+            let (at_stake, announced) = match scope.cells.len() {
+                0 => ("Nothing will be deleted.".to_owned(), prior.value.get(deletes::ATTRIBUTE).clone()),
+                held => (
+                    format!(
+                        "Any of this resource's {} may be deleted, if no longer declared.",
+                        count(held, "instance")
+                    ),
+                    Value::Unknown,
+                ),
+            };
+            diagnostics.warn(format!("Stack instances{set}: counted at apply"), format!("{at_stake}\n\nWhy: {reason}"));
+            return Ok(announced);
+        }
+    };
+    let plan = prepared.plan();
+    Problems::check(guard::refusals(plan, Consent::ANY_DELETE).iter().map(Problem::from).collect())?;
+    let announced = deletes::announcement(&Survey::of(&prepared), &scope, &prior.value)?;
+    for set in &plan.stack_sets {
+        let mut paragraphs = vec![messages::changes(set, *planned.get("retain_stacks") == Value::Bool(true))];
+        if owned.is_none() && set.present > 0 {
+            let others = set.present.saturating_sub(Survey::of(&prepared).cells(|cell| cell.status.is_some()).len());
+            paragraphs.push(format!(
+                "This apply takes over the declared instances that exist. The set's other {} stay as they are.",
+                number(others)
+            ));
+        }
+        paragraphs.extend(caveat.clone());
+        diagnostics.warn(messages::counts(set), paragraphs.join("\n\n"));
+    }
+    messages::pass_on(&plan.warnings, diagnostics);
+    Ok(announced)
+}
+
+enum Reading {
+    Counted { prepared: Box<Prepared>, caveat: Option<String> },
+    NotYet(String),
+}
+
+/// What an earlier step of the same apply may mend is no error yet: it may create the set, register the delegated
+/// administrator, upload the account list, or add a parameter to the template.
+async fn read_ahead(session: &Session, prior: &Object, planned: &Value, scope: &Scope) -> Result<Reading, Problems> {
+    let not_yet = |reason: &dyn ToString| Ok(Reading::NotYet(reason.to_string()));
+    if !session.is_configured() {
+        return not_yet(&"the provider's configuration is known after apply");
+    }
+    if let Some(name) = LOCATING.iter().chain(&SELECTING).find(|name| !planned.get(name).is_known()) {
+        return not_yet(&format!("{name} is known after apply"));
+    }
+    let fleet = Fleet::connect(session, planned).await?;
+    let definition = match fleet.definition().await {
+        Ok(Some(definition)) => definition,
+        Ok(None) => return not_yet(&"the stack set does not exist yet"),
+        Err(problems) if prior.value.is_null() => return not_yet(&problems),
+        Err(problems) => return Err(problems),
+    };
+    let selection = match fleet.selection().await {
+        Ok(selection) => selection,
+        Err(problems) => return not_yet(&problems),
+    };
+    let engine = session.engine(&fleet.cloud, None);
+    let scope = scope.clone().noting_new_secrets(&prior.value, planned, &definition);
+    let obstacle = if planned.get("parameter_overrides").is_known() {
+        match engine.plan(&fleet.request(&selection, &scope)).await {
+            Ok(prepared) => return Ok(Reading::Counted { prepared: prepared.into(), caveat: None }),
+            Err(problems) => format!("the apply fails unless the set changes first: {problems}"),
+        }
+    } else {
+        "they are known after apply".to_owned()
+    };
+    let prepared = engine.plan(&fleet.request_without_overrides(&selection, &scope)).await?;
+    let caveat = format!("Any instance may also be updated. The overrides were not compared, since {obstacle}");
+    Ok(Reading::Counted { prepared: prepared.into(), caveat: Some(caveat) })
+}
+
+/// Needs no call: a destroy is held to the cells that the refresh saw.
+pub fn announce_destroy(prior: &Object, diagnostics: &mut Diagnostics) -> Result<(), Problems> {
+    if prior.value.is_null() {
+        return Ok(());
+    }
+    let arguments = Arguments::of(&prior.value)?;
+    let (held, detail) = match Scope::of(prior)? {
+        Some(scope) => {
+            let fate = if arguments.retain_stacks { "kept" } else { "deleted" };
+            (scope.cells.len(), format!("Their stacks are {fate}.\n{}", messages::cells(&scope.cells)))
+        }
+        None => (0, "The resource was imported or moved, and no apply has taken its instances over.".to_owned()),
+    };
+    diagnostics.warn(format!("Stack instances of {}: {} to delete", arguments.set, number(held)), detail);
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! Reading: which of the resource's cells exist, and whether they are as its arguments say.
+
+use stackfleet_core::{Cell, Problems};
+use stackfleet_engine::{Engine, Prepared};
+
+use super::fleet::{Fleet, Survey};
+use super::messages;
+use super::scope::{Scope, Selection};
+use super::summaries::{Instances, recorded_stack};
+use crate::plugin::{Diagnostics, Object, Value};
+use crate::provider::Session;
+
+pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diagnostics) -> Result<Object, Problems> {
+    // A moved resource may not know its home region until the configuration says.
+    if !session.is_configured() || current.value.get("region").is_null() {
+        return Ok(current.clone());
+    }
+    let fleet = Fleet::connect(session, &current.value).await?;
+    let Some(definition) = fleet.definition().await? else { return Ok(Object::default()) };
+    let mut value = current.value.clone();
+    value.set("stack_set_id", Value::Text(definition.id));
+    let Some(mut scope) = Scope::of(current)? else { return Ok(Object { value, private: Vec::new() }) };
+
+    let engine = session.engine(&fleet.cloud, None);
+    let (prepared, in_sync) = match compare(&engine, &fleet, &mut scope, &current.value).await {
+        Ok((prepared, selection)) => {
+            let in_sync = !prepared.plan().has_changes() && !scope.resend_hidden;
+            // Otherwise the plan follows, and gives the same warnings.
+            if in_sync {
+                messages::pass_on(messages::standing(&prepared.plan().warnings), diagnostics);
+                scope.selections.clear();
+            }
+            scope.add(selection);
+            (prepared, in_sync)
+        }
+        // An OU, an account list or a parameter may be gone. An error here would block the very change that mends it.
+        Err(problems) => {
+            let prepared = engine.plan(&fleet.request_to_destroy(&scope)).await?;
+            let summary = format!("Stack instances of {}: the last applied arguments do not hold", fleet.arguments.set);
+            diagnostics.warn(summary, problems.to_string());
+            (prepared, false)
+        }
+    };
+    let instances = Instances::of(&Survey::of(&prepared));
+    instances.write_to(&mut value);
+    value.set("in_sync", Value::Bool(in_sync));
+    Ok(Object { value, private: Scope { cells: instances.cells(), ..scope }.to_private() })
+}
+
+/// Plans the state's own arguments, and drops from `scope` the cells that have passed to someone else.
+async fn compare(
+    engine: &Engine,
+    fleet: &Fleet,
+    scope: &mut Scope,
+    state: &Value,
+) -> Result<(Prepared, Selection), Problems> {
+    let selection = fleet.selection().await?;
+    let prepared = engine.plan(&fleet.request(&selection, scope)).await?;
+    // When an account moves between two targeted OUs, auto-deployment replaces its stack with one for the new OU.
+    let replaced = Survey::of(&prepared).cells(|report| {
+        let recorded = recorded_stack(state, &Cell::new(report.account, &report.region));
+        !report.declared && recorded.is_some() && recorded != report.stack_id.as_deref()
+    });
+    if replaced.is_empty() {
+        return Ok((prepared, selection));
+    }
+    scope.cells.retain(|cell| !replaced.contains(cell));
+    Ok((engine.plan(&fleet.request(&selection, scope)).await?, selection))
+}

@@ -1,0 +1,156 @@
+//! What a resource has declared before, and so may delete. It is kept in the state's private data.
+//!
+//! The format is stored: add fields with a default, or raise the version and go on reading the old ones.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use stackfleet_core::{
+    AccountId, AccountRef, Cell, ObservedDefinition, OuId, OuRef, Problem, Reach, Rectangle, Region, Target, partition,
+};
+
+use super::arguments::overrides;
+use crate::plugin::{Object, Value};
+
+const FORMAT_VERSION: u32 = 1;
+const VERSION_KEY: &str = "stackfleet_scope";
+
+/// How the listed accounts combine with the OUs. AWS's NONE is a union with no accounts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Filter {
+    #[default]
+    Union,
+    Intersection,
+    Difference,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Selection {
+    pub ous: BTreeSet<OuId>,
+    pub filter: Filter,
+    pub accounts: BTreeSet<AccountId>,
+    pub regions: BTreeSet<Region>,
+}
+
+impl Selection {
+    pub fn target(&self) -> Target {
+        let listed = || self.accounts.iter().copied().map(AccountRef::Id).collect();
+        let ous = Target {
+            ous: self.ous.iter().cloned().map(OuRef::Id).collect(),
+            regions: self.regions.iter().cloned().collect(),
+            ..Target::default()
+        };
+        match self.filter {
+            Filter::Union => Target { accounts: listed(), ..ous },
+            Filter::Intersection => Target { only_accounts: Some(self.accounts.clone()), ..ous },
+            Filter::Difference => Target { exclude_accounts: listed(), ..ous },
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Scope {
+    /// One after a successful apply; each update that fails adds its own.
+    pub selections: Vec<Selection>,
+    /// The resource's cells at the last reading. Some may since have left the OUs that selected them.
+    pub cells: BTreeSet<Cell>,
+    /// A new hidden value has not reached every cell, and no reading could show that.
+    pub resend_hidden: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    stackfleet_scope: u32,
+    selections: Vec<Selection>,
+    cells: Vec<Rectangle>,
+    resend_hidden: bool,
+}
+
+impl Scope {
+    /// `None` until an apply has taken cells over: for a new resource, and after an import or a move.
+    pub fn of(resource: &Object) -> Result<Option<Self>, Problem> {
+        // The create of a replacement is handed the private data of the resource that it replaces.
+        if resource.value.is_null() || resource.private.is_empty() {
+            return Ok(None);
+        }
+        let damaged = |error: serde_json::Error| {
+            Problem::new(format!("the resource's private data in the state is damaged: {error}"))
+                .hint("remove the resource from the state and import it; that changes no stack")
+        };
+        let json: serde_json::Value = serde_json::from_slice(&resource.private).map_err(damaged)?;
+        match json.get(VERSION_KEY) {
+            // Left by the provider that the resource was moved from.
+            None => return Ok(None),
+            Some(version) if *version == FORMAT_VERSION => {}
+            Some(version) => {
+                let problem =
+                    Problem::new(format!("the state has scope version {version}, which this release cannot read"));
+                return Err(problem.hint("use the release of the provider that wrote it, or a later one"));
+            }
+        }
+        let Stored { selections, cells, resend_hidden, .. } = serde_json::from_value(json).map_err(damaged)?;
+        Ok(Some(Self { selections, cells: cells.iter().flat_map(Rectangle::cells).collect(), resend_hidden }))
+    }
+
+    pub fn to_private(&self) -> Vec<u8> {
+        let stored = Stored {
+            stackfleet_scope: FORMAT_VERSION,
+            selections: self.selections.clone(),
+            cells: partition(&self.cells),
+            resend_hidden: self.resend_hidden,
+        };
+        serde_json::json!(stored).to_string().into_bytes()
+    }
+
+    pub fn add(&mut self, selection: Selection) {
+        if !self.selections.contains(&selection) {
+            self.selections.push(selection);
+        }
+    }
+
+    /// AWS hides a NoEcho value, so only the state shows that it has changed. A state that was imported or moved does
+    /// not: it never held the value.
+    pub fn noting_new_secrets(mut self, before: &Value, after: &Value, definition: &ObservedDefinition) -> Self {
+        let is_hidden = |key: &String| definition.parameters.get(key).is_some_and(Option::is_none);
+        let has_changed = |key: &String, text: &str| before.get("parameter_overrides").get(key).as_str() != Some(text);
+        let was_applied = !self.selections.is_empty();
+        self.resend_hidden |=
+            was_applied && overrides(after).any(|(key, text)| is_hidden(key) && has_changed(key, text));
+        self
+    }
+
+    pub fn reach(&self) -> Reach {
+        Reach::Listed { targets: self.selections.iter().map(Selection::target).collect(), cells: self.cells.clone() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stored(private: &[u8]) -> Object {
+        Object { value: Value::object([("id", Value::text("logs"))]), private: private.to_vec() }
+    }
+
+    #[test]
+    fn a_scope_is_read_back_unless_its_resource_was_replaced() {
+        let cell = Cell::new("012345678901".parse().unwrap(), &"eu-west-1".parse().unwrap());
+        let scope = Scope { selections: vec![Selection::default()], cells: [cell].into(), resend_hidden: true };
+        assert_eq!(Scope::of(&stored(&scope.to_private())).unwrap(), Some(scope.clone()));
+        assert_eq!(Scope::of(&Object { value: Value::Null, private: scope.to_private() }).unwrap(), None);
+    }
+
+    #[test]
+    fn another_providers_private_data_gives_no_scope() {
+        for private in ["", "null", r#"{"schema_version":"0"}"#] {
+            assert_eq!(Scope::of(&stored(private.as_bytes())).unwrap(), None);
+        }
+    }
+
+    #[test]
+    fn a_newer_or_damaged_scope_is_an_error() {
+        assert!(Scope::of(&stored(br#"{"stackfleet_scope":2}"#)).unwrap_err().message.contains("version 2"));
+        assert!(Scope::of(&stored(br#"{"stackfleet_scope":1}"#)).unwrap_err().message.contains("damaged"));
+    }
+}

@@ -1,0 +1,141 @@
+//! Reading a configuration, so that each error points at its attribute.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use stackfleet_core::Problem;
+
+use super::proto::AttributePath;
+use super::proto::attribute_path::{Step, step::Selector};
+use super::{Diagnostics, Value};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Path(Vec<Selector>);
+
+impl Path {
+    pub fn attribute(name: &str) -> Self {
+        Self::default().then(Selector::AttributeName(name.to_owned()))
+    }
+
+    fn then(&self, step: Selector) -> Self {
+        Self(self.0.iter().cloned().chain([step]).collect())
+    }
+
+    pub(super) fn to_proto(&self) -> AttributePath {
+        AttributePath { steps: self.0.iter().map(|step| Step { selector: Some(step.clone()) }).collect() }
+    }
+}
+
+/// The names alone, as in `timeouts.create`.
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = self.0.iter().filter_map(|step| match step {
+            Selector::AttributeName(name) => Some(name.as_str()),
+            _ => None,
+        });
+        f.write_str(&names.collect::<Vec<_>>().join("."))
+    }
+}
+
+/// A value and its place. The readers give `None` for one that is null, unknown or wrong, and report a wrong one.
+#[derive(Clone)]
+pub struct Field<'a> {
+    pub value: &'a Value,
+    pub path: Path,
+}
+
+impl<'a> Field<'a> {
+    pub fn root(value: &'a Value) -> Self {
+        Self { value, path: Path::default() }
+    }
+
+    pub fn get(&self, name: &str) -> Self {
+        Self { value: self.value.get(name), path: self.path.then(Selector::AttributeName(name.to_owned())) }
+    }
+
+    /// The blocks of a list, in order.
+    pub fn blocks(&self) -> impl Iterator<Item = Self> {
+        (0..)
+            .zip(self.value.items())
+            .map(|(index, value)| Self { value, path: self.path.then(Selector::ElementKeyInt(index)) })
+    }
+
+    /// The members of a set. The protocol cannot point at one, so each has the set's place.
+    pub fn members(&self) -> impl Iterator<Item = Self> {
+        self.value.items().iter().map(|value| Self { value, path: self.path.clone() })
+    }
+
+    /// Whether it is given for certain: an unknown value may yet be null.
+    pub fn is_set(&self) -> bool {
+        !matches!(self.value, Value::Null | Value::Unknown)
+    }
+
+    pub fn is_empty_list(&self) -> bool {
+        matches!(self.value, Value::List(items) if items.is_empty())
+    }
+
+    pub fn is_true(&self) -> bool {
+        *self.value == Value::Bool(true)
+    }
+
+    pub fn string(&self) -> Option<String> {
+        self.value.as_str().map(str::to_owned)
+    }
+
+    pub fn reject(&self, problem: Problem, diagnostics: &mut Diagnostics) {
+        diagnostics.error_at(&self.path, problem);
+    }
+
+    pub fn check<T>(&self, result: Result<T, Problem>, diagnostics: &mut Diagnostics) -> Option<T> {
+        result.map_err(|problem| self.reject(problem, diagnostics)).ok()
+    }
+
+    pub fn parse_with<T>(
+        &self,
+        parse: impl FnOnce(&str) -> Result<T, Problem>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<T> {
+        self.check(parse(self.value.as_str()?), diagnostics)
+    }
+
+    pub fn parse<T: FromStr<Err = Problem>>(&self, diagnostics: &mut Diagnostics) -> Option<T> {
+        self.parse_with(str::parse, diagnostics)
+    }
+
+    /// The members of a set or list that are known and right.
+    pub fn parse_all<T: FromStr<Err = Problem>, C: FromIterator<T>>(&self, diagnostics: &mut Diagnostics) -> C {
+        if self.value.items().contains(&Value::Null) {
+            self.reject(Problem::new("one of the values is null").hint("drop it, with compact() say"), diagnostics);
+        }
+        self.members().filter_map(|member| member.parse(diagnostics)).collect()
+    }
+
+    pub fn one_of<T: Copy>(&self, choices: &[(&str, T)], diagnostics: &mut Diagnostics) -> Option<T> {
+        let choose = |text: &str| {
+            choices.iter().find(|(name, _)| *name == text).map(|(_, choice)| *choice).ok_or_else(|| {
+                let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
+                Problem::new(format!("{text:?} is not one of the choices"))
+                    .hint(format!("write {}", names.join(" or ")))
+            })
+        };
+        self.parse_with(choose, diagnostics)
+    }
+
+    pub fn whole_number(&self, range: RangeInclusive<u32>, diagnostics: &mut Diagnostics) -> Option<u32> {
+        let number = match self.value {
+            Value::Null | Value::Unknown => return None,
+            Value::Integer(number) => u32::try_from(*number).ok().filter(|number| range.contains(number)),
+            _ => None,
+        };
+        let wrong = || Problem::new(format!("this must be a whole number from {} to {}", range.start(), range.end()));
+        self.check(number.ok_or_else(wrong), diagnostics)
+    }
+
+    pub fn conflicts_with(&self, other: &Self, diagnostics: &mut Diagnostics) {
+        if self.is_set() && other.is_set() {
+            let problem = Problem::new(format!("{} and {} cannot both be given", self.path, other.path));
+            self.reject(problem.hint("remove one of them"), diagnostics);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! An apply deletes no more than its plan announced, whatever happens in between.
+
+use crate::organizations::{organize, targets};
+use crate::project::*;
+
+on_both_tools!(a_list_edited_after_the_plan_stops_the_apply, a_cell_that_appears_after_the_plan_stops_the_apply);
+
+fn a_list_edited_after_the_plan_stops_the_apply(project: Project) {
+    project.create_set();
+    let list = |accounts: &[&str]| project.aws.put_object("lists", "accounts.txt", accounts.join("\n"));
+    let url = list(&[A, B, C, D]);
+    project
+        .change_to(&resource("main", &format!("regions = [{R1:?}]\ndeployment_targets {{ accounts_url = {url:?} }}")));
+
+    // The same number of deletes, but of another cell.
+    list(&[A, B, C]);
+    project.plan().exits(2).says("announced_deletes = \"1 stack instance (");
+    list(&[A, B, D]);
+    project.apply_saved_plan().exits(1).says("announced_deletes").wrote_nothing();
+
+    // A cell that someone else has deleted meanwhile is just one fewer to delete.
+    list(&[A, B]);
+    project.plan().exits(2).says("2 to delete");
+    project.aws.delete_instance(SET, C, R1).unwrap();
+    project.apply_saved_plan().exits(0).did(&[DELETE], 1);
+    project.plan().exits(0);
+}
+
+fn a_cell_that_appears_after_the_plan_stops_the_apply(project: Project) {
+    let (x, y) = organize(&project, true);
+    project.change_to(&resource("main", &targets(&[&x, &y], "")));
+    let join = |account: &str, ou: &str| {
+        project.aws.add_account(account, &format!("newcomer-{account}"), ou).unwrap();
+        project.aws.settle();
+    };
+
+    project.configure(&resource("main", &targets(&[&x], ""))).plan().exits(2).says("1 to delete");
+    join("555555555555", "/Y");
+    project.apply_saved_plan().exits(1).says("the last refresh did not see: 555555555555").wrote_nothing();
+    project.converge().did(&[DELETE], 2);
+
+    project.configure("").plan().exits(2).says("3 to delete");
+    join("666666666666", "/X");
+    project.apply_saved_plan().exits(1).says("the last refresh did not see: 666666666666").wrote_nothing();
+    project.converge().did(&[DELETE], 4);
+}

@@ -1,0 +1,118 @@
+//! Failed cells, long operations, timeouts and interrupts. None may taint the resource.
+
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use serde_json::json;
+use stackfleet_sim::{CellFailure, OperationStatus};
+use stackfleet_testkit::wait_until;
+
+use crate::project::*;
+
+on_both_tools!(
+    a_failed_create_leaves_no_state_and_the_next_adopts_its_cells,
+    a_failed_update_keeps_old_and_new_cells_in_scope,
+    a_new_hidden_value_is_sent_until_it_has_arrived,
+    a_long_operation_is_awaited_and_one_that_times_out_is_picked_up,
+    an_interrupt_stops_the_operation_and_saves_the_state,
+);
+
+const TOLERANT: &str = "operation_preferences { failure_tolerance_count = 1 }\n";
+
+fn a_failed_create_leaves_no_state_and_the_next_adopts_its_cells(project: Project) {
+    project.create_set();
+    project.aws.fail_cells(CellFailure::new("the role is missing").account(A).once());
+    project
+        .configure(&grid(&[A, B, C], &[R1], TOLERANT))
+        .apply()
+        .exits(1)
+        .says("the role is missing")
+        .says(&format!("leaves 3 stack instances in the set: - {A}, {B}, {C} in {R1}"))
+        .did(&[CREATE], 3);
+    assert_eq!(project.state_of("main"), json!(null));
+    assert_eq!(project.converge().touched, 1);
+
+    // A cell that fails in someone else's operation is found by the next refresh.
+    project.aws.fail_cells(CellFailure::new("throttled").account(B).once());
+    project.aws.set_overrides(SET, B, R1, &[]).unwrap();
+    project.converge().says("0 to create, 1 to update, 0 to delete").did(&[UPDATE], 1);
+}
+
+fn a_failed_update_keeps_old_and_new_cells_in_scope(project: Project) {
+    project.create_set();
+    project.change_to(&grid(&[A, B], &[R1], TOLERANT));
+    project.aws.fail_cells(CellFailure::new("the quota is used up").account(D));
+    project.configure(&grid(&[A, B, C, D], &[R1], TOLERANT)).apply().exits(1).says("the quota is used up");
+    project.aws.clear_faults();
+    project.aws.fail_every_call(DELETE, stackfleet_sim::Failure::error("AccessDenied", "not today"));
+    project.configure(&grid(&[A], &[R2], TOLERANT)).apply().exits(1).says("not today");
+    let state = project.state_of("main");
+    assert_eq!((&state["status"], &state["attributes"]["in_sync"]), (&json!(null), &json!(false)));
+
+    project.aws.clear_faults();
+    project.change_to(&grid(&[A], &[R1], TOLERANT)).never_says("must be replaced").did(&[DELETE], 3);
+    project.assert_cells(&[(A, R1)]);
+}
+
+fn a_new_hidden_value_is_sent_until_it_has_arrived(project: Project) {
+    project.create_set();
+    let with = |token: &str| {
+        grid(&[A, B], &[R1], &format!("{TOLERANT}parameter_overrides = {{ Token = sensitive({token:?}) }}"))
+    };
+    project.change_to(&with("first-secret"));
+    project.aws.fail_cells(CellFailure::new("the value second-secret is refused").account(B).once());
+    project.configure(&with("second-secret")).apply().exits(1).says("is refused").never_says("-secret");
+    assert_eq!(project.state_of("main").to_string().matches("second-secret").count(), 1);
+    project.converge().never_says("-secret");
+    assert!(
+        project.set().cells.values().all(|cell| cell.stack.as_ref().unwrap().parameters["Token"] == "second-secret")
+    );
+}
+
+fn start_apply(project: &Project) -> Child {
+    project.aws.clear_logs();
+    let mut command = project.command(&["apply", "-auto-approve"]);
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn().unwrap()
+}
+
+fn a_long_operation_is_awaited_and_one_that_times_out_is_picked_up(project: Project) {
+    project.create_set();
+    project.aws.pause();
+    project.aws.set_timing(stackfleet_sim::Timing { cell: Duration::from_secs(3600), ..Default::default() });
+    project.aws.start_long_operation(SET, Duration::from_secs(600)).unwrap();
+    let apply = start_apply(project.configure(&grid(&[A], &[R1], "")));
+    // Time passes only while the provider is seen to wait: first for the other operation, then for its own.
+    project.aws.after_call("DescribeStackSetOperation", |aws, _| aws.advance(Duration::from_secs(1900)));
+    project.aws.after_call("ListStackSetOperations", |aws, _| aws.advance(Duration::from_secs(150)));
+    project.finished(apply.wait_with_output().unwrap()).exits(0).did(&[CREATE], 1);
+    project.aws.clear_hooks();
+    project.aws.resume();
+
+    project.aws.hold_operations();
+    let impatient = grid(&[A, B], &[R1], "timeouts { update = \"5s\" }");
+    project.configure(&impatient).apply().exits(1).says("still running").did(&[CREATE], 0);
+    project.aws.release_operations();
+    project.aws.settle();
+    project.converge().wrote_nothing();
+    project.assert_cells(&[(A, R1), (B, R1)]);
+}
+
+fn an_interrupt_stops_the_operation_and_saves_the_state(project: Project) {
+    project.create_set();
+    project.change_to(&grid(&[A], &[R1], ""));
+    project.aws.hold_operations();
+    project.aws.after_call("StopStackSetOperation", |aws, _| aws.release_operations());
+    let apply = start_apply(project.configure(&grid(&[A, B, C], &[R1], "")));
+    wait_until("the operation has started", || !project.aws.calls_of(CREATE).is_empty());
+    // As a terminal does for Ctrl-C: to Terraform and to the provider alike.
+    let signal = Command::new("sh").args(["-c", &format!("kill -INT -{}", apply.id())]).status().unwrap();
+    assert!(signal.success());
+    project.finished(apply.wait_with_output().unwrap()).exits(1).never_says("Plugin did not respond");
+    assert_eq!(project.aws.operations(SET).last().unwrap().status, OperationStatus::Stopped);
+
+    // The cells of the stopped operation are in the saved scope, so going back removes them.
+    assert_eq!(project.set().cells.len(), 3);
+    project.change_to(&grid(&[A], &[R1], ""));
+    project.assert_cells(&[(A, R1)]);
+}

@@ -1,0 +1,30 @@
+//! Acceptance tests: the real `terraform` and `tofu` binaries drive the provider against the simulator.
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+/// Makes a test of each function for each tool.
+macro_rules! on_both_tools {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[test]
+            fn terraform() {
+                super::$test(crate::project::Project::new("terraform"));
+            }
+
+            #[test]
+            fn tofu() {
+                super::$test(crate::project::Project::new("tofu"));
+            }
+        }
+    )*};
+}
+
+mod deletes;
+mod failures;
+mod grid;
+mod moving_in;
+mod organizations;
+mod placement;
+mod project;
+mod setup;
+mod validation;

@@ -1,0 +1,70 @@
+//! `stackfleet_ecs_service_placement`.
+
+use stackfleet_sim::EcsService;
+
+use crate::project::*;
+
+on_both_tools!(strategies_keep_their_order_and_change_in_place, a_service_is_imported_and_bad_ones_are_refused);
+
+type Rule<'a> = (&'a str, Option<&'a str>);
+
+const ZONE: Rule = ("spread", Some("attribute:ecs.availability-zone"));
+const HOST: Rule = ("spread", Some("host"));
+const MEMORY: Rule = ("binpack", Some("memory"));
+const RANDOM: Rule = ("random", None);
+const DISTINCT: &str = "placement_constraints { type = \"distinctInstance\" }\n";
+const UPDATE_SERVICE: &[&str] = &["UpdateService"];
+
+/// The resource `web`, for the service prod/web.
+pub fn placement(strategies: &[Rule], more: &str) -> String {
+    let block = |(kind, field): &Rule| {
+        let field = field.map(|field| format!("field = {field:?}\n")).unwrap_or_default();
+        format!("ordered_placement_strategy {{\ntype = {kind:?}\n{field}}}\n")
+    };
+    let blocks: String = strategies.iter().map(block).collect();
+    format!(
+        "resource \"stackfleet_ecs_service_placement\" \"web\" {{\ncluster = \"prod\"\nservice = \"web\"\n{blocks}{more}\n}}\n"
+    )
+}
+
+fn service(strategies: &[Rule]) -> EcsService {
+    strategies.iter().fold(EcsService::new("prod", "web"), |service, (kind, field)| service.strategy(kind, *field))
+}
+
+fn strategies_keep_their_order_and_change_in_place(project: Project) {
+    let live = || project.aws.ecs_service("prod", "web").unwrap();
+    project.aws.add_ecs_service(service(&[]).constraint("memberOf", Some("attribute:tier == web")));
+
+    let created =
+        project.change_to(&placement(&[ZONE, HOST, RANDOM], "")).says("running tasks stay").did(UPDATE_SERVICE, 0);
+    assert_eq!(created.writes[0].input["placementStrategy"][2], serde_json::json!({"type": "random"}));
+    assert_eq!(live().strategies, service(&[ZONE, HOST, RANDOM]).strategies);
+    assert_eq!(live().constraints.len(), 1, "constraints are not managed without a block");
+
+    let forced = format!("{DISTINCT}force_new_deployment = true");
+    project.change_to(&placement(&[MEMORY, ZONE], &forced)).says("binpack comes before").did(UPDATE_SERVICE, 0);
+    assert_eq!((live().constraints, live().forced_deployments), (vec![("distinctInstance".to_owned(), None)], 1));
+    project.change_to(&placement(&[ZONE, MEMORY], DISTINCT)).never_says("must be replaced").did(UPDATE_SERVICE, 0);
+
+    project.aws.add_ecs_service(service(&[MEMORY, ZONE]).constraint("distinctInstance", None));
+    project.converge().did(UPDATE_SERVICE, 0);
+    project.change_to(&placement(&[ZONE, MEMORY], "")).did(UPDATE_SERVICE, 0);
+    project.destroy().wrote_nothing();
+    assert_eq!(live(), EcsService { region: "us-east-1".into(), ..service(&[ZONE, MEMORY]) });
+}
+
+fn a_service_is_imported_and_bad_ones_are_refused(project: Project) {
+    project.configure(&placement(&[HOST, MEMORY], DISTINCT));
+    project.apply().exits(1).says("does not create services").wrote_nothing();
+    project.aws.add_ecs_service(service(&[]).fargate());
+    project.plan().exits(1).says("Fargate");
+    project.aws.add_ecs_service(service(&[]).daemon());
+    project.plan().exits(1).says("DAEMON");
+
+    project.aws.add_ecs_service(service(&[HOST, MEMORY]).constraint("distinctInstance", None));
+    project.run(&["import", "stackfleet_ecs_service_placement.web", "web"]).exits(1).says("CLUSTER/SERVICE");
+    project.run(&["import", "stackfleet_ecs_service_placement.web", "prod/web"]).exits(0);
+    project.plan().exits(0);
+    project.aws.add_ecs_service(EcsService { inactive: true, ..service(&[]) });
+    project.plan().exits(2).says("1 to add");
+}
