@@ -183,8 +183,10 @@ fn declared(value: &Value, before: &Value, diagnostics: &mut Diagnostics) -> Opt
 
 fn strategies(resource: &Field, diagnostics: &mut Diagnostics) -> Vec<Strategy> {
     let read = |block: Field| {
-        let strategy = Strategy::new(block.value.get("type").as_str()?, block.value.get("field").as_str());
-        block.check(strategy, diagnostics)
+        let (kind, field) = (block.value.get("type").as_str()?, block.value.get("field").as_str());
+        let is_a_type = ["spread", "binpack", "random"].contains(&kind.to_ascii_lowercase().as_str());
+        let at_fault = block.get(if is_a_type && field.is_some() { "field" } else { "type" });
+        at_fault.check(Strategy::new(kind, field), diagnostics)
     };
     resource.get(STRATEGIES).blocks().filter(|block| block.value.is_known()).filter_map(read).collect()
 }

@@ -10,6 +10,7 @@ use stackfleet_engine::cloud::CellFilter;
 
 use super::fleet::{Fleet, Survey};
 use super::scope::Scope;
+use super::secrets::Secrets;
 use super::summaries::{Instances, SUMMARIES};
 use super::{deletes, messages};
 use crate::plugin::{Diagnostics, Object, Value};
@@ -42,9 +43,10 @@ pub async fn apply(
 
     // From here on, cells may have changed: an update must record that whatever else goes wrong.
     let in_scope = survey.cells(|_| true);
-    let listing = list(&fleet, &in_scope).await;
+    let secrets = Secrets::of(&[&prior.value, planned], &definition);
+    let listing = list(&fleet, &in_scope, &secrets).await;
     let cells = listing.as_ref().map_or(in_scope, Instances::cells);
-    match failures(&outcome) {
+    match failures(&outcome, &secrets) {
         Ok(()) => scope = Scope::default(),
         // With a state, Terraform would taint the resource, and the next apply would delete every stack to replace it.
         Err(mut problems) if is_create => {
@@ -74,13 +76,14 @@ pub async fn destroy(session: &Session, prior: &Object, diagnostics: &mut Diagno
     let Some(scope) = Scope::of(prior)? else { return Ok(()) };
     let fleet = Fleet::connect(session, &prior.value).await?;
     let _turn = session.take_turn(fleet.cloud.region(), &fleet.arguments.set).await?;
+    let Some(definition) = fleet.definition().await? else { return Ok(()) };
     let engine = session.engine(&fleet.cloud, fleet.arguments.timeouts.delete);
     let prepared = session.until_stopped(engine.plan_when_idle(&fleet.request_to_destroy(&scope))).await?;
     messages::pass_on(messages::standing(&prepared.plan().warnings), diagnostics);
     let survey = Survey::of(&prepared);
     let outcome = engine.apply(prepared, consent(&survey, &scope)?).await?;
     messages::pass_on(&outcome.warnings, diagnostics);
-    failures(&outcome)?;
+    failures(&outcome, &Secrets::of(&[&prior.value], &definition))?;
     let stuck = survey.cells(|cell| cell.status.is_some() && cell.action != CellAction::Delete);
     if stuck.is_empty() {
         return Ok(());
@@ -93,13 +96,18 @@ fn consent(survey: &Survey, scope: &Scope) -> Result<Consent, Problem> {
     Ok(Consent { allow_delete: true, max_deletes: Some(deletes::checked(survey, scope)?.len()) })
 }
 
-fn failures(outcome: &Outcome) -> Result<(), Problems> {
-    Problems::check(outcome.stack_sets.iter().flat_map(SetOutcome::problems).collect()).map_err(messages::reworded)
+fn failures(outcome: &Outcome, secrets: &Secrets) -> Result<(), Problems> {
+    Problems::check(outcome.stack_sets.iter().flat_map(SetOutcome::problems).collect())
+        .map_err(|problems| secrets.mask_all(messages::reworded(problems)))
 }
 
-async fn list(fleet: &Fleet, in_scope: &BTreeSet<Cell>) -> Result<Instances, Problem> {
+async fn list(fleet: &Fleet, in_scope: &BTreeSet<Cell>, secrets: &Secrets<'_>) -> Result<Instances, Problem> {
     let listed = fleet.cloud.list_cells(fleet.arguments.set.as_str(), &CellFilter::default()).await?;
-    Ok(Instances(listed.into_iter().filter(|(cell, _)| in_scope.contains(cell)).collect()))
+    let mut instances = Instances(listed.into_iter().filter(|(cell, _)| in_scope.contains(cell)).collect());
+    for reason in instances.0.values_mut().filter_map(|observed| observed.reason.as_mut()) {
+        *reason = secrets.mask(reason).into();
+    }
+    Ok(instances)
 }
 
 fn left_behind(cells: &BTreeSet<Cell>) -> Option<Problem> {

@@ -61,7 +61,7 @@ const STANDING: [&str; 4] = ["operation_running", "suspended_account", "inoperab
 /// The engine words its advice for the manifest and the command line.
 const TERMS: [(&str, &str); 6] = [
     ("`apply --detach-stuck`", "detach_stuck = true"),
-    ("--detach-stuck", "detach_stuck = true"),
+    (", or put the account on hold", ""),
     ("--resend-hidden sends them", "each is sent when it changes in the configuration"),
     ("concurrency_mode: soft", "concurrency_mode = \"SOFT_FAILURE_TOLERANCE\""),
     ("region_concurrency: parallel", "region_concurrency_type = \"PARALLEL\""),

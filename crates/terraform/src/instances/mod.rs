@@ -13,6 +13,7 @@ mod plan;
 mod refresh;
 mod schema;
 mod scope;
+mod secrets;
 mod summaries;
 
 use std::sync::Arc;

@@ -9,7 +9,7 @@ use stackfleet_core::{
     AccountId, AccountRef, Cell, ObservedDefinition, OuId, OuRef, Problem, Reach, Rectangle, Region, Target, partition,
 };
 
-use super::arguments::overrides;
+use super::secrets::hidden;
 use crate::plugin::{Object, Value};
 
 const FORMAT_VERSION: u32 = 1;
@@ -112,11 +112,9 @@ impl Scope {
     /// AWS hides a NoEcho value, so only the state shows that it has changed. A state that was imported or moved does
     /// not: it never held the value.
     pub fn noting_new_secrets(mut self, before: &Value, after: &Value, definition: &ObservedDefinition) -> Self {
-        let is_hidden = |key: &String| definition.parameters.get(key).is_some_and(Option::is_none);
         let has_changed = |key: &String, text: &str| before.get("parameter_overrides").get(key).as_str() != Some(text);
         let was_applied = !self.selections.is_empty();
-        self.resend_hidden |=
-            was_applied && overrides(after).any(|(key, text)| is_hidden(key) && has_changed(key, text));
+        self.resend_hidden |= was_applied && hidden(after, definition).any(|(key, text)| has_changed(key, text));
         self
     }
 

@@ -68,6 +68,9 @@ fn a_new_hidden_value_is_sent_until_it_has_arrived(project: Project) {
     assert!(
         project.set().cells.values().all(|cell| cell.stack.as_ref().unwrap().parameters["Token"] == "second-secret")
     );
+
+    project.aws.fail_cells(CellFailure::new("second-secret is in use").once());
+    project.run(&["destroy", "-auto-approve"]).exits(1).says("is in use").never_says("-secret");
 }
 
 fn start_apply(project: &Project) -> Child {
@@ -91,7 +94,7 @@ fn a_long_operation_is_awaited_and_one_that_times_out_is_picked_up(project: Proj
 
     project.aws.hold_operations();
     let impatient = grid(&[A, B], &[R1], "timeouts { update = \"5s\" }");
-    project.configure(&impatient).apply().exits(1).says("still running").did(&[CREATE], 0);
+    project.configure(&impatient).apply().exits(1).says("may still be running").did(&[CREATE], 0);
     project.aws.release_operations();
     project.aws.settle();
     project.converge().wrote_nothing();

@@ -135,21 +135,31 @@ fn preferences_go_with_every_operation(project: Project) {
           concurrency_mode = "SOFT_FAILURE_TOLERANCE"
           failure_tolerance_count = 1
           max_concurrent_percentage = 100
-          region_concurrency_type = "PARALLEL"
+          region_concurrency_type = "SEQUENTIAL"
           region_order = ["{R2}", "{R1}"]
         }}
         "#
     );
     let created = project.change_to(&grid(&[A, B], &[R1, R2], &preferences)).did(&[CREATE], 4);
-    let retaining = format!("{preferences}retain_stacks = true");
-    let deleted = project.change_to(&grid(&[A], &[R1, R2], &retaining));
-    let destroyed = project.destroy();
-    let expected = json!({
+    let ordered = json!({
         "ConcurrencyMode": "SOFT_FAILURE_TOLERANCE", "FailureToleranceCount": "1", "MaxConcurrentPercentage": "100",
-        "RegionConcurrencyType": "PARALLEL", "RegionOrder": [R2, R1],
+        "RegionConcurrencyType": "SEQUENTIAL", "RegionOrder": [R2, R1],
     });
-    for run in [created, deleted, destroyed] {
-        assert_eq!(run.writes.iter().map(|call| &call.input["OperationPreferences"]).collect::<Vec<_>>(), [&expected]);
+    assert_eq!(created.writes[0].input["OperationPreferences"], ordered);
+
+    let retaining = r#"retain_stacks = true
+        operation_preferences {
+          concurrency_mode = "STRICT_FAILURE_TOLERANCE"
+          failure_tolerance_percentage = 100
+          max_concurrent_count = 2
+          region_concurrency_type = "PARALLEL"
+        }"#;
+    let deleted = project.change_to(&grid(&[A], &[R1, R2], retaining));
+    let destroyed = project.destroy();
+    for run in [deleted.did(&[DELETE], 2), destroyed.did(&[DELETE], 2)] {
+        let sent = ["ConcurrencyMode", "MaxConcurrentCount", "RegionConcurrencyType"]
+            .map(|key| &run.writes[0].input["OperationPreferences"][key]);
+        assert_eq!(sent, ["STRICT_FAILURE_TOLERANCE", "2", "PARALLEL"]);
     }
     project.assert_cells(&[]);
     assert_eq!(project.set().retained_stacks.len(), 4);

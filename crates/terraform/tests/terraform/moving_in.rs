@@ -39,7 +39,7 @@ fn an_import_deletes_nothing_until_it_has_been_applied(project: Project) {
 fn an_import_of_ou_targets_generates_a_configuration_that_fits(project: Project) {
     let (x, _) = organize(&project, true);
     project.aws.create_ou_instances(SET, &[&x], &[R1, R2]).unwrap();
-    project.configure(&IMPORT.replace("id =", "provider = stackfleet\nid ="));
+    project.configure(IMPORT);
     project.run(&["plan", "-generate-config-out=generated.tf"]).exits(0);
     project.converge().wrote_nothing();
     fs::remove_file(project.path("generated.tf")).unwrap();

@@ -51,8 +51,8 @@ fn each_bad_argument_is_reported_on_its_line(project: Project) {
     let ecs = |strategies: &[_], more| placement(strategies, more).replacen("\"web\"", "\"NAME\"", 1);
     cases.extend([
         (resource("NAME", "").replace(SET, "my_set"), "stack_set_name", "contains '_'"),
-        (ecs(&[("distinctInstance", None)], ""), "ordered_placement_strategy", "under placement_constraints"),
-        (ecs(&[("binpack", Some("disk"))], ""), "ordered_placement_strategy", "cpu or memory"),
+        (ecs(&[("distinctInstance", None)], ""), "type", "under placement_constraints"),
+        (ecs(&[("binpack", Some("disk"))], ""), "field", "cpu or memory"),
         (ecs(&[("random", None); 6], ""), "", "ECS allows 5"),
         (ecs(&[], "placement_constraints { type = \"memberOf\" }"), "", "needs an expression"),
     ]);
