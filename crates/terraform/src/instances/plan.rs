@@ -130,12 +130,8 @@ async fn preview(
     let announced = deletes::announcement(&Survey::of(&prepared), &scope, &prior.value)?;
     for set in &plan.stack_sets {
         let mut paragraphs = vec![messages::changes(set, *planned.get("retain_stacks") == Value::Bool(true))];
-        if owned.is_none() && set.present > 0 {
-            let others = set.present.saturating_sub(Survey::of(&prepared).cells(|cell| cell.status.is_some()).len());
-            paragraphs.push(format!(
-                "This apply takes over the declared instances that exist. The set's other {} stay as they are.",
-                number(others)
-            ));
+        if owned.is_none() && set.instances.unchanged + set.instances.update > 0 {
+            paragraphs.push("This apply takes over the declared instances that exist, and leaves any others.".into());
         }
         paragraphs.extend(caveat.clone());
         diagnostics.warn(messages::counts(set), paragraphs.join("\n\n"));

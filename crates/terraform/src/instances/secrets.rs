@@ -7,7 +7,7 @@ use super::arguments::overrides;
 use crate::plugin::Value;
 
 /// Masking a shorter value would garble the text, and show what the value is.
-const SHORTEST: usize = 4;
+const SHORTEST: usize = 3;
 
 /// The hidden overrides of a resource, by key.
 pub fn hidden<'a>(resource: &'a Value, set: &ObservedDefinition) -> impl Iterator<Item = (&'a String, &'a str)> {

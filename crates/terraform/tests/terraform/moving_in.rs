@@ -48,14 +48,17 @@ fn an_import_of_ou_targets_generates_a_configuration_that_fits(project: Project)
 
 fn resources_move_from_hashicorp_aws_without_an_operation(project: Project) {
     let (x, _) = organize(&project, true);
-    // Each old resource has its own set, since hashicorp/aws waits ten seconds or more for every operation.
+    // Separate sets, since hashicorp/aws waits ten seconds for each operation, and these can then overlap.
     for name in ["many", "single"] {
         project.aws.create_set(stackfleet_sim::NewSet::new(name, TEMPLATE)).unwrap();
     }
+    // hashicorp/aws 6.46.0 ignores top-level `accounts`, and deploys to the caller's account instead.
     let many = format!(
-        "stack_set_name = \"many\"\n{}parameter_overrides = {{ Level = \"one\", Token = \"a-secret\" }}\n\
-         operation_preferences {{ max_concurrent_count = 2 }}",
-        cells_of(&[A, B], &[R1, R2])
+        r#"stack_set_name = "many"
+        regions = ["{R1}", "{R2}"]
+        deployment_targets {{ accounts = ["{A}", "{B}"] }}
+        parameter_overrides = {{ Level = "one", Token = "a-secret" }}
+        operation_preferences {{ max_concurrent_count = 1 }}"#
     );
     let by_ou = format!("stack_set_name = {SET:?}\n{}", targets(&[&x], ""));
     let single = |name: &str, account: &str| {
