@@ -12,5 +12,5 @@ pub const MAX_ACCOUNTS: usize = 100_000;
 pub const MAX_VALUES_READ: usize = 5_000_000;
 /// Variables defined by way of one another.
 pub const MAX_VARIABLE_DEPTH: usize = 16;
-/// Errors shown for one file; the rest are counted.
+/// Errors shown for one file.
 pub const MAX_PROBLEMS: usize = 50;

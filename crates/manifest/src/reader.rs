@@ -6,7 +6,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::str::FromStr;
 
-use stackfleet_core::words::{count, number};
+use stackfleet_core::words::number;
 use stackfleet_core::{Notice, Problem, Problems};
 
 use crate::item::{Data, Item, Place, spliced};
@@ -34,6 +34,11 @@ impl Reader {
         }
     }
 
+    /// Whether there are so many faults that looking for more, and for their hints, would only take long.
+    pub fn has_given_up(&self) -> bool {
+        self.unshown.get() >= MAX_PROBLEMS
+    }
+
     pub fn error(&self, place: &Place, message: impl Into<String>, hint: impl Into<String>) {
         self.report(place, Problem::new(message).hint(hint));
     }
@@ -58,12 +63,15 @@ impl Reader {
             return Ok((value, self.warnings.into_inner()));
         }
         problems.sort_by(|(one, _), (other, _)| one.cmp(other));
-        let more = Some(self.unshown.get()).filter(|more| *more > 0).map(more_problems);
+        let more = (self.unshown.get() > 0).then(more_problems);
         Err(Problems(problems.into_iter().map(|(_, problem)| problem).chain(more).collect()))
     }
 
     /// Counts values against the limit. Defaults and account lists multiply what a small file makes us read.
     pub fn spend(&self, place: &Place, values: usize) -> Option<()> {
+        if self.has_given_up() {
+            return None;
+        }
         let before = self.values_read.replace(self.values_read.get().saturating_add(values));
         if before > MAX_VALUES_READ {
             return None;
@@ -171,7 +179,7 @@ impl Reader {
         let entries = self.entries(item)?;
         let names = || section.keys.iter().map(|key| key.name);
         let mut misspelt = Vec::new();
-        for entry in entries.iter().filter(|entry| section.key(&entry.key).is_none()) {
+        for entry in entries.iter().filter(|entry| section.key(&entry.key).is_none()).take(MAX_PROBLEMS + 1) {
             let similar = nearest(&entry.key, names());
             let home = SECTIONS.iter().find(|other| other.key(&entry.key).is_some()).filter(|_| similar.is_none());
             let hint = match home {
@@ -194,8 +202,8 @@ impl Reader {
     }
 }
 
-pub fn more_problems(more: usize) -> Problem {
-    Problem::new(format!("and {}", count(more, "more error"))).hint("mend those above, and run this again")
+pub fn more_problems() -> Problem {
+    Problem::new("there are more errors").hint("mend those above, and run this again")
 }
 
 /// The known keys of one map.

@@ -304,12 +304,13 @@ impl<'a> Variables<'a> {
         Some(())
     }
 
-    pub fn is_over_limit(&self) -> bool {
-        self.spent.is_over()
+    /// Whether the tree was left unfinished, at a limit that is reported.
+    pub fn has_stopped(&self) -> bool {
+        self.spent.is_over() || self.reader.has_given_up()
     }
 
     fn spend(&mut self, place: &Place, size: Size) -> Option<()> {
-        if self.spent.is_over() {
+        if self.has_stopped() {
             return None;
         }
         self.spent = Size { values: self.spent.values + size.values, bytes: self.spent.bytes + size.bytes };

@@ -45,6 +45,7 @@ fn is_other_id_heading(text: &str) -> bool {
 }
 
 pub fn accounts(rows: &[Row]) -> Result<Accounts<'_>, Fault> {
+    let rows = without_total(rows);
     let first_id = rows.iter().position(|row| row.texts().any(resembles_id));
     let above = &rows[..first_id.unwrap_or(rows.len()).min(HEADER_ROWS)];
     if let Some((header, body)) = header(above).and_then(|index| rows[index..].split_first()) {
@@ -73,6 +74,19 @@ pub fn accounts(rows: &[Row]) -> Result<Accounts<'_>, Fault> {
             let problem = Problem::new(format!("{found}, and no header says which column to read")).hint(ADD_HEADER);
             Err((body.first().map_or(1, |row| row.line), problem))
         }
+    }
+}
+
+/// Leaves out a spreadsheet's last row of sums. Alone in its row, "Total" could be an account's name.
+fn without_total(rows: &[Row]) -> &[Row] {
+    let is_total = |row: &Row| {
+        let is_labelled =
+            row.texts().next().is_some_and(|label| ["total", "grandtotal", "sum"].contains(&squash(label).as_str()));
+        is_labelled && row.cells.len() > 1 && !row.texts().any(resembles_id)
+    };
+    match rows {
+        [above @ .., last] if is_total(last) && above.last().is_some_and(|row| row.texts().any(resembles_id)) => above,
+        _ => rows,
     }
 }
 

@@ -11,8 +11,11 @@ use stackfleet_core::words::number;
 use stackfleet_core::{AccountRef, Problem, Problems};
 use stackfleet_document::limits::MAX_FILE_BYTES;
 
-use crate::limits::{MAX_ACCOUNTS, MAX_PROBLEMS};
+use crate::limits::MAX_ACCOUNTS;
 use crate::reader::more_problems;
+
+/// A spreadsheet damages every row alike, so a few errors say it all.
+const MAX_FAULTS: usize = 10;
 
 /// A problem, and the line that it is on.
 type Fault = (usize, Problem);
@@ -33,19 +36,22 @@ pub(crate) fn parse_text(text: &str, place: &str) -> Result<Vec<AccountRef>, Pro
         return refuse("the account list is not text", "export it as CSV, or save it as UTF-8");
     }
     let rows = table::rows(text).map_err(locate)?;
-    let (mut accounts, mut seen, mut problems, mut unshown) = (Vec::new(), BTreeSet::new(), Vec::new(), 0);
+    let (mut accounts, mut seen, mut problems) = (Vec::new(), BTreeSet::new(), Vec::new());
     for account in layout::accounts(&rows).map_err(locate)? {
         match account {
             Ok(account) if seen.insert(account.clone()) => accounts.push(account),
             Ok(_) => {}
-            Err(fault) if problems.len() < MAX_PROBLEMS / 5 => problems.push(locate(fault)),
-            Err(_) => unshown += 1,
+            Err(fault) if problems.len() < MAX_FAULTS => problems.push(locate(fault)),
+            Err(_) => {
+                problems.push(more_problems().at(place));
+                break;
+            }
         }
         if accounts.len() > MAX_ACCOUNTS {
             return refuse(&format!("the list has more than {} accounts", number(MAX_ACCOUNTS)), "select them by OU");
         }
     }
-    problems.extend((unshown > 0).then(|| more_problems(unshown).at(place)));
+
     Problems::check(problems)?;
     if accounts.is_empty() {
         return refuse("the account list is empty", "an empty list would delete cells: fill it, or remove its target");

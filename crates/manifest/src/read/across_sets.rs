@@ -15,7 +15,7 @@ pub fn check(context: &Context, entries: &[Item], sets: Vec<DeclaredSet>) -> Vec
     let declared: BTreeSet<&str> = entries.iter().map(|entry| &*entry.key).collect();
     let specs: BTreeMap<&SetName, &SetSpec> = sets.iter().map(|set| (&set.spec.name, &set.spec)).collect();
     let require = |name: &SetName, place: &Place| {
-        if !declared.contains(name.as_str()) {
+        if !declared.contains(name.as_str()) && !reader.has_given_up() {
             let similar = nearest(name.as_str(), declared.iter().copied().take(200));
             let hint = format!(
                 "{}for a set that is owned elsewhere, declare it with `ownership: attached` and `targets: []`",
@@ -71,7 +71,11 @@ fn check_output(context: &Context, output: &OutputRef, producer: &SetSpec, place
 fn check_default_parameters(reader: &Reader, sets: &[DeclaredSet]) {
     let given = sets.iter().filter_map(|set| set.spec.definition.as_ref()).flat_map(|each| each.parameters.keys());
     let mut accounted_for: BTreeSet<&str> = given.map(String::as_str).collect();
-    for item in sets.iter().flat_map(|set| &set.unused_defaults).filter(|item| accounted_for.insert(&item.key)) {
+    for item in sets
+        .iter()
+        .flat_map(|set| &set.unused_defaults)
+        .filter(|item| accounted_for.insert(&item.key) && !reader.has_given_up())
+    {
         let known =
             sets.iter().filter_map(|set| template_of(&set.spec)).flat_map(|template| template.parameters().keys());
         let hint = match nearest(&item.key, known.map(String::as_str).take(1000)) {

@@ -111,7 +111,7 @@ fn substitute(reader: &Reader, file: &Place, root: &Node, inputs: &Inputs) -> Op
     let entries =
         root.as_map()?.iter().filter(|entry| &*entry.key != "vars" && !entry.key.starts_with(EXTENSION_PREFIX));
     let data = variables.map(file, entries);
-    if variables.is_over_limit() {
+    if variables.has_stopped() {
         return None;
     }
     variables.report_strays();

@@ -9,6 +9,8 @@ use crate::item::{Data, Item, Place};
 use crate::keys::{OUTPUT, VALUE};
 use crate::reader::{Fields, Reader, nearest};
 
+const MAX_PARAMETERS: usize = 200;
+
 /// Each form of a value that is a map, and the one other key that goes with it.
 const FORMS: [(&str, Option<&str>); 4] =
     [("env", Some("version")), ("previous", None), ("output", None), ("account_tag", Some("default"))];
@@ -44,6 +46,10 @@ pub fn all(context: &Context, item: Option<&Item>, usage: Usage, takes: impl Fn(
     for entry in item.and_then(|item| context.reader.entries(item)).unwrap_or_default().iter() {
         if entry.inherited && !takes(&entry.key) {
             values.not_applied.push(entry.clone());
+        } else if values.read.len() == MAX_PARAMETERS {
+            let message = format!("AWS allows a template no more than {MAX_PARAMETERS} parameters");
+            context.reader.error(&entry.key_place, message, "remove some, or join them into a list");
+            break;
         } else {
             // A faulty value keeps its key, or it would be reported as missing too.
             let value = one(context, entry, usage).unwrap_or(ValueSpec::Previous);

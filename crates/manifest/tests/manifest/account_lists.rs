@@ -38,6 +38,7 @@ fn the_same_accounts_are_read_however_they_were_saved() {
         "sep=;\nName;Account ID\n\"a; b\";@1\nc, d;@2",
         "Id|Account|Owner\n1|@1|Zoë\n2|@2|",
         "Name;Payer ID;Konto-ID\na;999999999999;@1\nb;999999999999;@2",
+        "Account ID,Cost\n@1,1.50\n@2,2.00\nTotal,3.50",
         "Nom;Numéro de compte\npaie;@1\njournaux;@2",
         "Export of 2026-12-25,,\n,,\nName,Account ID,Payer\n\"two\nlines\",@1,999999999999\n,,\nb,@2,999999999999\n",
         "Account ID,Name\n@1,a\nAccount ID,Name\n@2,b",

@@ -82,8 +82,15 @@ fn many_sets_and_defaults_that_multiply_are_refused() {
 }
 
 #[test]
+fn more_parameters_than_aws_allows_are_refused() {
+    let values: Vec<_> = (0..201).map(|index| format!("P{index}: x")).collect();
+    let keys = ["template_url: s3://b/k", "targets: []", &format!("parameters: {{{}}}", values.join(", "))];
+    assert_holds(&errors(&one_set(&keys)), &["no more than 200 parameters"]);
+}
+
+#[test]
 fn a_flood_of_errors_is_cut_short() {
     let keys: String = (0..500).map(|index| format!("key{index}: 1\n")).collect();
     let errors = errors(&format!("version: 1\n{keys}"));
-    assert!(errors.lines().count() == 102 && errors.contains("and 450 more errors"), "{errors}");
+    assert!(errors.lines().count() == 102 && errors.contains("there are more errors"), "{errors}");
 }
