@@ -40,7 +40,10 @@ fn set(set: &SetOutcome, places: Places) -> Vec<Line> {
     if set.instances != Counts::default() {
         parts.push(counts(set.instances, DONE));
     }
-    parts.push(Line::faint(count(set.operations.len(), "operation")));
+    parts.push(match set.operations.len() {
+        0 => Line::plain("nothing was written"),
+        total => Line::faint(count(total, "operation")),
+    });
     let mut lines = vec![Line::new(Tone::Strong, set.name.as_str()).text(": ").then(Line::joined(parts, ", "))];
     if places.room.is_all() {
         let records = set.operations.iter().map(|record| {

@@ -29,8 +29,11 @@ impl Places<'_> {
         self.names.get(&id).cloned().unwrap_or(id)
     }
 
-    pub fn ous<'a>(&self, ous: impl IntoIterator<Item = &'a OuId>) -> String {
-        listed(ous.into_iter().map(|ou| self.name(ou)), self.room.names)
+    pub fn ous(&self, ous: &[OuId]) -> String {
+        if ous.len() > self.room.names {
+            return count(ous.len(), "OU");
+        }
+        listed(ous.iter().map(|ou| self.name(ou)).collect::<BTreeSet<_>>(), usize::MAX)
     }
 
     pub fn accounts(&self, ids: &[impl Display]) -> String {
@@ -111,7 +114,7 @@ impl Places<'_> {
         let describe = |(regions, mut ous): (Vec<&Region>, Vec<String>)| {
             ous.sort();
             let regions = if self.room.is_all() { listed(regions, usize::MAX) } else { self.regions(&regions) };
-            format!("{} × {regions}", listed(ous, self.room.entries))
+            format!("{} × {regions}", listed(ous, self.room.entries.max(4)))
         };
         ous_of.into_iter().map(describe).collect()
     }

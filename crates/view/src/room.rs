@@ -6,6 +6,7 @@ use crate::Style;
 use crate::page::{Line, screen_rows};
 
 const SCREEN_ROWS: usize = 40;
+const ROWS_FOR_ANOTHER_PART: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Room {
@@ -39,13 +40,12 @@ impl Room {
         self == Self::ALL
     }
 
-    /// The fullest drawing that fits a screen. Many `parts` get a few rows each, however long that makes it.
+    /// The fullest drawing that fits a screen. Each set or service after the first gets a few more rows.
     pub fn fit(style: Style, parts: usize, draw: impl Fn(Self) -> Vec<Line>) -> Vec<Line> {
-        const ROWS_FOR_A_PART: usize = 8;
         if style.verbose {
             return draw(Self::ALL);
         }
-        let rows = SCREEN_ROWS.max(parts * ROWS_FOR_A_PART);
+        let rows = SCREEN_ROWS + parts.saturating_sub(1) * ROWS_FOR_ANOTHER_PART;
         let mut drawings = Self::SHRINKING.into_iter().map(&draw);
         drawings.find(|lines| screen_rows(lines) <= rows).unwrap_or_else(|| draw(Self::LEAST))
     }
@@ -92,12 +92,10 @@ pub(crate) fn clip(text: &str, characters: usize) -> String {
 
 /// `a, b and 4 more`.
 pub(crate) fn listed(items: impl IntoIterator<Item = impl ToString>, most: usize) -> String {
-    let mut items = items.into_iter();
-    let shown = items.by_ref().take(most).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
-    match items.count() {
-        0 => shown,
-        more => format!("{shown} and {} more", number(more)),
-    }
+    let items: Vec<_> = items.into_iter().collect();
+    let (named, rest) = items.split_at(shown(items.len(), most));
+    let named = named.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    if rest.is_empty() { named } else { format!("{named} and {} more", number(rest.len())) }
 }
 
 /// Draws the first `most` items and counts the rest. A single one left over is drawn too, as counting it saves nothing.

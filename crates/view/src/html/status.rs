@@ -46,7 +46,7 @@ fn entry(set: &SetStatus, cell: &CellReport, places: Places) -> Entry {
         ("Reason", cell.reason.as_deref().map(|reason| generalised(reason, cell))),
         ("Drift", cell.drift_status.and_then(aws_word)),
         ("Next apply", prospect(cell)),
-        ("OU", cell.ou.as_ref().map(|ou| places.ous([ou]))),
+        ("OU", cell.ou.as_ref().map(|ou| places.ous(std::slice::from_ref(ou)))),
         ("Last operation", cell.last_operation_id.clone()),
     ];
     let mut facts: Vec<_> = reported.into_iter().filter_map(|(key, text)| Some((key.to_owned(), text?))).collect();

@@ -4,7 +4,7 @@ use stackfleet_core::words::count;
 use stackfleet_core::{Api, CellAction, Plan, Rectangle, SetAction, SetPlan};
 use stackfleet_template::{Action, Disposal, Replacement, ResourceChange};
 
-use super::resources::{fate, resource_name};
+use super::resources::{fate, follows_its_stack, resource_name};
 use crate::page::{Line, Tone};
 use crate::places::Places;
 use crate::room::{listed, shown};
@@ -90,12 +90,19 @@ fn deletes(set: &SetPlan, places: Places) -> Vec<(Harm, Line)> {
         found.push((harm, line.text(format!(": {}", places.rectangles(&rectangles)))));
     }
     if set.action == SetAction::Delete {
-        found.push(Harm::StacksDeleted.line(set.name.as_str(), "deletes the stack set"));
+        match found.pop() {
+            Some((harm, line)) => found.push((harm, line.text("; ").add(Tone::Danger, "then the stack set"))),
+            None => found.push(Harm::StacksDeleted.line(set.name.as_str(), "deletes the stack set")),
+        }
     }
     found
 }
 
 fn resource(set: &SetPlan, change: &ResourceChange) -> Option<(Harm, Line)> {
+    // A deleted stack has a line of its own, and one more stack of a set that exists grants nothing new in kind.
+    if follows_its_stack(change) && set.action != SetAction::Create {
+        return None;
+    }
     let is_sure = change.action == Action::Remove || change.replacement == Replacement::Yes;
     let harm = match change.old_resource {
         Some(Disposal::Retained) => Harm::Abandoned,

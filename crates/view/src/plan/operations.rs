@@ -33,7 +33,7 @@ pub(super) fn operations(set: &SetPlan, places: Places) -> Vec<Line> {
     let labels: Vec<String> = runs.iter().map(&mut label).collect();
     let margin = labels.iter().map(String::len).max().unwrap_or(0);
     let draw = |(label, run): (&String, &Vec<&Operation>)| {
-        let label = Line::faint(format!("{label:>margin$}"));
+        let label = Line::faint(format!("{label:margin$}"));
         match run[..] {
             [only] => single(label, only, places),
             _ => vec![label.then(several(run, places))],
@@ -121,7 +121,7 @@ fn title(operations: &[&Operation]) -> Line {
 }
 
 fn several(operations: &[&Operation], places: Places) -> Line {
-    let reasons: BTreeSet<&str> = operations.iter().map(|operation| operation.reason.as_str()).collect();
+    let reasons: BTreeSet<&str> = operations.iter().flat_map(|operation| operation.reason.split("; ")).collect();
     let reasons = listed(reasons.into_iter().map(|reason| places.room.sentence(reason)), places.room.names.max(2));
     let mut line = title(operations).text(": ").text(reasons);
     let reached = operations.iter().filter(|operation| !operation.accounts.is_empty());

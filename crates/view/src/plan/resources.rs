@@ -29,7 +29,35 @@ pub fn resource_changes_text(changes: &[ResourceChange], style: Style) -> String
     render(&paragraphs([lines, vec![summary]]), style.color)
 }
 
+/// Whether the resource only comes or goes with its whole stack.
+pub(super) fn follows_its_stack(change: &ResourceChange) -> bool {
+    matches!(change.cause.as_str(), "the instance is created" | "the instance is deleted")
+}
+
 pub(super) fn resources(changes: &[ResourceChange], updated: usize, places: Places) -> Vec<Line> {
+    let (whole, edits): (Vec<&ResourceChange>, Vec<&ResourceChange>) =
+        changes.iter().partition(|change| follows_its_stack(change) && !places.room.is_all());
+    let mut lines = edited_resources(&edits, updated, places);
+    let of = |action, is_retained| -> Vec<&ResourceChange> {
+        let is_chosen = |change: &&ResourceChange| {
+            change.action == action && (change.old_resource == Some(Disposal::Retained)) == is_retained
+        };
+        whole.iter().copied().filter(is_chosen).collect()
+    };
+    let summaries = [
+        (Tone::Danger, "- deleted with their stacks: ", of(Action::Remove, false)),
+        (Tone::Warning, "- retained when their stacks go: ", of(Action::Remove, true)),
+        (Tone::Good, "+ in the new stacks: ", of(Action::Add, false)),
+    ];
+    for (tone, words, changes) in summaries.into_iter().filter(|(.., changes)| !changes.is_empty()) {
+        let names = changes.iter().map(|change| format!("{} {}", change.resource_type, change.logical_id));
+        let most = if places.room.entries > Room::USUAL.entries { places.room.entries } else { 2 };
+        lines.push(Line::new(tone, words).text(listed(names, most)));
+    }
+    lines
+}
+
+fn edited_resources(changes: &[&ResourceChange], updated: usize, places: Places) -> Vec<Line> {
     first(changes, places.room.entries, "resources", |change| {
         let mut head = headline(change).text(format!(" in {}", count(change.instances, "instance")));
         if change.instances < updated {
@@ -106,7 +134,10 @@ fn particulars(change: &ResourceChange, room: Room) -> Vec<Line> {
 fn property(property: &PropertyChange, room: Room) -> Line {
     let mut line = Line::plain(format!("{}: ", property.path));
     line = match (&property.old, &property.new) {
-        (Some(old), Some(new)) if old == new => line.text(room.value(new)).add(Tone::Faint, " may take a new value"),
+        (Some(old), Some(new)) if old == new => {
+            let fits = new.chars().count() <= room.characters;
+            line.text(if fits { format!("{new} ") } else { String::new() }).add(Tone::Faint, "may take a new value")
+        }
         (old, new) => line.then(transition(old.as_deref(), new.as_deref(), room)),
     };
     if property.varies {

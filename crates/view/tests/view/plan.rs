@@ -78,6 +78,24 @@ fn retained_stacks_and_cells_deployed_twice_are_told_apart() {
 }
 
 #[test]
+fn resources_that_come_and_go_with_their_stacks_take_one_line_for_each_fate() {
+    let mut edited = set("archive");
+    add_cells(&mut edited, Cause::Undeclared, rectangle(0..1, 0..1));
+    add_cells(&mut edited, Cause::Missing, rectangle(1..2, 0..1));
+    let change = |name: &str, action: &str, old_resource: Option<&str>, cause: &str| {
+        from(json!({"logical_id": name, "type": "AWS::S3::Bucket", "action": action, "replacement": "no",
+            "instances": 1, "old_resource": old_resource, "cause": format!("the instance is {cause}")}))
+    };
+    edited.resource_changes = vec![
+        change("Scratch", "remove", Some("deleted"), "deleted"),
+        change("Logs", "remove", Some("retained"), "deleted"),
+        change("Logs", "add", None, "created"),
+        change("Scratch", "add", None, "created"),
+    ];
+    assert_snapshot!(plan_text(&plan(vec![edited]), PLAIN));
+}
+
+#[test]
 fn an_ecs_change_shows_both_orders_and_whether_tasks_move() {
     let mut plan = plan(Vec::new());
     plan.ecs_services = vec![service_plan(false), service_plan(true)];

@@ -1,0 +1,80 @@
+//! docs/plan-format.md keeps up with the code.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use regex_lite::Regex;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use stackfleet_core::Cause;
+use stackfleet_core::report::HaltKind;
+use stackfleet_testkit::repository_root;
+
+use crate::documents::*;
+use crate::inert_text::awkward_plan;
+use crate::reports::{drift, outcome, outputs};
+
+fn page() -> String {
+    fs::read_to_string(repository_root().join("docs/plan-format.md")).unwrap()
+}
+
+/// The first column of the table after this text.
+fn listed_after(text: &str) -> BTreeSet<String> {
+    let page = page();
+    let rows = page[page.find(text).unwrap()..].lines().skip_while(|line| !line.starts_with("| `"));
+    rows.map_while(|row| Some(row.strip_prefix("| `")?.split('`').next()?.to_owned())).collect()
+}
+
+fn sources(directory: &Path) -> Vec<String> {
+    let read = |path: &Path| if path.is_dir() { sources(path) } else { Vec::from_iter(fs::read_to_string(path)) };
+    fs::read_dir(directory).unwrap().flat_map(|entry| read(&entry.unwrap().path())).collect()
+}
+
+#[test]
+fn it_lists_exactly_the_codes_of_warnings_and_refusals() {
+    // A code is a field's value, the first argument of a helper, or stands before its message in a table.
+    let code = Regex::new(r#"(?:code: |add\(|refuse\()\s*"([a-z_]+)"|"([a-z]+_[a-z_]+)",\s*"[^"]* "#).unwrap();
+    let crates = ["core", "engine", "manifest"].map(|name| repository_root().join("crates").join(name).join("src"));
+    let mut used = BTreeSet::new();
+    for source in crates.iter().flat_map(|directory| sources(directory)) {
+        if source.contains("Notice {") || source.contains("Refusal {") {
+            used.extend(
+                code.captures_iter(&source).map(|found| found.get(1).or(found.get(2)).unwrap().as_str().to_owned()),
+            );
+        }
+    }
+    let listed = &listed_after("### Warnings") | &listed_after("### Refusals");
+    assert_eq!((&used - &listed, &listed - &used), Default::default(), "(missing from the page, no longer used)");
+}
+
+/// Serde's complaint about a wrong value names all the right ones.
+fn values_of<T: DeserializeOwned + std::fmt::Debug>() -> BTreeSet<String> {
+    let complaint = serde_json::from_value::<T>(json!("?")).unwrap_err().to_string();
+    complaint.split('`').skip(3).step_by(2).map(String::from).collect()
+}
+
+#[test]
+fn it_lists_exactly_the_causes_and_the_kinds_of_halt() {
+    assert_eq!(listed_after("### Causes"), values_of::<Cause>());
+    assert_eq!(listed_after("| Kind of halt"), values_of::<HaltKind>());
+}
+
+#[test]
+fn it_names_every_field() {
+    fn collect(value: &Value, fields: &mut BTreeSet<String>) {
+        const KEYED_BY_USERS: [&str; 4] = ["names", "outputs", "overrides", "parameters"];
+        value.as_array().into_iter().flatten().for_each(|item| collect(item, fields));
+        for (key, item) in value.as_object().into_iter().flatten() {
+            fields.insert(key.clone());
+            if !KEYED_BY_USERS.contains(&key.as_str()) {
+                collect(item, fields);
+            }
+        }
+    }
+    let mut fields = BTreeSet::new();
+    collect(&json!([awkward_plan(), status(1, 1), outcome(), drift(), outputs()]), &mut fields);
+    let page = page();
+    fields.retain(|field| !page.contains(&format!("`{field}`")));
+    assert_eq!(fields, BTreeSet::new());
+}
