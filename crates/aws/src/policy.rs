@@ -34,7 +34,10 @@ const SETS: &str = "arn:aws:cloudformation:REGION:ACCOUNT:stackset/*";
 const SET_TARGETS: &str = "arn:aws:cloudformation:*:ACCOUNT:stackset-target/*";
 const TYPES: &str = "arn:aws:cloudformation:*:*:type/resource/*";
 const SERVICES: &str = "arn:aws:ecs:*:ACCOUNT:service/*";
-const READERS: &[Activity] = &[Plan, Apply, Drift, Outputs, Import];
+const EVERY: &[Activity] = &[Plan, Apply, Drift, Stop, Outputs, Import];
+/// Those that read what a manifest declares.
+const PLANNERS: &[Activity] = &[Plan, Apply, Drift];
+const READERS: &[Activity] = &[Plan, Apply, Drift, Import];
 
 const fn grant(
     id: &'static str,
@@ -51,67 +54,87 @@ const fn implied(grant: Grant) -> Grant {
 }
 
 pub const GRANTS: &[Grant] = &[
+    grant("ReadSets", "always", EVERY, &["cloudformation:DescribeStackSet"], &[SETS]),
     grant(
-        "ReadSets",
+        "ListInstances",
         "always",
-        READERS,
-        &[
-            "cloudformation:DescribeStackInstance",
-            "cloudformation:DescribeStackSet",
-            "cloudformation:ListStackInstances",
-            "cloudformation:ListStackSetAutoDeploymentTargets",
-            "cloudformation:ListStackSetOperations",
-        ],
+        &[Plan, Apply, Drift, Outputs, Import],
+        &["cloudformation:ListStackInstances"],
         &[SETS],
     ),
     grant(
-        "ListSets",
-        "for `status --all` and `import --all`",
-        &[Plan, Import],
-        &["cloudformation:ListStackSets"],
+        "ListOperations",
+        "always",
+        &[Plan, Apply, Drift, Stop, Import],
+        &["cloudformation:ListStackSetOperations"],
+        &[SETS],
+    ),
+    grant(
+        "ReadOverridesAndTargets",
+        "always",
+        READERS,
+        &["cloudformation:DescribeStackInstance", "cloudformation:ListStackSetAutoDeploymentTargets"],
+        &[SETS],
+    ),
+    grant("ListSets", "to find sets that are not named", &[Plan, Import], &["cloudformation:ListStackSets"], &["*"]),
+    grant(
+        "ReadOrganization",
+        "for service-managed sets and OUs",
+        READERS,
+        &[
+            "organizations:DescribeOrganization",
+            "organizations:ListAccountsForParent",
+            "organizations:ListOrganizationalUnitsForParent",
+            "organizations:ListRoots",
+        ],
         &["*"],
     ),
     grant(
-        "ReadOrganization",
-        "for service-managed sets, OUs, account names and account tags",
-        READERS,
-        &[
-            "organizations:DescribeAccount",
-            "organizations:DescribeOrganization",
-            "organizations:ListAccounts",
-            "organizations:ListAccountsForParent",
-            "organizations:ListOrganizationalUnitsForParent",
-            "organizations:ListParents",
-            "organizations:ListRoots",
-            "organizations:ListTagsForResource",
-        ],
+        "FindAccounts",
+        "for single accounts in service-managed sets",
+        PLANNERS,
+        &["organizations:DescribeAccount", "organizations:ListParents"],
         &["*"],
+    ),
+    grant(
+        "ReadAccountNames",
+        "for account names",
+        &[Plan, Apply, Drift, Outputs],
+        &["organizations:ListAccounts"],
+        &["*"],
+    ),
+    grant(
+        "ReadAccountTags",
+        "for account tags",
+        PLANNERS,
+        &["organizations:ListTagsForResource"],
+        &["arn:aws:organizations::*:account/*"],
     ),
     implied(grant(
         "CallAsDelegate",
         "with `call_as: delegated_admin`",
-        &[Plan, Apply, Drift, Stop, Outputs, Import],
+        EVERY,
         &["organizations:ListDelegatedAdministrators"],
         &["*"],
     )),
     grant(
         "ReadTypes",
         "to preview changes to resource types that stackfleet has no facts about",
-        &[Plan, Apply],
+        PLANNERS,
         &["cloudformation:DescribeType"],
         &["*"],
     ),
     grant(
         "ReadTemplates",
         "with `template_url`, and for CloudFormation to read an uploaded template",
-        &[Plan, Apply],
+        PLANNERS,
         &["s3:GetObject"],
         &["arn:aws:s3:::BUCKET/*"],
     ),
     grant(
         "ReadOutputs",
         "to read the outputs of member stacks",
-        &[Plan, Apply, Outputs],
+        &[Plan, Apply, Drift, Outputs],
         &["sts:AssumeRole"],
         &["arn:aws:iam::*:role/READ_ROLE"],
     ),
@@ -157,17 +180,11 @@ pub const GRANTS: &[Grant] = &[
     grant(
         "FollowOperations",
         "always",
-        &[Apply, Drift],
-        &["cloudformation:DescribeStackSetOperation", "cloudformation:ListStackSetOperationResults"],
+        &[Plan, Apply, Drift, Stop, Import],
+        &["cloudformation:DescribeStackSetOperation"],
         &[SETS],
     ),
-    grant(
-        "FindOperations",
-        "always",
-        &[Stop],
-        &["cloudformation:DescribeStackSetOperation", "cloudformation:ListStackSetOperations"],
-        &[SETS],
-    ),
+    grant("ReadResults", "always", &[Apply, Drift], &["cloudformation:ListStackSetOperationResults"], &[SETS]),
     grant(
         "StopOperations",
         "for `stop`, and to stop on Ctrl-C",

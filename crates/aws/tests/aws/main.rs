@@ -3,8 +3,10 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod connection;
+mod environment;
 mod errors;
 mod faults;
 mod other_services;
+mod policy;
 mod stack_sets;
 mod support;
