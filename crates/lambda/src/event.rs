@@ -1,0 +1,39 @@
+//! CloudFormation's request.
+
+use serde::Deserialize;
+use serde_json::Value;
+use stackfleet_core::Problem;
+
+/// Not `Debug`: the response URL and the overrides are secrets. Only what an answer needs is required.
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Event {
+    #[serde(default)]
+    pub request_type: String,
+    #[serde(rename = "ResponseURL")]
+    pub response_url: String,
+    pub stack_id: String,
+    pub request_id: String,
+    pub logical_resource_id: String,
+    #[serde(default)]
+    pub physical_resource_id: Option<String>,
+    #[serde(default)]
+    pub resource_properties: Value,
+    #[serde(default)]
+    pub old_resource_properties: Value,
+}
+
+impl Event {
+    pub fn read(payload: &Value) -> Result<Self, Problem> {
+        // Serde's own message may quote the event.
+        Self::deserialize(payload).map_err(|_| {
+            Problem::new("the event is not a custom resource request, so it cannot be answered")
+                .hint("it needs ResponseURL, StackId, RequestId and LogicalResourceId, as CloudFormation sends them")
+        })
+    }
+
+    pub fn log(&self, message: impl std::fmt::Display) {
+        let line = format!("{} {} ({}): {message}", self.request_type, self.logical_resource_id, self.request_id);
+        println!("{}", line.replace(char::is_control, " "));
+    }
+}

@@ -1,0 +1,146 @@
+//! What Create, Update and Delete mean, and whose an instance is. Each starts from what AWS shows, so it can be repeated.
+
+use stackfleet_core::{HIDDEN, Problem, Problems};
+
+use crate::event::Event;
+use crate::instance::{Goal, Instance};
+use crate::nonce::{Nonce, Step};
+use crate::physical_id::{NOTHING, Origin, PhysicalId};
+use crate::properties::{self, Properties, Settings};
+use crate::response::Success;
+
+pub async fn run(event: Event) -> Result<Success, Problems> {
+    match event.request_type.as_str() {
+        "Create" | "Update" => {
+            let deployment = Deployment::new(&event).await?;
+            deployment.run().await.map_err(|problems| deployment.redacted(problems))
+        }
+        "Delete" => delete(&event).await,
+        other => Err(Problem::new(format!("the request type {other:?} is not known")).into()),
+    }
+}
+
+/// It needs no call, so that it is right after a panic or with no time left. A failed Update keeps the old id.
+pub fn id_on_failure(event: &Event) -> String {
+    let attempted = |properties: Properties| {
+        let origin = Origin::Attempted(Nonce::new(event, Step::Create));
+        PhysicalId { set: properties.set, cell: properties.cell, origin }.to_string()
+    };
+    let new_id = || Properties::read(&event.resource_properties).map_or_else(|_| NOTHING.to_owned(), attempted);
+    event.physical_resource_id.clone().filter(|id| !id.is_empty()).unwrap_or_else(new_id)
+}
+
+async fn delete(event: &Event) -> Result<Success, Problems> {
+    let done = Success { physical_id: id_on_failure(event), attributes: None };
+    let id = PhysicalId::parse(event.physical_resource_id.as_deref().unwrap_or_default())?;
+    let Some(id) = id.filter(|id| id.origin != Origin::Adopted) else { return Ok(done) };
+    let settings = Settings::for_delete(&event.resource_properties)?;
+    let found = Instance::find(&id.set, &id.cell, settings).await?;
+    if let Some(instance) = found
+        && stands_for(&id, &instance).await?
+    {
+        instance.converge(Nonce::new(event, Step::Delete), Goal::Gone).await?;
+    }
+    Ok(done)
+}
+
+async fn stands_for(id: &PhysicalId, instance: &Instance) -> Result<bool, Problems> {
+    let same_place = id.set.matches(&instance.set_id) && id.cell == instance.cell;
+    Ok(match id.origin {
+        Origin::Attempted(nonce) => same_place && instance.operation(nonce).await?.is_some(),
+        Origin::Created | Origin::Adopted => same_place,
+    })
+}
+
+/// A Create or an Update.
+struct Deployment<'a> {
+    event: &'a Event,
+    properties: Properties,
+    instance: Instance,
+}
+
+impl<'a> Deployment<'a> {
+    async fn new(event: &'a Event) -> Result<Self, Problems> {
+        let properties = Properties::read(&event.resource_properties)?;
+        let found = Instance::find(&properties.set, &properties.cell, properties.settings.clone()).await?;
+        let instance = found.ok_or_else(|| {
+            Problem::new(format!("there is no stack set {}", properties.set)).at("StackSetName").hint(
+                "the set must be in the function's account and region; a delegated administrator also needs \
+                 CallAs: DELEGATED_ADMIN",
+            )
+        })?;
+        Ok(Self { event, properties, instance })
+    }
+
+    async fn run(&self) -> Result<Success, Problems> {
+        let old_id = self.event.physical_resource_id.as_deref().map(PhysicalId::parse).transpose()?.flatten();
+        match old_id {
+            Some(id) if stands_for(&id, &self.instance).await? => {
+                let old = properties::overrides(&self.event.old_resource_properties);
+                self.update(old.as_ref() != Ok(&self.properties.overrides)).await?;
+                self.success(id).await
+            }
+            _ if self.event.request_type == "Update" => self.replace().await,
+            _ => self.create().await,
+        }
+    }
+
+    async fn success(&self, id: PhysicalId) -> Result<Success, Problems> {
+        Ok(Success { physical_id: id.to_string(), attributes: Some(self.instance.attributes().await?) })
+    }
+
+    /// AWS may quote a value that it refuses.
+    fn redacted(&self, mut problems: Problems) -> Problems {
+        let hidden = self.properties.overrides.iter().filter(|(key, _)| self.instance.hides(key));
+        let mut values: Vec<_> = hidden.map(|(_, value)| value.expose()).filter(|value| !value.is_empty()).collect();
+        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        for problem in &mut problems.0 {
+            values.iter().for_each(|value| problem.message = problem.message.replace(value, HIDDEN));
+        }
+        problems
+    }
+
+    async fn update(&self, resend_hidden: bool) -> Result<(), Problems> {
+        let goal = Goal::Has { overrides: &self.properties.overrides, resend_hidden };
+        self.instance.converge(Nonce::new(self.event, Step::Update), goal).await.map(drop)
+    }
+
+    async fn create(&self) -> Result<Success, Problems> {
+        if self.instance.converge(Nonce::new(self.event, Step::Create), Goal::New(&self.properties.overrides)).await? {
+            return self.success(self.instance.id(Origin::Created)).await;
+        }
+        // Rolling a replacement back returns to an instance that this resource made, and has not yet deleted.
+        let origin = if self.event.request_type == "Update"
+            && self.instance.made_in_any_request(Nonce::new(self.event, Step::Create)).await?
+        {
+            Origin::Created
+        } else if self.properties.adopt {
+            Origin::Adopted
+        } else {
+            return Err(Problem::new(format!("{} already exists", self.instance))
+                .hint("set Adopt to true to manage its overrides from here; deleting the resource then leaves it")
+                .into());
+        };
+        self.update(true).await?;
+        self.success(self.instance.id(origin)).await
+    }
+
+    /// After a failed Update, CloudFormation never learns of the new instance, so it is removed here.
+    async fn replace(&self) -> Result<Success, Problems> {
+        let mut problems = match self.create().await {
+            Ok(success) => return Ok(success),
+            Err(problems) => problems,
+        };
+        let undo = async {
+            if self.instance.operation(Nonce::new(self.event, Step::Create)).await?.is_some() {
+                self.instance.converge(Nonce::new(self.event, Step::Delete), Goal::Gone).await?;
+            }
+            Ok(())
+        };
+        if let Err(Problems(more)) = undo.await {
+            problems.0.push(Problem::new(format!("{} may be left behind", self.instance)));
+            problems.0.extend(more);
+        }
+        Err(problems)
+    }
+}

@@ -1,0 +1,228 @@
+//! The resource's properties. CloudFormation sends numbers and booleans as text; both forms are accepted.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use serde_json::Value;
+use stackfleet_core::{
+    Amount, CallAs, Cell, ConcurrencyMode, Preferences, Problem, RegionConcurrency, Secret, SetName,
+};
+
+const PROPERTIES: &[&str] = &[
+    "StackSetName",
+    "AccountId",
+    "Region",
+    "ParameterOverrides",
+    "RetainStack",
+    "CallAs",
+    "OperationPreferences",
+    "Adopt",
+    "ServiceToken",
+    "ServiceTimeout",
+];
+const PREFERENCES: &[&str] = &[
+    "ConcurrencyMode",
+    "FailureToleranceCount",
+    "FailureTolerancePercentage",
+    "MaxConcurrentCount",
+    "MaxConcurrentPercentage",
+    "RegionConcurrencyType",
+    "RegionOrder",
+];
+
+pub type Overrides = BTreeMap<String, Secret>;
+
+pub struct Properties {
+    pub set: SetReference,
+    pub cell: Cell,
+    pub overrides: Overrides,
+    pub adopt: bool,
+    pub settings: Settings,
+}
+
+/// How operations are made. A Delete needs no other property.
+#[derive(Clone)]
+pub struct Settings {
+    pub call_as: CallAs,
+    pub retain_stack: bool,
+    pub preferences: Preferences,
+}
+
+impl Properties {
+    pub fn read(properties: &Value) -> Result<Self, Problem> {
+        let fields = Fields::of(properties, "")?;
+        fields.only(PROPERTIES)?;
+        Ok(Self {
+            set: fields.required("StackSetName")?,
+            cell: Cell { account: fields.required("AccountId")?, region: fields.required("Region")? },
+            overrides: overrides(properties)?,
+            adopt: fields.flag("Adopt")?,
+            settings: Settings { preferences: preferences(properties)?, ..Settings::for_delete(properties)? },
+        })
+    }
+}
+
+impl Settings {
+    /// A mistake in a property that does not matter to a Delete must not block it.
+    pub fn for_delete(properties: &Value) -> Result<Self, Problem> {
+        let fields = Fields::of(properties, "")?;
+        let call_as = fields.choice("CallAs", &[("SELF", CallAs::Own), ("DELEGATED_ADMIN", CallAs::DelegatedAdmin)])?;
+        Ok(Self {
+            call_as: call_as.unwrap_or_default(),
+            retain_stack: fields.flag("RetainStack")?,
+            preferences: preferences(properties).unwrap_or_default(),
+        })
+    }
+}
+
+pub fn overrides(properties: &Value) -> Result<Overrides, Problem> {
+    let fields = Fields::of(&properties["ParameterOverrides"], "ParameterOverrides")?;
+    let entry = |(key, value): (&String, &Value)| {
+        let text = match value {
+            Value::Array(items) => items.iter().map(scalar).collect::<Option<Vec<_>>>().map(|items| items.join(",")),
+            other => scalar(other),
+        };
+        let not_text = || Problem::new("the value is neither text nor a list of texts").at(fields.place(key));
+        Ok((key.clone(), Secret::new(text.ok_or_else(not_text)?)))
+    };
+    fields.entries().map(entry).collect()
+}
+
+fn preferences(properties: &Value) -> Result<Preferences, Problem> {
+    let fields = Fields::of(&properties["OperationPreferences"], "OperationPreferences")?;
+    fields.only(PREFERENCES)?;
+    let modes =
+        [("STRICT_FAILURE_TOLERANCE", ConcurrencyMode::Strict), ("SOFT_FAILURE_TOLERANCE", ConcurrencyMode::Soft)];
+    let orders = [("SEQUENTIAL", RegionConcurrency::Sequential), ("PARALLEL", RegionConcurrency::Parallel)];
+    Ok(Preferences {
+        max_concurrent: fields.amount("MaxConcurrent", 1)?,
+        failure_tolerance: fields.amount("FailureTolerance", 0)?,
+        concurrency_mode: fields.choice("ConcurrencyMode", &modes)?,
+        region_concurrency: fields.choice("RegionConcurrencyType", &orders)?,
+        // RegionOrder is accepted, so that a set's preferences can be copied, but one region has no order.
+        region_order: Vec::new(),
+    })
+}
+
+pub fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+/// A map of properties, or an absent one.
+struct Fields<'a> {
+    value: &'a Value,
+    path: &'static str,
+}
+
+impl<'a> Fields<'a> {
+    fn of(value: &'a Value, path: &'static str) -> Result<Self, Problem> {
+        if value.is_object() || value.is_null() {
+            return Ok(Self { value, path });
+        }
+        Err(Problem::new("expected a map").hint("write one `Key: value` for each entry").at(path))
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
+        self.value.as_object().into_iter().flatten()
+    }
+
+    fn place(&self, key: &str) -> String {
+        if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) }
+    }
+
+    fn only(&self, known: &[&str]) -> Result<(), Problem> {
+        let Some((key, _)) = self.entries().find(|(key, _)| !known.contains(&key.as_str())) else { return Ok(()) };
+        Err(Problem::new("unknown property")
+            .hint(format!("the properties are {}", known.join(", ")))
+            .at(self.place(key)))
+    }
+
+    fn text(&self, key: &str) -> Result<Option<String>, Problem> {
+        match &self.value[key] {
+            Value::Null => Ok(None),
+            value => scalar(value).map(Some).ok_or_else(|| Problem::new("expected one value").at(self.place(key))),
+        }
+    }
+
+    fn required<T: FromStr<Err = Problem>>(&self, key: &str) -> Result<T, Problem> {
+        let text = self.text(key)?.ok_or_else(|| Problem::new("the property is required").at(self.place(key)))?;
+        text.parse().map_err(|problem: Problem| problem.at(self.place(key)))
+    }
+
+    fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>, Problem> {
+        let Some(text) = self.text(key)? else { return Ok(None) };
+        let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&text));
+        chosen.map(|(_, value)| Some(*value)).ok_or_else(|| {
+            let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+            let problem = Problem::new(format!("{text:?} is not allowed"));
+            problem.hint(format!("write {}", names.join(" or "))).at(self.place(key))
+        })
+    }
+
+    fn flag(&self, key: &str) -> Result<bool, Problem> {
+        Ok(self.choice(key, &[("true", true), ("false", false)])?.unwrap_or(false))
+    }
+
+    fn number(&self, key: &str, least: u32, most: u32) -> Result<Option<u32>, Problem> {
+        let Some(text) = self.text(key)? else { return Ok(None) };
+        text.parse().ok().filter(|number| (least..=most).contains(number)).map(Some).ok_or_else(|| {
+            Problem::new(format!("{text:?} is not a whole number from {least} to {most}")).at(self.place(key))
+        })
+    }
+
+    fn amount(&self, stem: &str, least: u32) -> Result<Option<Amount>, Problem> {
+        let count = self.number(&format!("{stem}Count"), least, i32::MAX.unsigned_abs())?;
+        match (count, self.number(&format!("{stem}Percentage"), least, 100)?) {
+            (Some(_), Some(_)) => Err(Problem::new(format!("{stem}Count and {stem}Percentage are both given"))
+                .hint("remove one")
+                .at(self.path)),
+            (count, percent) => Ok(count.map(Amount::Count).or(percent.map(Amount::Percent))),
+        }
+    }
+}
+
+/// A set by name, or one particular set of that name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SetReference {
+    pub name: SetName,
+    /// `name:uuid`.
+    pub id: Option<String>,
+}
+
+impl SetReference {
+    pub fn matches(&self, set_id: &str) -> bool {
+        match &self.id {
+            Some(id) => id == set_id,
+            None => SetName::from_reference(set_id).is_ok_and(|name| name == self.name),
+        }
+    }
+}
+
+impl FromStr for SetReference {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        let name = SetName::from_reference(text)?;
+        let id = text.rsplit_once(":stackset/").map_or(text, |(_, id)| id);
+        let is_uuid = |uuid: &str| {
+            (1..=64).contains(&uuid.len()) && uuid.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        };
+        match id.split_once(':') {
+            None => Ok(Self { name, id: None }),
+            Some((_, uuid)) if is_uuid(uuid) => Ok(Self { name, id: Some(id.to_owned()) }),
+            Some(_) => Err(Problem::new(format!("{text:?} is not the name, id or ARN of a stack set"))
+                .hint("an id is the name, a colon and a UUID")),
+        }
+    }
+}
+
+impl fmt::Display for SetReference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.id.as_deref().unwrap_or(self.name.as_str()))
+    }
+}

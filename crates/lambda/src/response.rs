@@ -1,0 +1,132 @@
+//! The answer to CloudFormation.
+
+use std::time::Duration;
+
+use aws_smithy_http_client::Connector;
+use aws_smithy_http_client::proxy::ProxyConfig;
+use aws_smithy_http_client::tls::Provider;
+use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
+use aws_smithy_runtime_api::client::http::HttpConnector;
+use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
+use aws_smithy_types::body::SdkBody;
+use serde::Serialize;
+use serde_json::json;
+use stackfleet_core::{Problem, Problems};
+
+use crate::event::Event;
+
+/// CloudFormation refuses more than 4,096 bytes.
+const MAX_BYTES: usize = 4095;
+const ATTEMPTS: u32 = 5;
+const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(4);
+const FIRST_WAIT: Duration = Duration::from_millis(200);
+
+pub struct Success {
+    pub physical_id: String,
+    /// None after a Delete.
+    pub attributes: Option<Attributes>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Attributes {
+    pub stack_id: String,
+    pub stack_set_id: String,
+    pub status: stackfleet_core::CellStatus,
+}
+
+pub fn succeeded(event: &Event, success: &Success) -> String {
+    let mut body = envelope(event, "SUCCESS", &success.physical_id);
+    if let Some(attributes) = &success.attributes {
+        body["Data"] = json!(attributes);
+    }
+    body.to_string()
+}
+
+pub fn failed(event: &Event, physical_id: &str, reason: &str) -> String {
+    let mut body = envelope(event, "FAILED", physical_id);
+    body["Reason"] = json!("");
+    body["Reason"] = json!(shortened(reason, MAX_BYTES.saturating_sub(body.to_string().len())));
+    body.to_string()
+}
+
+/// One line, as the console shows it.
+pub fn reason(problems: &Problems) -> String {
+    let line = |problem: &Problem| {
+        let place = problem.place.iter().map(|place| format!("{place}: ")).collect::<String>();
+        let hint = problem.hint.iter().map(|hint| format!(" (hint: {hint})")).collect::<String>();
+        format!("{place}{}{hint}", problem.message).replace(char::is_control, " ")
+    };
+    problems.0.iter().map(line).collect::<Vec<_>>().join("; ")
+}
+
+fn envelope(event: &Event, status: &str, physical_id: &str) -> serde_json::Value {
+    json!({
+        "Status": status,
+        "PhysicalResourceId": physical_id,
+        "StackId": event.stack_id,
+        "RequestId": event.request_id,
+        "LogicalResourceId": event.logical_resource_id,
+    })
+}
+
+/// Cut to `room` bytes as JSON writes it.
+fn shortened(text: &str, room: usize) -> String {
+    const MORE: &str = "... (the function's log has the rest)";
+    let size = |text: &str| json!(text).to_string().len() - 2;
+    if size(text) <= room {
+        return text.to_owned();
+    }
+    let mut used = MORE.len();
+    let fits = |c: &char| {
+        used += size(c.encode_utf8(&mut [0; 4]));
+        used <= room
+    };
+    text.chars().take_while(fits).chain(MORE.chars()).collect()
+}
+
+/// The URL is presigned: it is sent exactly as it came, unsigned, and never logged.
+pub async fn send(event: &Event, body: &str) -> Result<(), Problem> {
+    let connector =
+        Connector::builder().tls_provider(Provider::Rustls(CryptoMode::AwsLc)).proxy_config(ProxyConfig::from_env());
+    let connector = connector.build();
+    let mut failure = String::new();
+    for attempt in 0..ATTEMPTS {
+        if attempt > 0 {
+            tokio::time::sleep(FIRST_WAIT * (1 << (attempt - 1))).await;
+        }
+        let sending = tokio::time::timeout(ATTEMPT_TIMEOUT, connector.call(request(&event.response_url, body)?));
+        failure = match sending.await {
+            Ok(Ok(reply)) if reply.status().is_success() => return Ok(()),
+            Ok(Ok(reply)) => format!("HTTP {}", reply.status().as_u16()),
+            Ok(Err(_)) => "the connection failed".to_owned(),
+            Err(_) => "no reply".to_owned(),
+        };
+    }
+    Err(Problem::new(format!("the answer did not reach CloudFormation: {failure}"))
+        .hint("a function in a VPC needs a route to S3; Lambda will run the event again"))
+}
+
+fn request(url: &str, body: &str) -> Result<HttpRequest, Problem> {
+    // The URL's signature covers an empty content type.
+    let request = http::Request::put(url).header("content-type", "").header("content-length", body.len());
+    let request = request.body(SdkBody::from(body)).ok().and_then(|request| request.try_into().ok());
+    request.ok_or_else(|| Problem::new("the event's ResponseURL is not a URL"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reason_is_cut_by_its_encoded_size() {
+        for unit in ["a", "\"", "é", "🚀", "\u{1}"] {
+            for room in 100..110 {
+                let cut = shortened(&unit.repeat(200), room);
+                let size = json!(cut).to_string().len() - 2;
+                assert!(cut.starts_with(unit) && (room - 6..=room).contains(&size), "{unit:?} {room}");
+            }
+        }
+        assert_eq!(shortened("short", 5), "short");
+    }
+}
