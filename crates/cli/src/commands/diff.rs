@@ -59,13 +59,13 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         values(flag, arguments, &[template]).map(|own| both.clone().into_iter().chain(own).collect())
     };
     let account = args.account.map(|account| account.to_string()).unwrap_or_default();
-    let group = CellGroup {
+    let groups = [CellGroup {
         old: side("--old-parameter", &args.old_parameter, &old)?,
         new: side("--new-parameter", &args.new_parameter, &new)?,
         cells: vec![(&account, args.region.as_ref().map_or("", Region::as_str))],
-    };
-    let changes = preview(Some(&old), Some(&new), &[group.clone()], &Schemas::bundled()).map_err(|error| {
-        let only_new = preview(None, Some(&new), &[group], &Schemas::bundled());
+    }];
+    let changes = preview(Some(&old), Some(&new), &groups, &Schemas::bundled()).map_err(|error| {
+        let only_new = preview(None, Some(&new), &groups, &Schemas::bundled());
         only_new.err().map_or_else(|| located(&args.old, error), |error| located(&args.new, error))
     })?;
     match args.format {

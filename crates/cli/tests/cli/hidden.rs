@@ -64,6 +64,9 @@ fn a_failure_that_quotes_the_value_does_not_show_it() {
     let fleet = fleet();
     fleet.aws.fail_cells(CellFailure::new(&format!("{OVERRIDE} is not a valid name")).account(B));
     run(&fleet, "apply --yes").fails().prints("is not a valid name");
+    for line in ["status", "status --format json", "status --format html", "plan --verbose"] {
+        run(&fleet, line).succeeds();
+    }
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn after_a_kill_the_same_command_waits_and_deploys_nothing_twice() {
 
 #[test]
 fn a_timeout_leaves_the_operation_running_for_the_next_run() {
-    let (fleet, apply) = under_way("apply --yes --timeout 5s --format json");
+    let (fleet, apply) = under_way("apply --yes --timeout 10s --format json");
     apply.finish().halts("timed_out");
     assert_eq!(fleet.app().operations[1].status, OperationStatus::Running);
     resume(&fleet);

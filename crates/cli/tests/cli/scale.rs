@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use stackfleet_testkit::sim::{Failure, Timing};
+use stackfleet_testkit::sim::{CellFailure, Failure, Timing};
 use stackfleet_testkit::wait_until;
 
 use crate::support::*;
@@ -103,4 +103,13 @@ fn a_long_operation_is_awaited_with_counts_in_the_log() {
     apply.finish().succeeds().never_shows("\x1b").never_shows("\r");
     let [create] = &fleet.app().operations[..] else { panic!("expected one operation") };
     assert!(create.ended.unwrap().duration_since(create.created).unwrap() >= Duration::from_secs(3600));
+}
+
+#[test]
+fn a_flood_of_failures_does_not_flood_the_log() {
+    let fleet = Fleet::new();
+    fleet.aws.fail_cells(CellFailure::new("Denied by an SCP"));
+    fleet.declare(&[target(&accounts(200), &[R1])], &["preferences: {failure_tolerance: 100%}"]);
+    let run = fleet.apply().fails().prints("200 failed").says("summed up at the end");
+    assert_eq!(run.stderr.matches("Denied by an SCP").count(), 10);
 }

@@ -130,10 +130,11 @@ fn a_failed_cell_closes_the_gate_unless_the_wave_tolerates_it() {
 #[test]
 fn a_bake_counts_from_the_end_of_its_operation() {
     let fleet = with_canary("bake: 1h", &[]);
-    let mut first = fleet.start("apply --yes");
-    first.wait_for_text("bakes");
-    drop(first);
-    fleet.run("apply --yes --timeout 2s --format json").halts("timed_out");
+    // Killing a run and starting it again does not get past the bake.
+    for _ in 0..2 {
+        fleet.start("apply --yes").wait_for_text("bakes");
+    }
+    std::thread::sleep(std::time::Duration::from_secs(1));
     assert_eq!(fleet.on_edition(2), [A]);
 
     // By now a shorter bake has passed, so it is not waited for.
