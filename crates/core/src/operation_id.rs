@@ -7,18 +7,18 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::digest::Digest;
-use crate::{Cell, Values};
+use crate::{Cell, SetName, Values};
 
 const PREFIX: &str = "sf1";
 const MAX_LENGTH: usize = 128;
 /// What the longest kind, nonce, sequence and claim leave for versions.
-const VERSION_ROOM: usize = 60;
+const VERSION_ROOM: usize = 58;
 const TAG_DIGITS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OperationId {
     pub nonce: u64,
-    /// Counts one run's operations on one set.
+    /// Counts one run's operations on one set, from [`OperationId::first_sequence`].
     pub sequence: u32,
     pub record: Record,
     /// For a `Kept` claim: the operation that came just before, by [`OperationId::link`]. If AWS shows another in between,
@@ -134,6 +134,11 @@ pub(crate) fn versions_fit(versions: &Versions) -> bool {
 }
 
 impl OperationId {
+    /// Each set counts from its own start: AWS does not say that an id need be unique only within its set.
+    pub fn first_sequence(set: &SetName) -> u32 {
+        (Digest::default().add(set).short() % 36u64.pow(4)) as u32 * 36u32.pow(2)
+    }
+
     /// How an id names the operation before it; `None` if it is the set's first.
     pub fn link(previous: Option<&str>) -> u64 {
         Digest::default().add_option(previous).short() >> 32
@@ -244,7 +249,7 @@ mod tests {
         let claim = Some(Claim::Kept { common: u64::MAX, exceptions: u64::MAX });
         for count in 0..40 {
             let record = Record { kind: Kind::Drift, claim, versions: tags.clone().take(count).collect() };
-            let id = OperationId { nonce: u64::MAX, sequence: 99_999, record, after: u32::MAX.into() };
+            let id = OperationId { nonce: u64::MAX, sequence: u32::MAX, record, after: u32::MAX.into() };
             assert!(id.to_string().len() <= MAX_LENGTH);
             if versions_fit(&id.record.versions) {
                 assert_eq!(OperationId::parse(&id.to_string()), Some(id));

@@ -57,7 +57,7 @@ impl Engine {
         }
         let id = OperationId {
             nonce: self.host.nonce,
-            sequence: 0,
+            sequence: OperationId::first_sequence(fleet.name()),
             record: drift_record(&fleet.input(run, &run.request.options, None))?,
             after: OperationId::link(observed.history.first().map(|operation| &*operation.id)),
         };

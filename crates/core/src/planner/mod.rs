@@ -24,7 +24,7 @@ use std::collections::BTreeMap;
 use stackfleet_template::Schemas;
 
 use self::classify::Task;
-pub use self::definition::DEFAULT_EXECUTION_ROLE;
+pub use self::definition::{DEFAULT_ADMINISTRATION_ROLE, DEFAULT_EXECUTION_ROLE};
 use self::definition::{DefinitionDiff, Rollout};
 pub use self::fingerprints::definition as definition_fingerprint;
 use self::overrides::Comparer;

@@ -112,7 +112,7 @@ impl Rollout<'_> {
         let mut observed = loop {
             match self.read_head(history_depth(&self.fleet.reading.spec)).await? {
                 Some(head) if when_idle && head.running().is_some() => {
-                    drop(self.engine.wait_until_idle(self.name()).await?)
+                    self.engine.wait_until_idle(self.name()).await?;
                 }
                 head => break head,
             }

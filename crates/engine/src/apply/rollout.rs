@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use stackfleet_core::approval::Approval;
 use stackfleet_core::budget::Budget;
+use stackfleet_core::operation_id::OperationId;
 use stackfleet_core::planner::{Phase, Step, definition_fingerprint};
 use stackfleet_core::report::{HaltKind, SetOutcome};
 use stackfleet_core::{Cell, Counts, Notice, OperationSummary, Problem, SetName, SetPlan};
@@ -58,7 +59,7 @@ impl<'a> Rollout<'a> {
             uploaded_template,
             expected_definition: Some(definition_fingerprint(fleet.observed())),
             own_operations: Vec::new(),
-            sequence: 0,
+            sequence: OperationId::first_sequence(&plan.name),
             directory_read,
             failed: BTreeMap::new(),
             failures_by_wave: BTreeMap::new(),
