@@ -1,7 +1,8 @@
 //! One failure tolerance for each region across a whole run, however many operations the run takes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use crate::planner::Step;
 use crate::{Amount, Cell, Preferences, Region, RegionConcurrency, SetPlan};
 
 pub struct Budget {
@@ -43,9 +44,10 @@ impl Budget {
         regions.into_iter().find(|(_, failed, allowed)| failed > allowed)
     }
 
-    /// The preferences for an operation with this many cells in each of its regions.
-    pub fn preferences(&self, cells: &BTreeMap<Region, usize>) -> Preferences {
-        let mut preferences = self.preferences.for_regions(&cells.keys().collect::<Vec<_>>());
+    /// The step gets the least that is left among its regions. A percentage stays one only if it means the same.
+    pub fn preferences(&self, step: &Step) -> Preferences {
+        let cells = count_by_region(&step.cells);
+        let mut preferences = self.preferences.for_regions(&step.regions);
         let is_whole_budget = cells.iter().all(|(region, count)| {
             !self.failed.contains_key(region) && self.due.get(region).copied().unwrap_or_default() == *count
         });
@@ -61,10 +63,10 @@ impl Budget {
 
 impl Preferences {
     /// AWS does not say what it does with an order under PARALLEL, or one that is not exactly the call's regions.
-    pub fn for_regions(&self, regions: &[&Region]) -> Self {
+    pub fn for_regions(&self, regions: &BTreeSet<Region>) -> Self {
         let mut region_order = Vec::new();
         if self.region_concurrency != Some(RegionConcurrency::Parallel) && !self.region_order.is_empty() {
-            region_order.extend(regions.iter().copied().cloned());
+            region_order.extend(regions.iter().cloned());
             region_order.sort_by_key(|region| self.region_rank(region));
         }
         Self { region_order, ..self.clone() }

@@ -1,10 +1,9 @@
 //! The checks of a declaration that need no AWS call.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use stackfleet_template::Template;
 
 use crate::call::MAX_INLINE_TEMPLATE_BYTES;
+pub use crate::dependencies::dependency_order;
 use crate::observed::MASK;
 use crate::words::number;
 use crate::{Admin, DefinitionSpec, Notice, PermissionModel, Problem, SetName, SetSpec, TemplateSource, ValueSpec};
@@ -103,7 +102,11 @@ fn missing_parameters(
 
 fn missing_capabilities(definition: &DefinitionSpec, template: &Template) -> impl Iterator<Item = Problem> {
     let missing = definition.capabilities.iter().flat_map(|given| template.missing_capabilities(given));
-    missing.map(|needed| Problem::new(format!("the template needs {needed}")).hint("add it to capabilities"))
+    missing.map(missing_capability)
+}
+
+pub(crate) fn missing_capability(needed: &str) -> Problem {
+    Problem::new(format!("the template needs {needed}")).hint("add it to capabilities")
 }
 
 /// A template too large to send inline needs a bucket.
@@ -133,37 +136,4 @@ pub fn template_warnings(name: &SetName, model: PermissionModel, template: &Temp
                   set has a custom execution role"
                 .into(),
     })
-}
-
-/// The sets with their dependencies first, and otherwise as given. A dependency that is not among them is ignored.
-pub fn dependency_order(sets: &[SetSpec]) -> Result<Vec<&SetSpec>, Problem> {
-    let mut waiting: BTreeMap<&SetName, &SetSpec> = BTreeMap::new();
-    for set in sets {
-        if waiting.insert(&set.name, set).is_some() {
-            return Err(Problem::new(format!("stack set {} is declared twice", set.name))
-                .hint("merge the two into one, with several targets")
-                .at(&set.place));
-        }
-    }
-    let mut order = Vec::new();
-    while let Some(first) = waiting.values().next().copied() {
-        let blocker = |set: &SetSpec| set.dependencies().into_iter().find_map(|name| waiting.get(name).copied());
-        let Some(ready) = sets.iter().find(|set| waiting.contains_key(&set.name) && blocker(set).is_none()) else {
-            return Err(cycle(first, blocker));
-        };
-        waiting.remove(&ready.name);
-        order.push(ready);
-    }
-    Ok(order)
-}
-
-fn cycle<'a>(start: &'a SetSpec, blocker: impl Fn(&SetSpec) -> Option<&'a SetSpec>) -> Problem {
-    let mut seen = BTreeSet::new();
-    let walk = |from: &'a SetSpec| std::iter::successors(Some(from), |set| blocker(set));
-    let member = walk(start).find(|set| !seen.insert(&set.name)).unwrap_or(start);
-    let others = walk(member).skip(1).take_while(|set| set.name != member.name);
-    let names: Vec<&str> = [member].into_iter().chain(others).chain([member]).map(|set| set.name.as_str()).collect();
-    Problem::new(format!("the sets depend on each other in a cycle: {}", names.join(" -> ")))
-        .hint("remove one of these depends_on entries or output references")
-        .at(&member.place)
 }

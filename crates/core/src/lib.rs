@@ -8,6 +8,7 @@ pub mod approval;
 pub mod budget;
 pub mod call;
 pub mod check;
+pub mod dependencies;
 pub mod desired;
 pub mod digest;
 mod directory;

@@ -19,6 +19,19 @@ impl Error {
         Self { position, message: message.into(), hint: hint.into() }
     }
 
+    /// Names what pasting from a web page leaves behind, which the parser's own message would not reveal.
+    pub(crate) fn with_paste_hint(self, text: &str) -> Self {
+        let mut near = text.lines().take(self.position.line).skip(self.position.line.saturating_sub(2));
+        let hint = if near.clone().any(|line| line.contains('\u{a0}')) {
+            "this line or the one above holds a no-break space (U+00A0): replace it with a plain space"
+        } else if near.any(|line| line.starts_with("```")) {
+            "remove the lines of backticks around the text"
+        } else {
+            return self;
+        };
+        Self { hint: hint.into(), ..self }
+    }
+
     pub(crate) fn too_deep(position: Position) -> Self {
         Self::new(position, format!("nested more than {MAX_DEPTH} levels deep"), "flatten the structure")
     }
@@ -57,4 +70,13 @@ impl Error {
 
 pub(crate) fn position_of(marker: &Marker) -> Position {
     Position { line: marker.line().max(1), column: marker.col() + 1 }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn pasted_text_is_named_as_the_cause() {
+        assert!(crate::parse("a: 1\nb:\u{a0}2\nc: 3\n").unwrap_err().hint.contains("no-break space"));
+        assert!(crate::parse("```yaml\na: 1\n```\n").unwrap_err().hint.contains("backticks"));
+    }
 }

@@ -21,7 +21,9 @@ pub fn parse(text: &str) -> Result<Node, Error> {
     // As libyaml and its descendants read a file that ends inside a block scalar.
     options.block_scalar_eof_without_line_feed = true;
     let events = Parser::new_from_str_with_options(text, options);
-    Loader { events, anchors: HashMap::new(), spent: Size::default(), deepest: 0 }.document()
+    Loader { events, anchors: HashMap::new(), spent: Size::default(), deepest: 0 }
+        .document()
+        .map_err(|error| error.with_paste_hint(text))
 }
 
 /// The parser would take a NUL for the end of the input, and so read half a file as the whole.

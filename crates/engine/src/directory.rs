@@ -9,7 +9,7 @@ use stackfleet_core::{
 };
 use tokio::time::Instant;
 
-use crate::cloud::{Cloud, CloudResult};
+use crate::cloud::{Cloud, CloudResult, ErrorKind};
 use crate::fan_out::fan_out;
 
 /// Past this many accounts, lists of twenty a page cost fewer calls than a question about each.
@@ -103,7 +103,13 @@ impl DirectoryReader {
         observed: &ObservedSet,
     ) -> CloudResult<()> {
         if observed.definition.permission_model != PermissionModel::ServiceManaged {
-            return Ok(());
+            // A set that reads the organization anyway learns the names and states of the accounts that it is to leave.
+            let deletes_any = matches!(spec.reach, Reach::Everything) && uses_organization(spec);
+            let accounts = observed.cells.keys().map(|cell| cell.account).filter(|_| deletes_any).collect();
+            return match self.describe(cloud, &accounts).await {
+                Err(error) if error.kind == ErrorKind::Denied => Ok(()),
+                described => described,
+            };
         }
         let armed: BTreeSet<&OuId> = observed.armed.iter().map(|target| &target.ou).collect();
         let reported: BTreeSet<&OuId> = observed.cells.values().filter_map(|state| state.ou.as_ref()).collect();
@@ -211,6 +217,14 @@ impl DirectoryReader {
         }
     }
 
+    /// Takes over the accounts that this reading did not need, and another set of the run had read.
+    pub fn keep_others(&mut self, earlier: &Directory) {
+        let unplaced = |(id, account): (&AccountId, &Account)| (*id, Account { parent: None, ..account.clone() });
+        if !self.has_all_accounts {
+            self.add(earlier.accounts.iter().map(unplaced));
+        }
+    }
+
     async fn read_all_accounts(&mut self, cloud: &dyn Cloud) -> CloudResult<()> {
         if !self.has_all_accounts {
             self.add(cloud.all_accounts().await?);
@@ -256,6 +270,10 @@ impl DirectoryReader {
         }
         Ok(())
     }
+}
+
+fn uses_organization(spec: &SetSpec) -> bool {
+    spec.targets.iter().any(|target| !target.ous.is_empty() || !target.account_tags.is_empty())
 }
 
 /// A name must be unique in the whole organization, and tags alone select from all of it.

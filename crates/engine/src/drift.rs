@@ -1,7 +1,5 @@
 //! AWS's drift detection.
 
-use std::collections::BTreeSet;
-
 use futures::future::join_all;
 use stackfleet_core::call::Call;
 use stackfleet_core::operation_id::OperationId;
@@ -61,8 +59,8 @@ impl Engine {
             record: drift_record(&fleet.input(run, &run.request.options, None))?,
             after: OperationId::link(observed.history.first().map(|operation| &*operation.id)),
         };
-        let regions: BTreeSet<_> = cells.iter().map(|cell| &cell.region).collect();
-        let preferences = for_looking(&planned.plan.preferences).for_regions(&Vec::from_iter(regions));
+
+        let preferences = for_looking(&planned.plan.preferences);
         let mut attempt = 0;
         let id = loop {
             self.check_interrupted()?;
@@ -78,7 +76,7 @@ impl Engine {
         let mut watcher = Watcher::begin(self, fleet, Api::DetectStackSetDrift, &id, None, &cells);
         let operation = self.watch(fleet, &id, &mut watcher).await?;
         let mut results = self.results(fleet, &operation).await?;
-        watcher.finish(self, fleet, operation.status, &results);
+        watcher.finish(self, &operation, &results);
 
         self.list(&mut fleet.reading, &fleet.directory, true).await?;
         let spec = &fleet.reading.spec;
@@ -111,6 +109,6 @@ fn for_looking(declared: &Preferences) -> Preferences {
         failure_tolerance: Some(Amount::Percent(100)),
         concurrency_mode: declared.concurrency_mode.or(Some(ConcurrencyMode::Soft)),
         region_concurrency: declared.region_concurrency.or(Some(RegionConcurrency::Parallel)),
-        region_order: declared.region_order.clone(),
+        region_order: Vec::new(),
     }
 }

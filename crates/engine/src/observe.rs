@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use stackfleet_core::desired::{DesiredSet, is_hidden};
 use stackfleet_core::resolve::Selector;
 use stackfleet_core::{
-    AccountId, Cell, CellStatus, Directory, ObservedDefinition, ObservedSet, OperationSummary, PermissionModel, Reach,
-    Region, SetName, SetSpec, Values, reads,
+    AccountId, Cell, CellStatus, Detail, Directory, ObservedCell, ObservedDefinition, ObservedSet, OperationSummary,
+    PermissionModel, Reach, Region, SetName, SetSpec, Values, reads,
 };
 use stackfleet_template::Template;
+use tokio::time::sleep;
 
 use crate::Engine;
 use crate::cloud::{CellFilter, CloudResult, ErrorKind};
@@ -18,6 +20,8 @@ use crate::waiting::RECENT_OPERATIONS;
 
 /// How far back the history is read for a version or for the operation before a claim.
 pub(crate) const OLDER_OPERATIONS: usize = 1000;
+/// The waits between reads of something that seems to lag.
+const LAG_PAUSES: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(2), Duration::from_secs(4)];
 const PAGE: usize = 100;
 /// A caller that concerns no more accounts than this lists theirs alone.
 const FEW_ACCOUNTS: usize = 10;
@@ -111,8 +115,8 @@ impl Engine {
         observed: &mut ObservedSet,
         listings: Vec<CellFilter>,
     ) -> CloudResult<()> {
-        let lists =
-            fan_out(listings, |filter| async move { self.cloud.list_cells(set.as_str(), &filter).await }).await?;
+        let is_idle = observed.running().is_none();
+        let lists = fan_out(listings, |filter| self.list_settled(set, filter, is_idle)).await?;
         observed.cells = lists.into_iter().flatten().collect();
         if observed.definition.permission_model == PermissionModel::ServiceManaged {
             observed.armed = self.cloud.list_armed(set.as_str()).await?.into_iter().collect();
@@ -177,7 +181,7 @@ impl Engine {
         let mut distinct: BTreeSet<Arc<Values>> = BTreeSet::new();
         // In batches, so that only the distinct answers stay in memory.
         for batch in cells.chunks(10 * PAGE) {
-            let answers = fan_out(batch.to_vec(), |cell| self.describe_listed_cell(set, cell)).await?;
+            let answers = fan_out(batch.to_vec(), |cell| self.describe_listed_cell(set, cell, observed)).await?;
             for (cell, answer) in batch.iter().zip(answers) {
                 let Some((mut state, mut values)) = answer else {
                     observed.cells.remove(cell);
@@ -198,17 +202,39 @@ impl Engine {
         Ok(())
     }
 
-    /// A cell that was just made can be listed before it can be described.
+    /// A cell at work on an idle set is a listing that lags, and acting on it would deploy finished cells again.
+    async fn list_settled(
+        &self,
+        set: &SetName,
+        filter: CellFilter,
+        is_idle: bool,
+    ) -> CloudResult<Vec<(Cell, ObservedCell)>> {
+        for pause in LAG_PAUSES {
+            let cells = self.cloud.list_cells(set.as_str(), &filter).await?;
+            if !is_idle || cells.iter().all(|(_, state)| state.detail != Detail::Running) {
+                return Ok(cells);
+            }
+            sleep(pause).await;
+        }
+        self.cloud.list_cells(set.as_str(), &filter).await
+    }
+
+    /// One of the two reads may lag, so an answer that the listing contradicts is believed only in the end.
     async fn describe_listed_cell(
         &self,
         set: &SetName,
         cell: Cell,
-    ) -> CloudResult<Option<(stackfleet_core::ObservedCell, Values)>> {
-        for seconds in [1, 2] {
-            if let Some(answer) = self.cloud.describe_cell(set.as_str(), &cell).await? {
-                return Ok(Some(answer));
+        observed: &ObservedSet,
+    ) -> CloudResult<Option<(ObservedCell, Values)>> {
+        let listed = observed.cells.get(&cell).map(|state| (state.detail, &state.last_operation));
+        for pause in LAG_PAUSES {
+            let answer = self.cloud.describe_cell(set.as_str(), &cell).await?;
+            if observed.running().is_some()
+                || answer.as_ref().map(|(state, _)| (state.detail, &state.last_operation)) == listed
+            {
+                return Ok(answer);
             }
-            tokio::time::sleep(std::time::Duration::from_secs(seconds)).await;
+            sleep(pause).await;
         }
         self.cloud.describe_cell(set.as_str(), &cell).await
     }

@@ -83,7 +83,7 @@ impl Engine {
                         _ => {}
                     }
                 }
-                Some(operation) => watcher.update(self, fleet, &operation).await,
+                Some(operation) => watcher.update(self, &operation).await,
                 None if misses < REREADS => misses += 1,
                 None => return Err(Problem::new("AWS accepted an operation that it does not show").into()),
             }

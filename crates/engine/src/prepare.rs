@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 use stackfleet_core::approval::Approval;
+use stackfleet_core::dependencies::Dependencies;
 use stackfleet_core::ecs::{ServicePlan, ServiceSpec, plan_service};
-use stackfleet_core::planner::{Lack, Planned, no_such_set};
+use stackfleet_core::planner::{Lack, Planned, holds_for_dependent, no_such_set};
 use stackfleet_core::report::HaltKind;
 use stackfleet_core::{
     Admin, Administrator, Directory, FORMAT_VERSION, Identity, Notice, Plan, Problem, Problems, Request, SetSpec,
@@ -177,7 +178,48 @@ impl Engine {
             sets.extend(all_or_problems(plans)?);
         }
         sets.sort_by_key(|set| order.iter().position(|name| name == set.fleet.name()));
+        self.hold_under_dependents(run, &mut sets, manner).await?;
         Ok((sets, directory))
+    }
+
+    /// `sets` has dependencies first, so going backwards carries a hold down a whole chain.
+    async fn hold_under_dependents(
+        &self,
+        run: &Run,
+        sets: &mut [PlannedFleet],
+        manner: Manner<'_>,
+    ) -> Result<(), Problems> {
+        let dependencies = Dependencies::of(&run.request.sets);
+        let mut rest = sets;
+        let mut dependents: Vec<&PlannedFleet> = Vec::new();
+        while let Some((set, earlier)) = rest.split_last_mut() {
+            let mut holds = Vec::new();
+            for dependent in &dependents {
+                if let (true, Some(observed)) =
+                    (dependencies.depends(dependent.fleet.name(), set.fleet.name()), set.fleet.observed())
+                {
+                    holds.extend(holds_for_dependent(
+                        &set.fleet.desired,
+                        observed,
+                        &dependent.fleet.desired,
+                        &dependent.planned.plan,
+                    ));
+                }
+            }
+            if !holds.is_empty() {
+                Arc::make_mut(&mut set.fleet.reading.spec).holds.extend(holds);
+                set.fleet.resolve_again(&run.request.options)?;
+                set.planned = self.plan_in_manner(run, &mut set.fleet, manner).await?;
+            }
+            dependents.push(set);
+            rest = earlier;
+        }
+        Ok(())
+    }
+
+    async fn plan_in_manner(&self, run: &Run, fleet: &mut Fleet, manner: Manner<'_>) -> Result<Planned, Problems> {
+        let saved = manner.saved.and_then(|saved| saved.stack_sets.iter().find(|set| set.name == *fleet.name()));
+        self.plan_fleet(run, fleet, &run.request.options, saved.map(Approval::of).as_ref(), manner.whole).await
     }
 
     /// Reads the sets' cells, and what they and their declarations need of the organization.
@@ -225,9 +267,7 @@ impl Engine {
             let options = &run.request.options;
             let links = self.read_links(&run.request, &spec, directory, earlier).await?;
             let mut fleet = Fleet::new(reading, links, directory.clone(), options)?;
-            let saved = manner.saved.and_then(|saved| saved.stack_sets.iter().find(|set| set.name == spec.name));
-            let planned =
-                self.plan_fleet(run, &mut fleet, options, saved.map(Approval::of).as_ref(), manner.whole).await?;
+            let planned = self.plan_in_manner(run, &mut fleet, manner).await?;
             Ok(PlannedFleet { fleet, planned })
         };
         plan.await.map_err(|problems: Problems| problems.at(&place_of(&spec)))

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use stackfleet_core::budget::count_by_region;
 use stackfleet_core::report::{Event, Tally};
-use stackfleet_core::{Api, Cell, Detail, OperationStatus, OperationSummary, Region};
+use stackfleet_core::{Api, Cell, Detail, OperationStatus, OperationSummary, Region, SetName};
 use tokio::time::Instant;
 
 use crate::Engine;
@@ -21,6 +21,9 @@ const CALL_INTERVAL: Duration = Duration::from_secs(20);
 const FIRST_COUNT: Duration = Duration::from_secs(1);
 
 pub(crate) struct Watcher<'a> {
+    set: &'a SetName,
+    /// Without it hidden values are not known, so AWS's reasons, which may quote one, are not shown.
+    fleet: Option<&'a Fleet>,
     api: Api,
     id: &'a str,
     /// In order.
@@ -32,37 +35,44 @@ pub(crate) struct Watcher<'a> {
     calls: usize,
     started: Instant,
     left: Option<(Duration, Instant)>,
+    /// The first count, from which the pace is measured.
+    done_before: Option<(usize, Instant)>,
 }
 
 impl<'a> Watcher<'a> {
     pub fn begin(
         engine: &Engine,
-        fleet: &Fleet,
+        fleet: &'a Fleet,
         api: Api,
         id: &'a str,
         wave: Option<usize>,
         cells: &'a [Cell],
     ) -> Self {
-        let totals = count_by_region(cells);
-        let tallies = totals
-            .iter()
-            .map(|(region, total)| (region.clone(), Tally { total: *total, ..Tally::default() }))
-            .collect();
-        engine.emit(Event::Started { set: fleet.name().clone(), api, operation_id: Some(id.to_owned()), wave, totals });
+        let (set, operation_id) = (fleet.name().clone(), Some(id.to_owned()));
+        engine.emit(Event::Started { set, api, operation_id, wave, totals: count_by_region(cells) });
+        Self { fleet: Some(fleet), ..Self::join(fleet.name(), api, id, cells) }
+    }
+
+    /// For an operation that an earlier run started.
+    pub fn join(set: &'a SetName, api: Api, id: &'a str, cells: &'a [Cell]) -> Self {
+        let tally = |(region, total)| (region, Tally { total, ..Tally::default() });
         Self {
+            set,
+            fleet: None,
             api,
             id,
             cells,
-            tallies,
+            tallies: count_by_region(cells).into_iter().map(tally).collect(),
             active: BTreeSet::new(),
             reported: BTreeSet::new(),
             calls: 0,
             started: Instant::now(),
             left: None,
+            done_before: None,
         }
     }
 
-    pub async fn update(&mut self, engine: &Engine, fleet: &Fleet, operation: &OperationSummary) {
+    pub async fn update(&mut self, engine: &Engine, operation: &OperationSummary) {
         let elapsed = self.started.elapsed();
         if engine.host.progress.is_none() || elapsed < FIRST_COUNT {
             return;
@@ -71,41 +81,38 @@ impl<'a> Watcher<'a> {
         // A new failure is worth a call at once. The counts are for show, so an error in reading them is passed over.
         let has_new_failure = operation.failed_cells.is_some_and(|count| count > self.reported.len());
         if has_new_failure && self.calls < allowed + FREE_CALLS {
-            let _ = self.read_failures(engine, fleet).await;
+            let _ = self.read_failures(engine).await;
         }
-        if self.calls < allowed
-            && operation.status != OperationStatus::Queued
-            && self.count(engine, fleet).await.is_ok()
-        {
+        if self.calls < allowed && operation.status != OperationStatus::Queued && self.count(engine).await.is_ok() {
             let done: usize = self.tallies.values().map(|tally| tally.succeeded + tally.failed).sum();
-            let left = (done > 0).then(|| elapsed.mul_f64(self.cells.len().saturating_sub(done) as f64 / done as f64));
+            let (before, since) = *self.done_before.get_or_insert((done, Instant::now()));
+            let to_do = self.cells.len().saturating_sub(done);
+            let left = (done > before).then(|| since.elapsed().mul_f64(to_do as f64 / (done - before) as f64));
             self.left = left.map(|left| (left, Instant::now()));
         }
         let left = self.left.map(|(left, at)| left.saturating_sub(at.elapsed()));
-        engine.emit(Event::Progress { set: fleet.name().clone(), regions: self.tallies.clone(), elapsed, left });
+        engine.emit(Event::Progress { set: self.set.clone(), regions: self.tallies.clone(), elapsed, left });
     }
 
-    pub fn finish(mut self, engine: &Engine, fleet: &Fleet, status: OperationStatus, results: &Results) {
+    pub fn finish(mut self, engine: &Engine, operation: &OperationSummary, results: &Results) {
         for (cell, reason) in &results.failed {
-            self.report(engine, fleet, cell, reason);
+            self.report(engine, cell, reason);
         }
         engine.emit(Event::Finished {
-            set: fleet.name().clone(),
+            set: self.set.clone(),
             api: self.api,
-            status,
-            failed: results.failed.len(),
+            status: operation.status,
+            failed: operation.failed_cells.unwrap_or(results.failed.len()),
             elapsed: self.started.elapsed(),
         });
     }
 
-    fn report(&mut self, engine: &Engine, fleet: &Fleet, cell: &Cell, reason: &str) {
+    fn report(&mut self, engine: &Engine, cell: &Cell, reason: &str) {
         if self.reported.insert(cell.clone()) {
             self.tallies.entry(cell.region.clone()).or_default().failed += 1;
-            engine.emit(Event::CellFailed {
-                set: fleet.name().clone(),
-                cell: cell.clone(),
-                reason: fleet.redact(reason),
-            });
+            let reason =
+                self.fleet.map_or_else(|| "`status` shows the reason".to_owned(), |fleet| fleet.redact(reason));
+            engine.emit(Event::CellFailed { set: self.set.clone(), cell: cell.clone(), reason });
         }
     }
 
@@ -113,18 +120,18 @@ impl<'a> Watcher<'a> {
         self.calls += rows.div_ceil(PAGE).max(1);
     }
 
-    async fn read_failures(&mut self, engine: &Engine, fleet: &Fleet) -> CloudResult<()> {
-        let failed = engine.cloud.list_results(fleet.name().as_str(), self.id, Some(Detail::Failed)).await?;
+    async fn read_failures(&mut self, engine: &Engine) -> CloudResult<()> {
+        let failed = engine.cloud.list_results(self.set.as_str(), self.id, Some(Detail::Failed)).await?;
         self.spend(failed.len());
         for result in failed.iter().filter(|result| result.status == Detail::Failed) {
-            self.report(engine, fleet, &result.cell, result.reason.as_deref().unwrap_or_default());
+            self.report(engine, &result.cell, result.reason.as_deref().unwrap_or_default());
         }
         Ok(())
     }
 
     /// A small operation's results are read whole. For a large one, only the regions at work are listed.
-    async fn count(&mut self, engine: &Engine, fleet: &Fleet) -> CloudResult<()> {
-        let set = fleet.name().as_str();
+    async fn count(&mut self, engine: &Engine) -> CloudResult<()> {
+        let set = self.set.as_str();
         if self.cells.len() <= 3 * PAGE {
             let results = engine.cloud.list_results(set, self.id, None).await?;
             self.spend(results.len());

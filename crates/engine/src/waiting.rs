@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use stackfleet_core::operation_id::OperationId;
 use stackfleet_core::report::{Event, Halt, HaltKind};
-use stackfleet_core::{OperationStatus, OperationSummary, Problem, Problems, SetName};
+use stackfleet_core::{Api, Cell, OperationAction, OperationStatus, OperationSummary, Problem, Problems, SetName};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::Engine;
 use crate::cloud::CloudError;
+use crate::operation::Results;
+use crate::progress::Watcher;
 
 /// How much of the history a look for other clients' operations reads.
 pub(crate) const RECENT_OPERATIONS: usize = 100;
@@ -159,14 +161,40 @@ impl Engine {
 
     /// Waits for an operation that is not ours to stop.
     pub(crate) async fn wait_for(&self, set: &SetName, operation: &OperationSummary) -> Result<OperationSummary, Stop> {
+        let cells = self.cells_to_show(set, operation).await;
+        let api = match operation.action {
+            OperationAction::Create => Api::CreateStackInstances,
+            OperationAction::Delete => Api::DeleteStackInstances,
+            OperationAction::DetectDrift => Api::DetectStackSetDrift,
+            OperationAction::Update | OperationAction::Unknown => Api::UpdateStackInstances,
+        };
+        let mut watcher = (!cells.is_empty()).then(|| Watcher::join(set, api, &operation.id, &cells));
         let started = Instant::now();
-        loop {
+        let ended = loop {
             self.pause(poll_interval(started.elapsed())).await.map_err(|stop| still_running(stop, &operation.id))?;
-            match self.cloud.describe_operation(set.as_str(), &operation.id).await? {
-                Some(fresh) if !fresh.status.is_final() => {}
-                Some(fresh) => return Ok(fresh),
-                None => return Ok(OperationSummary { status: OperationStatus::Unknown, ..operation.clone() }),
+            let fresh = self.cloud.describe_operation(set.as_str(), &operation.id).await?;
+            let fresh =
+                fresh.unwrap_or_else(|| OperationSummary { status: OperationStatus::Unknown, ..operation.clone() });
+            match &mut watcher {
+                _ if fresh.status.is_final() => break fresh,
+                Some(watcher) => watcher.update(self, &fresh).await,
+                None => {}
             }
+        };
+        if let Some(watcher) = watcher {
+            watcher.finish(self, &ended, &Results::default());
         }
+        Ok(ended)
+    }
+
+    /// The cells of an operation that an earlier run left, in order. They serve only to show progress.
+    async fn cells_to_show(&self, set: &SetName, operation: &OperationSummary) -> Vec<Cell> {
+        if self.host.progress.is_none() || OperationId::parse(&operation.id).is_none() {
+            return Vec::new();
+        }
+        let results = self.cloud.list_results(set.as_str(), &operation.id, None).await.unwrap_or_default();
+        let mut cells: Vec<Cell> = results.into_iter().map(|result| result.cell).collect();
+        cells.sort_unstable();
+        cells
     }
 }

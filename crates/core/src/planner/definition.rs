@@ -13,7 +13,7 @@ use crate::call::{
 use crate::desired::Precedence;
 use crate::{
     AutoDeployment, DefinitionSpec, FieldChange, KNOWN_AFTER_APPLY, ObservedDefinition, PermissionModel, Problem, Role,
-    SetName, TemplateSource,
+    SetName, TemplateSource, check,
 };
 
 pub const DEFAULT_ADMINISTRATION_ROLE: &str = "AWSCloudFormationStackSetAdministrationRole";
@@ -73,6 +73,11 @@ impl DefinitionDiff {
         let tracked = !diff.changes.is_empty();
         diff.compare_labels(spec, held);
         diff.compare_access(input, spec, held);
+        if let (false, Some(needed)) =
+            (diff.changes.is_empty(), template.missing_capabilities(&diff.access.capabilities).first())
+        {
+            return Err(check::missing_capability(needed));
+        }
         diff.rollout = match (tracked, diff.changes.is_empty()) {
             (true, _) => Rollout::Tracked,
             (false, false) => Rollout::Untracked,

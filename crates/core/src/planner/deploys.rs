@@ -146,6 +146,7 @@ impl<'a> Sequence<'a> {
                     record,
                     String::new(),
                 );
+                step.regions = self.existing_cells().filter(stays).map(|cell| cell.region.clone()).collect();
                 self.cover(&mut step, wave, existing.iter().map(|task| task.cell.clone()).collect());
                 step
             }

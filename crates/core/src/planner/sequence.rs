@@ -142,6 +142,7 @@ impl<'a> Sequence<'a> {
         let mut step = Step::untargeted(api, phase, call.map(Work::Operation), record, String::new());
         step.operation.accounts = block.rectangle.accounts.clone();
         step.operation.regions = block.rectangle.regions.clone();
+        step.regions = block.rectangle.regions.iter().cloned().collect();
         step.operation.ous = block.ous.clone();
         step.operation.account_filter = block.filter;
         self.cover(&mut step, wave, block.rectangle.cells().collect());

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::call::{Argument, Arguments, Call, NewSet};
 use crate::desired::Wanted;
 use crate::operation_id::Record;
-use crate::{AccountFilter, Api, Cell, Operation, OutputRef, Problem, Secret};
+use crate::{AccountFilter, Api, Cell, Operation, OutputRef, Problem, Region, Secret};
 
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -19,6 +19,8 @@ pub struct Step {
     pub cells: Vec<Cell>,
     /// Those of `cells` that a later step deploys again.
     pub again: BTreeSet<Cell>,
+    /// The regions that the call works in, whether it names them or not.
+    pub regions: BTreeSet<Region>,
     pub record: Record,
 }
 
@@ -143,6 +145,15 @@ impl Step {
             deployed_again: 0,
             reason,
         };
-        Self { operation, phase, part: None, work, cells: Vec::new(), again: BTreeSet::new(), record }
+        Self {
+            operation,
+            phase,
+            part: None,
+            work,
+            cells: Vec::new(),
+            again: BTreeSet::new(),
+            regions: BTreeSet::new(),
+            record,
+        }
     }
 }

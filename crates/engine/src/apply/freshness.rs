@@ -133,6 +133,7 @@ impl Rollout<'_> {
             self.engine
                 .finish_readings(self.run, std::slice::from_mut(&mut self.fleet.reading), &mut reader, false)
                 .await?;
+            reader.keep_others(&self.fleet.directory);
             (self.fleet.directory, self.directory_read) = (Arc::new(reader.directory), reader.started);
         } else {
             self.engine.list(&mut self.fleet.reading, &self.fleet.directory, false).await?;

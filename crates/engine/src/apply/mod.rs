@@ -7,10 +7,9 @@ mod rollout;
 mod services;
 mod step;
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use futures::future::{join, join_all};
 use stackfleet_core::call::MAX_INLINE_TEMPLATE_BYTES;
+use stackfleet_core::dependencies::Dependencies;
 use stackfleet_core::digest::Digest;
 use stackfleet_core::guard::{self, Consent};
 use stackfleet_core::planner::Phase;
@@ -23,8 +22,6 @@ use crate::Engine;
 use crate::fleet::place_of;
 use crate::prepare::{PlannedFleet, Prepared};
 
-type Dependencies = BTreeMap<SetName, BTreeSet<SetName>>;
-
 impl Engine {
     /// An error means that no set or service was written. An empty plan writes nothing, but its waves' checks run.
     pub async fn apply(&self, prepared: Prepared, consent: Consent) -> Result<Outcome, Problems> {
@@ -36,7 +33,7 @@ impl Engine {
             let uploaded = self.upload_template(&run.request, &set).await?;
             rollouts.push(Rollout::new(self, &run, set, uploaded, directory_read));
         }
-        let dependencies = transitive_dependencies(&run.request);
+        let dependencies = Dependencies::of(&run.request.sets);
         let sets = async {
             run_phase(&mut rollouts, Phase::Delete, &dependencies).await;
             run_phase(&mut rollouts, Phase::Deploy, &dependencies).await;
@@ -79,7 +76,7 @@ async fn run_phase(rollouts: &mut [Rollout<'_>], phase: Phase, dependencies: &De
             let mut failed = None;
             for (other, verdict) in verdicts {
                 let (dependent, dependency) = if phase == Phase::Deploy { (name, other) } else { (other, name) };
-                if dependencies.get(dependent).is_some_and(|all| all.contains(dependency))
+                if dependencies.depends(dependent, dependency)
                     && !verdict
                         .subscribe()
                         .wait_for(Option::is_some)
@@ -94,15 +91,4 @@ async fn run_phase(rollouts: &mut [Rollout<'_>], phase: Phase, dependencies: &De
         });
     }
     join_all(runs).await;
-}
-
-/// Order must hold through a set that is not in the run, too.
-fn transitive_dependencies(request: &Request) -> Dependencies {
-    let mut all = Dependencies::new();
-    for set in stackfleet_core::check::dependency_order(&request.sets).unwrap_or_default() {
-        let direct = set.dependencies();
-        let indirect = direct.iter().filter_map(|name| all.get(name)).flatten();
-        all.insert(set.name.clone(), indirect.chain(direct.iter().copied()).cloned().collect());
-    }
-    all
 }

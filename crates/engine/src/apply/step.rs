@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use stackfleet_core::budget::count_by_region;
 use stackfleet_core::call::{Call, DefinitionCall, NewSet, TemplateCall};
 use stackfleet_core::operation_id::{Kind, OperationId};
 use stackfleet_core::planner::{Part, Step, Work};
@@ -129,11 +128,7 @@ impl Rollout<'_> {
     }
 
     async fn start_operation(&self, step: &Step, mut call: Call, id: &str) -> CloudResult<String> {
-        let mut preferences = self.budget.preferences(&count_by_region(&step.cells));
-        if !step.operation.regions.is_empty() {
-            preferences.region_order =
-                self.plan.preferences.for_regions(&step.operation.regions.iter().collect::<Vec<_>>()).region_order;
-        }
+        let preferences = self.budget.preferences(step);
         if let Call::UpdateSet { definition, .. } = &mut call {
             self.use_upload(definition);
         }
@@ -149,7 +144,7 @@ impl Rollout<'_> {
         }
         self.own_operations.push(operation.clone());
         let results = engine.results(&self.fleet, &operation).await?;
-        watcher.finish(engine, &self.fleet, operation.status, &results);
+        watcher.finish(engine, &operation, &results);
         self.take_in(step, &results);
         self.carry_cache_forward(step, id, &results).await;
         self.judge(&operation, &results)?;

@@ -60,17 +60,27 @@ pub async fn apply_exactly(world: &mut World, owner: usize) {
     assert!(writes.len() == made.len() && writes.iter().all(|call| call.accepted), "{writes:#?}");
 
     let deployments = our_deployments(world);
-    let touched: BTreeMap<Key, DeploymentKind> = deployments.iter().map(|deployment| (key(deployment), deployment.kind)).collect();
+    let touched: BTreeMap<Key, DeploymentKind> =
+        deployments.iter().map(|deployment| (key(deployment), deployment.kind)).collect();
     assert_eq!(touched, expected.due, "{operations:#?}");
     let twice: usize = operations.iter().map(|operation| operation.deployed_again).sum();
     assert_eq!(deployments.len(), touched.len() + twice, "{operations:#?}");
-    assert!(twice <= 1 || expected.sweeps || expected.declared.values().any(|overrides| overrides.contains_key("Extra")), "{operations:#?}");
+    assert!(
+        twice <= 1 || expected.sweeps || expected.declared.values().any(|overrides| overrides.contains_key("Extra")),
+        "{operations:#?}"
+    );
     assert!(deployments.is_sorted_by_key(|deployment| deployment.kind != DeploymentKind::Delete), "deletes come first");
     if !world.definition.service_managed && world.owners[owner].wave_percent.is_none() && twice <= 1 {
         let on_cells = operations.iter().filter(|operation| operation.instances > 0).count();
         assert!(on_cells <= operation_bound(&expected) + twice * 2, "{operations:#?}");
     }
-    assert!(!format!("{plan:?}{outcome:?}{writes:?}", writes = writes.iter().map(|call| call.text("OperationId")).collect::<Vec<_>>()).contains("hunter2"));
+    assert!(
+        !format!(
+            "{plan:?}{outcome:?}{writes:?}",
+            writes = writes.iter().map(|call| call.text("OperationId")).collect::<Vec<_>>()
+        )
+        .contains("hunter2")
+    );
 }
 
 fn operation_bound(expected: &Expectation) -> usize {
@@ -86,17 +96,28 @@ pub async fn assert_settled(world: &mut World) {
     world.sim.clear_logs();
     let set = world.sim.stack_set(SET).unwrap();
     let held: BTreeSet<String> = world.owners.iter().flat_map(|owner| owner.held.clone()).collect();
-    let active: BTreeSet<String> =
-        world.sim.accounts().into_iter().filter(|account| account.state == stackfleet_sim::AccountState::Active).map(|account| account.id).collect();
+    let active: BTreeSet<String> = world
+        .sim
+        .accounts()
+        .into_iter()
+        .filter(|account| account.state == stackfleet_sim::AccountState::Active)
+        .map(|account| account.id)
+        .collect();
     for owner in 0..world.owners.len() {
         let expected = expect(world, owner);
         assert_eq!(expected.due, BTreeMap::new());
-        for (key, overrides) in expected.declared.iter().filter(|(key, _)| !held.contains(&key.0) && active.contains(&key.0)) {
+        for (key, overrides) in
+            expected.declared.iter().filter(|(key, _)| !held.contains(&key.0) && active.contains(&key.0))
+        {
             let cell = &set.cells[key];
             let stack = cell.stack.as_ref().unwrap();
             let parameters = world.definition.parameters().into_iter().chain(overrides.clone()).collect();
             assert_eq!((cell.status, &live_overrides(world, cell)), (CellStatus::Current, overrides), "{key:?}");
-            assert_eq!((&*stack.template, &stack.parameters, &stack.tags), (&*world.definition.template(), &parameters, &world.definition.tags), "{key:?}");
+            assert_eq!(
+                (&*stack.template, &stack.parameters, &stack.tags),
+                (&*world.definition.template(), &parameters, &world.definition.tags),
+                "{key:?}"
+            );
         }
         let refresh_full = world.random.u32(..4) == 0;
         let (plan, _) = apply(world, owner, Options { refresh_full, ..options() }).await;
@@ -113,7 +134,8 @@ pub async fn destroy(world: &mut World) {
         let before = world.sim.stack_set(SET).unwrap().cells;
         let own: BTreeSet<String> = expect(world, owner).declared.into_keys().map(|(account, _)| account).collect();
         apply(world, owner, Options { destroy: true, detach_stuck: true, ..options() }).await;
-        let others: Vec<Key> = before.into_keys().filter(|(account, _)| world.owners[owner].shares && !own.contains(account)).collect();
+        let others: Vec<Key> =
+            before.into_keys().filter(|(account, _)| world.owners[owner].shares && !own.contains(account)).collect();
         let after = world.sim.stack_set(SET).map(|set| set.cells.into_keys().collect::<Vec<_>>());
         assert_eq!(after, (owner > 0 || !others.is_empty()).then_some(others));
     }

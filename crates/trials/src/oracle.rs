@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackfleet_sim::{AccountSnapshot, AccountState, CellSnapshot, CellStatus, DeploymentKind, MANAGEMENT_ACCOUNT, SetSnapshot};
+use stackfleet_sim::{
+    AccountSnapshot, AccountState, CellSnapshot, CellStatus, DeploymentKind, MANAGEMENT_ACCOUNT, SetSnapshot,
+};
 
 use crate::declaration::{SET, Selection, Values};
 use crate::world::World;
@@ -21,8 +23,10 @@ pub struct Expectation {
 }
 
 fn selects(target: &Selection, account: &AccountSnapshot) -> bool {
-    let is_within = |ou: &String| format!("{}/", account.parent_path).starts_with(&format!("{}/", ou.trim_end_matches('/')));
-    !target.excluded.contains(&account.id) && (target.accounts.contains(&account.id) || target.ous.iter().any(is_within))
+    let is_within =
+        |ou: &String| format!("{}/", account.parent_path).starts_with(&format!("{}/", ou.trim_end_matches('/')));
+    !target.excluded.contains(&account.id)
+        && (target.accounts.contains(&account.id) || target.ous.iter().any(is_within))
 }
 
 /// An override whose parameter has left the template has no effect.
@@ -60,7 +64,11 @@ pub fn expect(world: &World, owner: usize) -> Expectation {
             (None, _) if is_owned => DeploymentKind::Delete,
             (None, Some(cell)) if owner.defines && is_behind(cell) => DeploymentKind::Update,
             (Some(_), cell) if cell.is_none_or(|cell| cell.stack.is_none()) => DeploymentKind::Create,
-            (Some(wanted), Some(cell)) if *wanted != live_overrides(world, cell) || (owner.defines && is_behind(cell)) => DeploymentKind::Update,
+            (Some(wanted), Some(cell))
+                if *wanted != live_overrides(world, cell) || (owner.defines && is_behind(cell)) =>
+            {
+                DeploymentKind::Update
+            }
             _ => continue,
         };
         due.insert(key.clone(), kind);
@@ -72,8 +80,11 @@ pub fn expect(world: &World, owner: usize) -> Expectation {
 pub fn rectangle_bound(cells: &[&Key]) -> usize {
     let lines = |pairs: Vec<(&String, &String)>| {
         let mut lines: BTreeMap<&String, BTreeSet<&String>> = BTreeMap::new();
-        for (line, item) in pairs { lines.entry(line).or_default().insert(item); }
+        for (line, item) in pairs {
+            lines.entry(line).or_default().insert(item);
+        }
         BTreeSet::from_iter(lines.into_values()).len()
     };
-    lines(cells.iter().map(|(account, region)| (account, region)).collect()).min(lines(cells.iter().map(|(account, region)| (region, account)).collect()))
+    lines(cells.iter().map(|(account, region)| (account, region)).collect())
+        .min(lines(cells.iter().map(|(account, region)| (region, account)).collect()))
 }

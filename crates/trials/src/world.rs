@@ -28,8 +28,15 @@ impl World {
         let mut random = Rng::with_seed(seed);
         let sim = Simulator::new();
         // With these two the other way, no client can converge: it can only report what is left.
-        sim.set_behaviour(Behaviour { reported_ou_reaches_moved_account: true, filtered_create_arms_target: true, ..Behaviour::from_seed(seed) });
-        sim.set_timing(Timing { latency: Duration::from_millis(50), ..Timing::default() });
+        sim.set_behaviour(Behaviour {
+            reported_ou_reaches_moved_account: true,
+            filtered_create_arms_target: true,
+            ..Behaviour::from_seed(seed)
+        });
+        // Short operations need few polls, which is most of a trial's cost.
+        let [operation_start, cell, cell_spread, operation_end, latency] =
+            [100, 200, 100, 20, 10].map(Duration::from_millis);
+        sim.set_timing(Timing { operation_start, cell, cell_spread, operation_end, latency });
         let mut ous = vec!["/".to_owned()];
         for index in 0..random.usize(..6) {
             let path = format!("{}/U{index}", random.choice(&ous).unwrap().trim_end_matches('/'));
@@ -46,14 +53,27 @@ impl World {
             auto_deployment: service_managed && random.bool(),
             managed_execution: random.bool(),
         };
-        let mut world = Self { random, sim, definition, owners: Vec::new(), ous, guests: Vec::new(), cache: TempDir::new().unwrap() };
+        let mut world = Self {
+            random,
+            sim,
+            definition,
+            owners: Vec::new(),
+            ous,
+            guests: Vec::new(),
+            cache: TempDir::new().unwrap(),
+        };
         (0..world.random.usize(2..9)).for_each(|_| world.add_account());
         let shares = world.random.u32(..3) == 0;
         if shares {
             world.guests = world.accounts().into_iter().step_by(3).collect();
         }
         for owner in 0..=usize::from(shares) {
-            world.owners.push(Owner { defines: owner == 0, shares, preferences: draw_preferences(&mut world.random), ..Owner::default() });
+            world.owners.push(Owner {
+                defines: owner == 0,
+                shares,
+                preferences: draw_preferences(&mut world.random),
+                ..Owner::default()
+            });
             for _ in 0..world.random.usize(1..4) {
                 let target = world.draw_target(owner);
                 world.owners[owner].targets.push(target);
@@ -75,7 +95,11 @@ impl World {
         let hosts: Vec<String> = self.accounts().into_iter().filter(|id| !self.guests.contains(id)).collect();
         let own = if owner == 0 { &hosts } else { &self.guests };
         let random = &mut self.random;
-        let mut target = Selection { regions: some_of(random, &REGIONS, 2), overrides: draw_overrides(random, self.definition.has_extra), ..Selection::default() };
+        let mut target = Selection {
+            regions: some_of(random, &REGIONS, 2),
+            overrides: draw_overrides(random, self.definition.has_extra),
+            ..Selection::default()
+        };
         target.regions.extend(target.regions.is_empty().then(|| REGIONS[0].to_owned()));
         if owner == 0 && random.bool() {
             target.ous = some_of(random, &self.ous, 3);
@@ -110,12 +134,16 @@ impl World {
             5 | 6 => targets[index].overrides = fresh.overrides,
             7 => definition.revision += 1,
             8 => definition.level = [None, Some("high".to_owned())][random.usize(..2)].clone(),
-            9 => definition.tags = some_of(random, &["a", "b"], 2).into_iter().map(|key| (key, "x".to_owned())).collect(),
+            9 => {
+                definition.tags = some_of(random, &["a", "b"], 2).into_iter().map(|key| (key, "x".to_owned())).collect()
+            }
             10 => {
                 definition.has_extra ^= true;
                 for target in owners.iter_mut().flat_map(|owner| &mut owner.targets) {
                     target.overrides.remove("Extra");
-                    target.overrides.extend((definition.has_extra && random.bool()).then(|| ("Extra".into(), "new".into())));
+                    target
+                        .overrides
+                        .extend((definition.has_extra && random.bool()).then(|| ("Extra".into(), "new".into())));
                 }
             }
             11 => owners[owner].held = some_of(random, &accounts, 6),
@@ -134,7 +162,9 @@ impl World {
             (1 | 2, _) => self.sim.move_account(account, self.random.choice(&self.ous).unwrap()),
             (3, _) if self.definition.service_managed => self.sim.set_account_state(account, AccountState::Suspended),
             (4, Some((account, region))) => self.sim.delete_instance(SET, &account, &region).map(drop),
-            (_, Some((account, region))) => self.sim.set_overrides(SET, &account, &region, &[("Level", "meddled")]).map(drop),
+            (_, Some((account, region))) => {
+                self.sim.set_overrides(SET, &account, &region, &[("Level", "meddled")]).map(drop)
+            }
             (_, None) => return,
         };
     }

@@ -13,7 +13,8 @@ use crate::declaration::SET;
 use crate::oracle::{Key, expect};
 use crate::world::World;
 
-const WRITES: [&str; 5] = ["CreateStackSet", "UpdateStackSet", "CreateStackInstances", "UpdateStackInstances", "DeleteStackInstances"];
+const WRITES: [&str; 5] =
+    ["CreateStackSet", "UpdateStackSet", "CreateStackInstances", "UpdateStackInstances", "DeleteStackInstances"];
 
 /// A few stormy runs, checked as a whole; then calm ones, which must finish the work.
 pub async fn weather(world: &mut World, owner: usize) {
@@ -29,6 +30,7 @@ pub async fn weather(world: &mut World, owner: usize) {
         empty_pages: 0.1,
         failing_cells: [0.0, 0.1][world.random.usize(..2)],
         stale_reads: 0.2,
+        stale_for: Duration::from_millis(100),
         rival_operations: 0.02,
         ..Faults::default()
     });
@@ -44,11 +46,17 @@ pub async fn weather(world: &mut World, owner: usize) {
     for deployment in world.sim.deployments().iter().filter(|deployment| deployment.result == ResultStatus::Failed) {
         *failures.entry(key(deployment)).or_default() += 1;
     }
-    let may_go_twice = plans.iter().flat_map(|plan| &plan.stack_sets[0].operations).any(|operation| operation.deployed_again > 0);
+    let may_go_twice =
+        plans.iter().flat_map(|plan| &plan.stack_sets[0].operations).any(|operation| operation.deployed_again > 0);
     let mut successes: BTreeMap<Key, usize> = BTreeMap::new();
     for deployment in our_deployments(world) {
         let (key, is_delete) = (key(&deployment), deployment.kind == DeploymentKind::Delete);
-        let context = || format!("{deployment:?}\n{:#?}", plans.iter().map(|plan| &plan.stack_sets[0].operations).collect::<Vec<_>>());
+        let context = || {
+            format!(
+                "{deployment:?}\n{:#?}",
+                plans.iter().map(|plan| &plan.stack_sets[0].operations).collect::<Vec<_>>()
+            )
+        };
         assert!(approved.contains(&(key.clone(), is_delete)), "never approved: {}", context());
         assert_eq!(is_delete, expected.due.get(&key) == Some(&DeploymentKind::Delete), "{}", context());
         // The rival's own redeployments can fail, which makes a cell due.
@@ -58,7 +66,13 @@ pub async fn weather(world: &mut World, owner: usize) {
         *count += usize::from(deployment.result == ResultStatus::Succeeded);
         assert!(allowed > 0 && *count <= allowed, "touched without need: {}", context());
     }
-    let ids: Vec<String> = world.sim.operations(SET).into_iter().filter(|operation| operation.origin == Origin::Client).map(|operation| operation.id).collect();
+    let ids: Vec<String> = world
+        .sim
+        .operations(SET)
+        .into_iter()
+        .filter(|operation| operation.origin == Origin::Client)
+        .map(|operation| operation.id)
+        .collect();
     assert_eq!(BTreeSet::from_iter(&ids).len(), ids.len());
 
     calm::lift_what_bars_the_definition(world, owner).await;
@@ -71,7 +85,9 @@ pub async fn weather(world: &mut World, owner: usize) {
 
 /// Each cell, and whether it is to be deleted.
 fn approved_cells(plan: &Plan) -> Vec<(Key, bool)> {
-    let cells = plan.stack_sets[0].changes().flat_map(|group| group.cells().map(|cell| (cell, group.action == stackfleet_core::CellAction::Delete)));
+    let cells = plan.stack_sets[0]
+        .changes()
+        .flat_map(|group| group.cells().map(|cell| (cell, group.action == stackfleet_core::CellAction::Delete)));
     cells.map(|(cell, is_delete)| ((cell.account.to_string(), cell.region.to_string()), is_delete)).collect()
 }
 
@@ -83,7 +99,7 @@ async fn run_until_killed(world: &mut World, owner: usize, plans: &mut Vec<Plan>
         let kill = kill.clone();
         world.sim.after_call(action, move |_, _| kill.cancel());
     }
-    let lifetime = Duration::from_secs_f64(2f64.powf(world.random.f64() * 13.0));
+    let lifetime = Duration::from_secs_f64(2f64.powf(world.random.f64() * 11.0 - 3.0));
     let run = async {
         let prepared = engine.plan_when_idle(&request).await.ok()?;
         plans.push(prepared.plan().clone());
@@ -93,9 +109,17 @@ async fn run_until_killed(world: &mut World, owner: usize, plans: &mut Vec<Plan>
     world.sim.clear_hooks();
     // Success must be true when it is claimed, whatever the rival's failures add.
     if outcome.is_some_and(|outcome| outcome.succeeded()) {
-        let failed: BTreeSet<Key> = world.sim.deployments().iter().filter(|deployment| deployment.result == ResultStatus::Failed).map(key).collect();
+        let failed: BTreeSet<Key> = world
+            .sim
+            .deployments()
+            .iter()
+            .filter(|deployment| deployment.result == ResultStatus::Failed)
+            .map(key)
+            .collect();
         let cells = world.sim.stack_set(SET).unwrap().cells;
-        let is_in_rivals_hands = |key: &Key| failed.contains(key) || cells.get(key).is_some_and(|cell| !cell.last_operation_id.starts_with("sf1"));
+        let is_in_rivals_hands = |key: &Key| {
+            failed.contains(key) || cells.get(key).is_some_and(|cell| !cell.last_operation_id.starts_with("sf1"))
+        };
         let left: Vec<Key> = expect(world, owner).due.into_keys().filter(|key| !is_in_rivals_hands(key)).collect();
         assert_eq!(left, [], "success was claimed");
     }

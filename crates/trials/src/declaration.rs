@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use stackfleet_core::{
-    Amount, AutoDeployment, ConcurrencyMode, DefinitionSpec, Hold, Options, PermissionModel, Preferences, Reach, RegionConcurrency,
-    Request, Role, Secret, SetSpec, Target, TemplateSource, ValueSpec, WaveSpec,
+    Amount, AutoDeployment, ConcurrencyMode, DefinitionSpec, Hold, Options, PermissionModel, Preferences, Reach,
+    RegionConcurrency, Request, Role, Secret, SetSpec, Target, TemplateSource, ValueSpec, WaveSpec,
 };
 use stackfleet_template::Template;
 
@@ -40,7 +40,10 @@ impl Definition {
 
     /// What a stack with no overrides should have.
     pub fn parameters(&self) -> Values {
-        let mut values = Values::from([("Level".into(), self.level.clone().unwrap_or("basic".into())), ("Token".into(), SECRET.into())]);
+        let mut values = Values::from([
+            ("Level".into(), self.level.clone().unwrap_or("basic".into())),
+            ("Token".into(), SECRET.into()),
+        ]);
         values.extend(self.has_extra.then(|| ("Extra".into(), "none".into())));
         values
     }
@@ -55,11 +58,18 @@ impl Definition {
             parameters,
             tags: Some(self.tags.clone()),
             capabilities: Some(Default::default()),
-            permission_model: Some(if self.service_managed { PermissionModel::ServiceManaged } else { PermissionModel::SelfManaged }),
+            permission_model: Some(if self.service_managed {
+                PermissionModel::ServiceManaged
+            } else {
+                PermissionModel::SelfManaged
+            }),
             administration_role_arn: role.clone(),
             execution_role_name: role,
             managed_execution: Some(self.managed_execution),
-            auto_deployment: Some(AutoDeployment { enabled: self.auto_deployment, retain_stacks_on_account_removal: false }),
+            auto_deployment: Some(AutoDeployment {
+                enabled: self.auto_deployment,
+                retain_stacks_on_account_removal: false,
+            }),
         }
     }
 }
@@ -85,8 +95,10 @@ pub fn some_of(random: &mut Rng, items: &[impl ToString], one_in: u32) -> Vec<St
 }
 
 pub fn draw_overrides(random: &mut Rng, has_extra: bool) -> Values {
-    let choices = [("Level", ["strict", "loose"][random.usize(..2)], 3), ("Token", "other-hunter2", 8), ("Extra", "some", 3)];
-    let chosen = choices.into_iter().filter(|(key, _, one_in)| random.u32(..one_in) == 0 && (has_extra || *key != "Extra"));
+    let choices =
+        [("Level", ["strict", "loose"][random.usize(..2)], 3), ("Token", "other-hunter2", 8), ("Extra", "some", 3)];
+    let chosen =
+        choices.into_iter().filter(|(key, _, one_in)| random.u32(..one_in) == 0 && (has_extra || *key != "Extra"));
     chosen.map(|(key, value, _)| (key.to_owned(), value.to_owned())).collect()
 }
 
@@ -130,9 +142,16 @@ impl Owner {
             definition: self.defines.then(|| definition.spec()),
             targets: self.targets.iter().map(target).collect(),
             reach: if self.shares { Reach::SelectedAccounts } else { Reach::Everything },
-            holds: (!self.held.is_empty()).then(|| Hold { accounts: parsed(&self.held), ..Hold::default() }).into_iter().collect(),
+            holds: (!self.held.is_empty())
+                .then(|| Hold { accounts: parsed(&self.held), ..Hold::default() })
+                .into_iter()
+                .collect(),
             preferences: self.preferences.clone(),
-            waves: self.wave_percent.iter().map(|percent| WaveSpec { percent: Some(*percent), tolerate: 1, ..WaveSpec::default() }).collect(),
+            waves: self
+                .wave_percent
+                .iter()
+                .map(|percent| WaveSpec { percent: Some(*percent), tolerate: 1, ..WaveSpec::default() })
+                .collect(),
             ..SetSpec::new(SET.parse().unwrap())
         };
         Request { sets: vec![set], options, ..Request::default() }
