@@ -4,7 +4,7 @@ use crate::words::count;
 use crate::{Plan, Refusal};
 
 /// A set may lose this many cells, or a fifth of them, before the number must be stated.
-const FEW_DELETES: usize = 10;
+pub const FEW_DELETES: usize = 10;
 
 /// What the caller has agreed to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

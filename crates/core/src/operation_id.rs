@@ -48,6 +48,17 @@ pub enum Kind {
     Drift,
 }
 
+impl Kind {
+    /// `None` for another tool's operation.
+    pub fn of(id: &str) -> Option<Self> {
+        Some(OperationId::parse(id)?.record.kind)
+    }
+
+    pub fn is_definition(self) -> bool {
+        matches!(self, Self::Definition | Self::DefinitionWithNewParameter)
+    }
+}
+
 const KINDS: [(Kind, &str); 7] = [
     (Kind::Definition, "def"),
     (Kind::DefinitionWithNewParameter, "defp"),

@@ -34,6 +34,8 @@ pub(crate) struct Reading {
     /// The declared one, if there is one.
     pub template: Option<Arc<Template>>,
     pub observed: Option<ObservedSet>,
+    /// Only some accounts' cells were listed.
+    pub is_partial: bool,
 }
 
 impl Reading {

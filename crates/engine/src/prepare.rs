@@ -7,6 +7,7 @@ use futures::future::join_all;
 use stackfleet_core::approval::Approval;
 use stackfleet_core::dependencies::Dependencies;
 use stackfleet_core::ecs::{ServicePlan, ServiceSpec, plan_service};
+use stackfleet_core::guard::FEW_DELETES;
 use stackfleet_core::planner::{Lack, Planned, holds_for_dependent, no_such_set};
 use stackfleet_core::report::HaltKind;
 use stackfleet_core::{
@@ -143,7 +144,7 @@ impl Engine {
                     return Err(no_such_set(&spec.name).into());
                 }
                 if !when_idle || observed.as_ref().is_none_or(|observed| observed.running().is_none()) {
-                    return Ok(Reading { spec: spec.clone(), template, observed });
+                    return Ok(Reading { spec: spec.clone(), template, observed, is_partial: false });
                 }
                 if self.wait_until_idle(&spec.name).await? {
                     let problem = Problem::new(
@@ -248,6 +249,7 @@ impl Engine {
     pub(crate) async fn list(&self, reading: &mut Reading, directory: &Directory, whole: bool) -> Result<(), Problems> {
         let Some(observed) = &mut reading.observed else { return Ok(()) };
         let listings = listings(&reading.spec, &observed.definition, directory, whole);
+        reading.is_partial = listings.iter().any(|filter| filter.account.is_some());
         Ok(self
             .read_cells(&reading.spec.name, observed, listings)
             .await
@@ -267,7 +269,12 @@ impl Engine {
             let options = &run.request.options;
             let links = self.read_links(&run.request, &spec, directory, earlier).await?;
             let mut fleet = Fleet::new(reading, links, directory.clone(), options)?;
-            let planned = self.plan_in_manner(run, &mut fleet, manner).await?;
+            let mut planned = self.plan_in_manner(run, &mut fleet, manner).await?;
+            // The guard on mass deletes weighs them against the whole set, of which a guest may have listed only its part.
+            if fleet.reading.is_partial && planned.plan.instances.delete > FEW_DELETES {
+                self.list(&mut fleet.reading, directory, true).await?;
+                planned = self.plan_in_manner(run, &mut fleet, manner).await?;
+            }
             Ok(PlannedFleet { fleet, planned })
         };
         plan.await.map_err(|problems: Problems| problems.at(&place_of(&spec)))

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use stackfleet_core::guard::Consent;
 use stackfleet_core::{Options, Plan};
-use stackfleet_sim::{DeploymentKind, Faults, Origin, ResultStatus};
+use stackfleet_sim::{CellSnapshot, DeploymentKind, DetailedStatus, Faults, Origin, ResultStatus};
 use tokio_util::sync::CancellationToken;
 
 use crate::calm::{self, key, our_deployments};
@@ -117,10 +117,22 @@ async fn run_until_killed(world: &mut World, owner: usize, plans: &mut Vec<Plan>
             .map(key)
             .collect();
         let cells = world.sim.stack_set(SET).unwrap().cells;
-        let is_in_rivals_hands = |key: &Key| {
-            failed.contains(key) || cells.get(key).is_some_and(|cell| !cell.last_operation_id.starts_with("sf1"))
-        };
+        let rival_is_deploying = world
+            .sim
+            .operations(SET)
+            .iter()
+            .any(|operation| operation.ended.is_none() && operation.origin == Origin::Outside);
+        let is_at_work =
+            |cell: &CellSnapshot| matches!(cell.detailed_status, DetailedStatus::Pending | DetailedStatus::Running);
+        let is_in_rivals_hands =
+            |key: &Key| failed.contains(key) || (rival_is_deploying && cells.get(key).is_some_and(is_at_work));
         let left: Vec<Key> = expect(world, owner).due.into_keys().filter(|key| !is_in_rivals_hands(key)).collect();
-        assert_eq!(left, [], "success was claimed");
+        assert_eq!(
+            left,
+            [],
+            "success was claimed: {:?}\n{:?}",
+            left.first().map(|key| cells.get(key)),
+            world.sim.operations(SET).last()
+        );
     }
 }

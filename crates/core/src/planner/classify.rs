@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::Input;
 use super::definition::Rollout;
 use super::overrides::{Comparer, Comparison};
-use crate::operation_id::{Kind, OperationId};
-use crate::{Cause, Cell, CellAction, CellStatus, Detail, ObservedCell};
+use crate::operation_id::Kind;
+use crate::{Cause, Cell, CellAction, CellStatus, Detail, ObservedCell, OperationStatus};
 
 /// A cell in scope.
 pub(super) struct Task<'a> {
@@ -129,7 +129,7 @@ fn declared_fate(
         Cause::Redeploy
     } else if is_current {
         return (CellAction::None, Cause::InSync);
-    } else if !input.desired.owns_definition() && awaits_definition(state) {
+    } else if !input.desired.owns_definition() && awaits_definition(input, state) {
         return (CellAction::None, Cause::AwaitingDefinition);
     } else {
         behind(state)
@@ -159,10 +159,14 @@ fn undeclared_fate(
     if rollout != Rollout::None {
         return Some((CellAction::Update, Cause::DefinitionChanged));
     }
-    let rollout_failed =
-        matches!(last_kind(state), Some(Kind::Definition | Kind::DefinitionWithNewParameter | Kind::Rollout));
-    let is_ours =
-        state.status != CellStatus::Current && state.stack_id.is_some() && (awaits_definition(state) || rollout_failed);
+    let rollout_failed = state
+        .last_operation
+        .as_deref()
+        .and_then(Kind::of)
+        .is_some_and(|kind| kind.is_definition() || kind == Kind::Rollout);
+    let is_ours = state.status != CellStatus::Current
+        && state.stack_id.is_some()
+        && (awaits_definition(input, state) || rollout_failed);
     is_ours.then(|| (CellAction::Update, behind(state)))
 }
 
@@ -171,14 +175,24 @@ fn behind(state: &ObservedCell) -> Cause {
 }
 
 /// Whether a cell that is not CURRENT has only been passed over by a rollout, or is in the middle of one.
-fn awaits_definition(state: &ObservedCell) -> bool {
+fn awaits_definition(input: &Input<'_>, state: &ObservedCell) -> bool {
     match state.detail {
         Detail::Failed | Detail::FailedImport => false,
-        Detail::Cancelled => last_kind(state) != Some(Kind::Put),
+        Detail::Cancelled => !was_cancelled_by_put(input, state),
         _ => true,
     }
 }
 
-fn last_kind(state: &ObservedCell) -> Option<Kind> {
-    Some(OperationId::parse(state.last_operation.as_deref()?)?.record.kind)
+/// A cancelled cell may keep the id of an earlier operation, so the id's kind alone does not tell.
+fn was_cancelled_by_put(input: &Input<'_>, state: &ObservedCell) -> bool {
+    for entry in input.observed.iter().flat_map(|observed| &observed.history) {
+        let kind = Kind::of(&entry.id);
+        if state.last_operation.as_deref() == Some(&entry.id) {
+            return kind == Some(Kind::Put) && entry.status != OperationStatus::Succeeded;
+        }
+        if kind.is_some_and(Kind::is_definition) {
+            return false;
+        }
+    }
+    false
 }

@@ -9,7 +9,7 @@ use super::sequence::Sequence;
 use super::step::{ArgumentList, Part, Phase, Step, Work};
 use crate::call::Call;
 use crate::desired::{Wanted, WantedValues};
-use crate::operation_id::{Claim, Kind, Level, OperationId};
+use crate::operation_id::{Claim, Kind, Level};
 use crate::words::some_of;
 use crate::{Api, Cell, CellAction, CellStatus, Problem, Values};
 
@@ -76,9 +76,9 @@ impl<'a> Sequence<'a> {
     /// Whether some cells may still lack a parameter that an earlier run gave the set.
     fn parameter_in_flight(&self) -> bool {
         let Some(observed) = self.input.observed else { return false };
-        let kinds = observed.history.iter().filter_map(|entry| Some(OperationId::parse(&entry.id)?.record.kind));
+
         let last_definition =
-            kinds.into_iter().find(|kind| matches!(kind, Kind::Definition | Kind::DefinitionWithNewParameter));
+            observed.history.iter().filter_map(|entry| Kind::of(&entry.id)).find(|kind| kind.is_definition());
         last_definition == Some(Kind::DefinitionWithNewParameter)
             && observed.cells.values().any(|state| state.status == CellStatus::Outdated)
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
-use stackfleet_core::operation_id::{Kind, OperationId};
+use stackfleet_core::operation_id::Kind;
 use stackfleet_core::planner::Phase;
 use stackfleet_core::report::{Event, HaltKind};
 use stackfleet_core::words::count;
@@ -17,9 +17,7 @@ impl Rollout<'_> {
     /// A percentage of what a halted delete has left is other cells than before, so its gate is passed before they go.
     pub async fn repeat_interrupted_gate(&mut self) -> Result<(), Stop> {
         let last = self.history().find(|operation| operation.action != OperationAction::DetectDrift);
-        let was_deleting = last
-            .and_then(|operation| OperationId::parse(&operation.id))
-            .is_some_and(|id| id.record.kind == Kind::Delete);
+        let was_deleting = last.and_then(|operation| Kind::of(&operation.id)) == Some(Kind::Delete);
         let spec = &self.fleet.reading.spec;
         let first_percentage = spec.waves.iter().position(|wave| wave.percent.is_some());
         // While the deleted accounts are still declared, the percentage counts them and so stays put.
