@@ -1,4 +1,5 @@
 use serde_json::json;
+use stackfleet_testkit::Moto;
 use stackfleet_testkit::sim::{AccountState, EcsService, Failure, NewSet, Simulator, access_key_for};
 
 use crate::support::*;
@@ -166,4 +167,19 @@ fn a_large_template_imports_with_its_bucket() {
     let project = Project::empty(aws.endpoint());
     assert_holds(&project.succeed("import large").stderr, &["admin.template_bucket"]);
     project.import("large --template-bucket templates");
+}
+
+/// moto has no organization here, and shows hidden values in clear where AWS masks them.
+#[test]
+fn a_set_on_moto_imports_to_no_change() {
+    let moto = Moto::start();
+    let target = "{accounts: ['123456789012'], regions: [us-east-1, eu-west-1]}";
+    let set = format!("{{template: t.yaml, parameters: {{Level: strict, Token: hunter2}}, targets: [{target}]}}");
+    let project = Project::new(moto.endpoint(), &format!("version: 1\nstack_sets: {{logs: {set}}}"));
+    // moto makes up a topic name that it then refuses.
+    project.write("t.yaml", TEMPLATE.replace("DisplayName", "TopicName"));
+    project.succeed("apply --yes");
+    let run = project.import("logs");
+    assert_holds(&run.stdout, &["Level: strict", "Token: {previous: true}", "regions: [eu-west-1, us-east-1]"]);
+    assert_lacks(&run.all(), &["hunter2"]);
 }

@@ -12,7 +12,7 @@ const SETS_PER_SEED: usize = 12;
 
 fn overrides(rng: &mut Rng) -> Vec<(&'static str, &'static str)> {
     let values = [("Level", ["basic", "strict"]), ("Label", ["", "a,b"]), ("Token", ["hunter2", "hunter3"])];
-    values.into_iter().filter_map(|(key, choices)| (rng.u8(..3) == 0).then(|| (key, choices[rng.usize(..2)]))).collect()
+    values.into_iter().filter_map(|(key, choices)| Some((key, *choices.get(rng.usize(..6))?))).collect()
 }
 
 fn edit_by_hand(aws: &Simulator, rng: &mut Rng, set: &str) {

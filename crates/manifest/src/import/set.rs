@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use stackfleet_core::call::MAX_INLINE_TEMPLATE_BYTES;
-use stackfleet_core::planner::DEFAULT_EXECUTION_ROLE;
+use stackfleet_core::planner::{DEFAULT_ADMINISTRATION_ROLE, DEFAULT_EXECUTION_ROLE};
 use stackfleet_core::words::{count, some_of};
 use stackfleet_core::{
     AccountId, Cell, CellStatus, Directory, ObservedCell, OuId, OuRef, OuTarget, PermissionModel, Region, SetName,
@@ -13,8 +13,6 @@ use super::cover::{Block, Rules, Tree, cover};
 use super::layers::{Overrides, PREVIOUS, layers};
 use super::yaml::{Yaml, comment, scalar};
 use super::{Imported, Live, LiveSet};
-
-const DEFAULT_ADMINISTRATION_ROLE: &str = "AWSCloudFormationStackSetAdministrationRole";
 
 /// Longer lists of accounts go several to a line, without their names.
 const MAX_NAMED_ACCOUNTS: usize = 20;
