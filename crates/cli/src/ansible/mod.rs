@@ -64,7 +64,7 @@ async fn perform(invocation: &Invocation, job: &Job, aws: &Aws, reply: &mut Repl
         None
     } else {
         let mut outcome = engine.apply(prepared, job.consent).await?;
-        reply.warnings.extend(outcome.warnings.iter().map(|notice| wording::for_ansible(&notice.message)));
+        reply.warnings.extend(outcome.warnings.iter().map(wording::warning));
         let outcome = outcome.stack_sets.pop().ok_or_else(|| Problem::new("the outcome leaves out the set"))?;
         reply.set("failures", json!(outcome.failures));
         reply.conclude(verdict::applied(job, set, &outcome));
@@ -81,7 +81,7 @@ async fn perform(invocation: &Invocation, job: &Job, aws: &Aws, reply: &mut Repl
 }
 
 fn show_plan(plan: &Plan, diff: bool, reply: &mut Reply) {
-    reply.warnings.extend(plan.warnings.iter().map(|notice| format!("{}: {}", notice.subject, notice.message)));
+    reply.warnings.extend(plan.warnings.iter().map(wording::warning));
     reply.set("plan", json!(plan));
     if diff && plan.has_changes() {
         // Ansible shows the warnings and refusals by itself.

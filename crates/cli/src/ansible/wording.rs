@@ -1,6 +1,6 @@
 //! The engine's messages name flags and manifest keys. A playbook's author needs the module's arguments.
 
-use stackfleet_core::Plan;
+use stackfleet_core::{Notice, Plan};
 
 const ARGUMENTS: &[(&str, &str)] = &[
     ("--max-deletes ", "max_deletes: "),
@@ -13,6 +13,10 @@ const ARGUMENTS: &[(&str, &str)] = &[
 
 pub fn for_ansible(text: &str) -> String {
     ARGUMENTS.iter().fold(text.to_owned(), |text, (flag, argument)| text.replace(flag, argument))
+}
+
+pub fn warning(notice: &Notice) -> String {
+    format!("{}: {}", notice.subject, for_ansible(&notice.message))
 }
 
 pub fn plan(mut plan: Plan) -> Plan {

@@ -66,7 +66,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
     let trials = trials(groups(&args, &cloud, caller).await?)?;
     let sets: String = trials.iter().map(|(name, group)| format!("  {name}: {}\n", group.describe())).collect();
     output::note(&format!(
-        "The self-test creates these stack sets in {home}, changes them about 25 times, and deletes them:\n{sets}\
+        "The self-test creates these stack sets in {home}, experiments on them, and deletes them:\n{sets}\
          Each stack holds one AWS::CloudFormation::WaitConditionHandle, which costs nothing."
     ));
     ask("Create them?", args.yes)?;

@@ -50,10 +50,10 @@ questions! {
     CellCarriesOperationId: RELIED, "Does a cell carry the id of the operation that last changed its overrides?";
     OverridesAreReplaced: RELIED, "Does a list of overrides replace all the earlier ones?";
     OmittedOverridesAreKept: RELIED, "Are overrides kept when the list is left out?";
-    EmptyOverridesClear: RELIED, "Does an empty list clear them?";
+    EmptyOverridesClear: RELIED, "Does an empty list of overrides clear them?";
     OverridesSurviveUpdate: RELIED, "Do overrides outlast a change of the template?";
     LeftOutCellsAreOutdated: RELIED, "Are the cells that a targeted template change leaves out OUTDATED?";
-    InstanceUpdateCatchesUp: RELIED, "Does UpdateStackInstances make such a cell CURRENT?";
+    InstanceUpdateCatchesUp: RELIED, "Does UpdateStackInstances make an OUTDATED cell CURRENT?";
     FailedCreateIsListed: RELIED, "Is a cell whose create failed listed, and not CURRENT?";
     ResentOperationRunsOnce: RELIED, "Does a resent OperationId run once, with an answer that stackfleet knows?";
     SettingKeepsDefinition: RELIED, "Does a change of ManagedExecution alone keep the parameters and tags?";
@@ -65,8 +65,8 @@ questions! {
     RefusesDeleteOfMissingCell: SIMULATED_NO, "Is a delete that names a missing cell refused whole?";
     FailedCellTakesOverrides: SIMULATED_YES, "Does a failed cell report the attempted overrides?";
     LastOperationMovesWhenMarked: SIMULATED_NO, "Does LastOperationId move when a cell is only marked OUTDATED?";
-    LastOperationMovesOnNoOp: SIMULATED_YES, "Does it move when a deployment changes nothing?";
-    LastOperationMovesWhenCancelled: SIMULATED_YES, "Does it move when the cell is cancelled?";
+    LastOperationMovesOnNoOp: SIMULATED_YES, "Does LastOperationId move when a deployment changes nothing?";
+    LastOperationMovesWhenCancelled: SIMULATED_YES, "Does LastOperationId move when the cell is cancelled?";
     MasksHiddenOverrides: SIMULATED_YES, "Are NoEcho overrides masked?";
     InstanceReadsCanLag: SIMULATED_NO, "Did a read of instances lag behind a finished operation?";
     IdenticalDefinitionMarksOutdated: SIMULATED_YES, "Does an identical definition mark every cell OUTDATED?";
@@ -84,7 +84,7 @@ questions! {
     DriftDetectionBlocks: SIMULATED_YES, "Does drift detection block other operations?";
     ReportsDirectParent: SIMULATED_NO, "Does a cell under a nested OU report that OU, and not the targeted one?";
     FilteredCreateArmsTarget: SIMULATED_YES, "Does a filtered create arm its (OU, region) target?";
-    FilteredDeleteDisarmsEmptyTarget: SIMULATED_NO, "Does a filtered delete of the last cell disarm it?";
+    FilteredDeleteDisarmsEmptyTarget: SIMULATED_NO, "Does a filtered delete of the last cell disarm its target?";
     DeleteDisarmsNestedTargets: SIMULATED_NO, "Does an unfiltered delete disarm the targets nested under its OU?";
 
     InoperableTarget: Stance::OutOfReach("needs a stack that cannot be deleted"),

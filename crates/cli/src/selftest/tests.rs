@@ -155,7 +155,9 @@ async fn an_aws_that_keeps_overrides_on_an_empty_list_fails_the_test() {
     let report = self_test(&simulator, CancellationToken::new()).await;
     assert_eq!(with_verdict(&report, Verdict::Broken), [Question::EmptyOverridesClear]);
     assert!(!report.passed());
-    assert!(report.text().contains("BROKEN: stackfleet relies on a yes\n  Does an empty list clear them? No."));
+    assert!(
+        report.text().contains("BROKEN: stackfleet relies on a yes\n  Does an empty list of overrides clear them? No.")
+    );
     assert_clean(&simulator, &report);
 }
 

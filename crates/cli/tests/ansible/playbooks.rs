@@ -5,9 +5,10 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
+use stackfleet_testkit::SimServer;
 use stackfleet_testkit::sim::{AccountState, NewSet};
 
-use crate::support::{Ansible, PROGRAM, assert_holds, list, playbooks, succeed, text};
+use crate::support::{Ansible, PROGRAM, Tasks, assert_holds, list, playbooks, succeed, text};
 
 #[test]
 fn a_set_is_created_edited_widened_and_deleted() {
@@ -109,6 +110,16 @@ fn mistakes_get_a_message_that_names_the_cause() {
     tasks.assert_fails("wrong path", "Cannot run /nonexistent/stackfleet");
     tasks.assert_fails("another program", "Check that it is stackfleet");
     assert_eq!(ansible.sim.call_count(), 0);
+}
+
+#[test]
+fn a_proxy_in_aws_config_gets_the_requests() {
+    let (ansible, proxy) = (Ansible::new(), SimServer::sample());
+    let mut playbook = ansible.playbook(&playbooks().join("proxy.yml"));
+    playbook.arg("--extra-vars").arg(json!({"proxy": proxy.endpoint()}).to_string());
+    Tasks::of(playbook.env_remove("NO_PROXY").env_remove("no_proxy")).assert_changed(&[("absent", false)]);
+    assert_eq!(ansible.sim.call_count(), 0);
+    assert!(proxy.calls().iter().any(|call| call.text("StackSetName") == Some("audit-role")));
 }
 
 #[test]

@@ -153,6 +153,14 @@ fn what_a_task_leaves_out_stays_as_it_is() {
 }
 
 #[test]
+fn capabilities_left_out_are_missed_in_check_mode_as_aws_would_miss_them() {
+    let sim = SimServer::sample();
+    fails(check(&sim, json!({"capabilities": []})), false, "CAPABILITY_NAMED_IAM");
+    sim.create_set(NewSet::new(SET, "Resources: {Topic: {Type: AWS::SNS::Topic}}")).unwrap();
+    fails(check(&sim, json!({"capabilities": []})), false, "CAPABILITY_NAMED_IAM");
+}
+
+#[test]
 fn a_hidden_value_is_sent_again_only_on_request() {
     let sim = SimServer::sample();
     passes(run(&sim, json!({"parameters": {"Token": "first"}})), true);
