@@ -71,8 +71,15 @@ pub async fn apply_exactly(world: &mut World, owner: usize) {
     );
     assert!(deployments.is_sorted_by_key(|deployment| deployment.kind != DeploymentKind::Delete), "deletes come first");
     if !world.definition.service_managed && world.owners[owner].wave_percent.is_none() && twice <= 1 {
-        let on_cells = operations.iter().filter(|operation| operation.instances > 0).count();
-        assert!(on_cells <= operation_bound(&expected) + twice * 2, "{operations:#?}");
+        let on_cells = operations
+            .iter()
+            .filter(|operation| operation.api != Api::UpdateStackSet && operation.instances > 0)
+            .count();
+        let by_instance_calls = deployments.iter().filter(|deployment| !deployment.operation_id.starts_with("sf1-def"));
+        assert!(
+            on_cells <= operation_bound(&expected, &by_instance_calls.map(key).collect()) + twice,
+            "{operations:#?}"
+        );
     }
     assert!(
         !format!(
@@ -83,16 +90,26 @@ pub async fn apply_exactly(world: &mut World, owner: usize) {
     );
 }
 
-fn operation_bound(expected: &Expectation) -> usize {
+fn operation_bound(expected: &Expectation, cells: &BTreeSet<Key>) -> usize {
     let mut groups: BTreeMap<_, Vec<&Key>> = BTreeMap::new();
-    for (key, kind) in &expected.due {
+    for (key, kind) in expected.due.iter().filter(|(key, _)| cells.contains(*key)) {
         groups.entry((kind, expected.declared.get(key))).or_default().push(key);
     }
-    groups.values().map(|cells| rectangle_bound(cells)).sum::<usize>() + usize::from(expected.definition_changes)
+    groups.values().map(|cells| rectangle_bound(cells)).sum()
 }
 
 /// Every owner's cells are as declared, in what is really deployed, and its next plan is empty however it reads.
 pub async fn assert_settled(world: &mut World) {
+    if world.owners.len() > 1 && world.definition.service_managed {
+        // The guest's last cell may have been all that kept a target of the host's armed.
+        let (plan, _) = apply(world, 0, options()).await;
+        assert!(
+            plan.stack_sets[0]
+                .operations
+                .iter()
+                .all(|operation| operation.api == Api::DeleteStackInstances && operation.instances == 0)
+        );
+    }
     world.sim.clear_logs();
     let set = world.sim.stack_set(SET).unwrap();
     let held: BTreeSet<String> = world.owners.iter().flat_map(|owner| owner.held.clone()).collect();

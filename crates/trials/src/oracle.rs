@@ -17,7 +17,7 @@ pub struct Expectation {
     pub declared: BTreeMap<Key, Values>,
     /// What one apply should do, and to nothing else.
     pub due: BTreeMap<Key, DeploymentKind>,
-    pub definition_changes: bool,
+
     /// Only tags change, so that every cell is deployed at once, held or not.
     pub sweeps: bool,
 }
@@ -73,7 +73,7 @@ pub fn expect(world: &World, owner: usize) -> Expectation {
         };
         due.insert(key.clone(), kind);
     }
-    Expectation { declared, due, definition_changes: is_tracked || sweeps, sweeps }
+    Expectation { declared, due, sweeps }
 }
 
 /// The fewer of: distinct region sets among the accounts, and distinct account sets among the regions.

@@ -42,9 +42,14 @@ pub async fn weather(world: &mut World, owner: usize) {
     world.sim.clear_faults();
 
     let approved: BTreeSet<(Key, bool)> = plans.iter().flat_map(approved_cells).collect();
-    let mut failures: BTreeMap<Key, usize> = BTreeMap::new();
-    for deployment in world.sim.deployments().iter().filter(|deployment| deployment.result == ResultStatus::Failed) {
-        *failures.entry(key(deployment)).or_default() += 1;
+    let mut upsets: BTreeMap<Key, usize> = BTreeMap::new();
+    for deployment in world
+        .sim
+        .deployments()
+        .iter()
+        .filter(|deployment| deployment.result == ResultStatus::Failed || deployment.origin == Origin::Outside)
+    {
+        *upsets.entry(key(deployment)).or_default() += 1;
     }
     let may_go_twice =
         plans.iter().flat_map(|plan| &plan.stack_sets[0].operations).any(|operation| operation.deployed_again > 0);
@@ -59,9 +64,9 @@ pub async fn weather(world: &mut World, owner: usize) {
         };
         assert!(approved.contains(&(key.clone(), is_delete)), "never approved: {}", context());
         assert_eq!(is_delete, expected.due.get(&key) == Some(&DeploymentKind::Delete), "{}", context());
-        // The rival's own redeployments can fail, which makes a cell due.
-        let failed = failures.get(&key).copied().unwrap_or_default();
-        let allowed = usize::from(expected.due.contains_key(&key)) + usize::from(may_go_twice) + failed;
+        // A cell is due again after a failure, and while the rival redeploys it: a lagging history can hide that that has ended.
+        let upset = upsets.get(&key).copied().unwrap_or_default();
+        let allowed = usize::from(expected.due.contains_key(&key)) + usize::from(may_go_twice) + upset;
         let count = successes.entry(key).or_default();
         *count += usize::from(deployment.result == ResultStatus::Succeeded);
         assert!(allowed > 0 && *count <= allowed, "touched without need: {}", context());
@@ -78,7 +83,7 @@ pub async fn weather(world: &mut World, owner: usize) {
     calm::lift_what_bars_the_definition(world, owner).await;
     calm::apply(world, owner, calm::options()).await;
     // A failed delete leaves an INOPERABLE cell, which must not be there if a later round declares it again.
-    if !failures.is_empty() {
+    if !upsets.is_empty() {
         calm::apply(world, owner, Options { detach_stuck: true, ..calm::options() }).await;
     }
 }

@@ -196,3 +196,20 @@ impl World {
         files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect()
     }
 }
+
+/// A failed trial shows the world that it failed in.
+impl Drop for World {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            let places: Vec<_> = self
+                .sim
+                .accounts()
+                .into_iter()
+                .map(|account| (account.id, account.parent_path, account.state))
+                .collect();
+            let ous: Vec<_> = self.ous.iter().map(|path| (path, self.sim.ou_id(path))).collect();
+            let armed = self.sim.stack_set(SET).map(|set| set.armed_targets);
+            eprintln!("{:?}\n{:?}\n{places:?}\n{ous:?}\narmed: {armed:?}", self.definition, self.owners);
+        }
+    }
+}

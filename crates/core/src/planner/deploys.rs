@@ -146,7 +146,8 @@ impl<'a> Sequence<'a> {
                     record,
                     String::new(),
                 );
-                step.regions = self.existing_cells().filter(stays).map(|cell| cell.region.clone()).collect();
+                let all = self.input.observed.iter().flat_map(|observed| observed.cells.keys());
+                step.regions = all.filter(stays).map(|cell| cell.region.clone()).collect();
                 self.cover(&mut step, wave, existing.iter().map(|task| task.cell.clone()).collect());
                 step
             }
