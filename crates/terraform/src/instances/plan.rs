@@ -32,7 +32,7 @@ pub async fn plan(
     let replaced_by = replacing(before, &value);
     let is_same = |name: &&str| before.get(name) == value.get(name);
     let touches_no_cell = *before.get("in_sync") == Value::Bool(true)
-        && SELECTING.iter().chain(&["parameter_overrides"]).all(is_same)
+        && SELECTING.iter().chain(&["parameter_overrides", "summarize_instances"]).all(is_same)
         && replaced_by.is_empty();
 
     let known_id = set_name(&value).or_else(|| set_name(before));

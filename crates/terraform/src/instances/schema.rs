@@ -14,6 +14,7 @@ pub fn block() -> Block {
         .optional("parameter_overrides", Text.map(), "All the overrides of each instance; any other is removed.")
         .optional("retain_stacks", Bool, "Whether the stacks of deleted instances are kept.")
         .optional("detach_stuck", Bool, "Whether stuck instances are removed, with their stacks retained.")
+        .optional("summarize_instances", Bool, "False leaves `stack_instance_summaries` empty, which shortens plans.")
         .block("deployment_targets", Nesting::AtMostOne, deployment_targets())
         .block("operation_preferences", Nesting::AtMostOne, operation_preferences())
         .block("timeouts", Nesting::Single, timeouts())
@@ -22,7 +23,7 @@ pub fn block() -> Block {
         .computed("in_sync", Bool, "False when a refresh finds work to do.")
         .computed("announced_deletes", Text, "The latest deletes that a plan announced. It binds the apply to them.")
         .computed("stack_ids", Text.map().map(), "Stack ids by region, then by account.")
-        .computed("stack_instance_summaries", summaries::kind().list(), "The instances of this resource.")
+        .computed_records("stack_instance_summaries", &summaries::FIELDS, "The instances of this resource.")
 }
 
 fn deployment_targets() -> Block {

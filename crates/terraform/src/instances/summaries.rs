@@ -6,12 +6,12 @@ use serde::Serialize;
 use stackfleet_core::{Cell, ObservedCell, Region};
 
 use super::fleet::Survey;
-use crate::plugin::{Type, Value};
+use crate::plugin::Value;
 
 pub const SUMMARIES: &str = "stack_instance_summaries";
 pub const STACK_IDS: &str = "stack_ids";
 
-const FIELDS: [&str; 9] = [
+pub const FIELDS: [&str; 9] = [
     "account_id",
     "region",
     "stack_set_id",
@@ -22,10 +22,6 @@ const FIELDS: [&str; 9] = [
     "status_reason",
     "drift_status",
 ];
-
-pub fn kind() -> Type {
-    Type::Object(FIELDS.map(|name| (name, Type::Text)).into())
-}
 
 /// The cells that exist.
 pub struct Instances(pub BTreeMap<Cell, ObservedCell>);
@@ -55,7 +51,9 @@ impl Instances {
     /// Sets the attributes of a resource whose `stack_set_id` is known.
     pub fn write_to(&self, resource: &mut Value) {
         let set_id = resource.get("stack_set_id").as_str().unwrap_or_default();
-        let summaries = self.0.iter().map(|(cell, observed)| summary(cell, observed, set_id)).collect();
+        let is_wanted = *resource.get("summarize_instances") != Value::Bool(false);
+        let summaries =
+            self.0.iter().filter(|_| is_wanted).map(|(cell, observed)| summary(cell, observed, set_id)).collect();
         let mut stack_ids: BTreeMap<&Region, BTreeMap<String, Value>> = BTreeMap::new();
         for (cell, observed) in &self.0 {
             if let Some(id) = &observed.stack_id {

@@ -13,7 +13,6 @@ pub enum Type {
     List(Box<Type>),
     Set(Box<Type>),
     Map(Box<Type>),
-    Object(Vec<(&'static str, Type)>),
 }
 
 impl Type {
@@ -37,10 +36,6 @@ impl Type {
             Self::List(item) => json!(["list", item.to_json()]),
             Self::Set(item) => json!(["set", item.to_json()]),
             Self::Map(item) => json!(["map", item.to_json()]),
-            Self::Object(attributes) => {
-                let attributes = attributes.iter().map(|(name, kind)| ((*name).to_owned(), kind.to_json()));
-                json!(["object", attributes.collect::<serde_json::Map<_, _>>()])
-            }
         }
     }
 }
@@ -87,6 +82,19 @@ impl Block {
 
     pub fn computed(self, name: &str, kind: Type, description: &str) -> Self {
         self.with(schema::Attribute { computed: true, ..attribute(name, kind, description) })
+    }
+
+    /// A computed list of objects of strings. As a plain list type it would have the same values, but Terraform takes
+    /// quadratic time to show one of those, even when it has not changed.
+    pub fn computed_records(self, name: &str, fields: &[&str], description: &str) -> Self {
+        let field = |name: &&str| schema::Attribute { computed: true, ..attribute(name, Type::Text, "") };
+        let records = schema::Object {
+            attributes: fields.iter().map(field).collect(),
+            nesting: schema::object::NestingMode::List.into(),
+            ..Default::default()
+        };
+        let plain = attribute(name, Type::Text, description);
+        self.with(schema::Attribute { computed: true, r#type: Vec::new(), nested_type: Some(records), ..plain })
     }
 
     pub fn block(mut self, name: &'static str, nesting: Nesting, block: Block) -> Self {

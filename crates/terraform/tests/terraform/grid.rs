@@ -6,7 +6,6 @@ use stackfleet_sim::{MANAGEMENT_ACCOUNT, NewSet};
 use crate::project::*;
 
 on_both_tools!(
-    changes_to_a_large_grid_cost_the_fewest_operations,
     a_resource_lives_from_its_defaults_to_its_sets_end,
     overrides_change_and_hidden_ones_stay_hidden,
     preferences_go_with_every_operation,
@@ -15,9 +14,20 @@ on_both_tools!(
     only_another_set_replaces_the_resource,
 );
 
-fn changes_to_a_large_grid_cost_the_fewest_operations(project: Project) {
+#[test]
+fn changes_to_200_accounts_cost_the_fewest_operations_with_terraform() {
+    changes_cost_the_fewest_operations(Project::new("terraform"), 200);
+}
+
+/// The same changes on fewer accounts, since the large grid is the slowest test here.
+#[test]
+fn changes_to_20_accounts_cost_the_fewest_operations_with_tofu() {
+    changes_cost_the_fewest_operations(Project::new("tofu"), 20);
+}
+
+fn changes_cost_the_fewest_operations(project: Project, size: usize) {
     project.create_set();
-    let accounts: Vec<String> = (0..201).map(|number| format!("5000000{number:05}")).collect();
+    let accounts: Vec<String> = (0..=size).map(|number| format!("5000000{number:05}")).collect();
     let regions = [
         "ap-northeast-1",
         "ap-northeast-2",
@@ -41,21 +51,23 @@ fn changes_to_a_large_grid_cost_the_fewest_operations(project: Project) {
         let rest = format!(
             "parameter_overrides = {{ Level = {level:?} }}\noperation_preferences {{ max_concurrent_count = {concurrent} }}"
         );
-        resource("main", &(cells_of(accounts, regions) + &rest))
+        // Terraform spends most of its time here on the summaries, so only the first steps have them.
+        let summaries = format!("\nsummarize_instances = {}", accounts[0] == "500000000000" && accounts.len() == size);
+        resource("main", &(cells_of(accounts, regions) + &rest + &summaries))
     };
 
-    project.change_to(&fleet(&accounts[..200], &regions[..15], "one", 50)).did(&[CREATE], 3000);
+    project.change_to(&fleet(&accounts[..size], &regions[..15], "one", 50)).did(&[CREATE], 15 * size);
     // The calls of the empty plan that followed.
     assert!(project.aws.call_count() <= 45, "{} calls", project.aws.call_count());
     project
-        .change_to(&fleet(&accounts[..200], &regions[..16], "one", 50))
-        .says("200 to create, 0 to update, 0 to delete")
-        .did(&[CREATE], 200);
+        .change_to(&fleet(&accounts[..size], &regions[..16], "one", 50))
+        .says(&format!("{size} to create, 0 to update, 0 to delete"))
+        .did(&[CREATE], size);
     project.change_to(&fleet(&accounts, &regions[..16], "one", 50)).did(&[CREATE], 16);
     project
         .change_to(&fleet(&accounts, &regions[1..], "one", 50))
-        .says("201 to create, 0 to update, 201 to delete")
-        .did(&[DELETE, CREATE], 402);
+        .says(&format!("{0} to create, 0 to update, {0} to delete", size + 1))
+        .did(&[DELETE, CREATE], 2 * (size + 1));
     project.change_to(&fleet(&accounts[1..], &regions[1..], "one", 50)).did(&[DELETE], 16);
     project.change_to(&fleet(&accounts[1..], &regions[1..], "one", 100)).wrote_nothing();
 
@@ -63,8 +75,9 @@ fn changes_to_a_large_grid_cost_the_fewest_operations(project: Project) {
     project.converge().says("1 to create, 0 to update, 0 to delete").did(&[CREATE], 1);
     project.aws.set_overrides(SET, &accounts[8], R2, &[("Level", "by hand")]).unwrap();
     project.converge().says("0 to create, 1 to update, 0 to delete").did(&[UPDATE], 1);
-    project.change_to(&fleet(&accounts[1..], &regions[1..], "two", 100)).did(&[UPDATE], 3200);
+    project.change_to(&fleet(&accounts[1..], &regions[1..], "two", 100)).did(&[UPDATE], 16 * size);
 
+    assert_eq!(project.state_of("main")["attributes"]["stack_instance_summaries"], json!([]));
     let set = project.set();
     let declared =
         accounts[1..].iter().flat_map(|account| regions[1..].iter().map(|region| (account.as_str(), *region)));
