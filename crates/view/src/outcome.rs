@@ -2,7 +2,7 @@
 
 use stackfleet_core::report::{Outcome, SetOutcome};
 use stackfleet_core::words::{count, number};
-use stackfleet_core::{Api, CellAction, Counts, OperationStatus, Plan};
+use stackfleet_core::{Api, Cause, CellAction, Counts, OperationStatus, Plan, Problem};
 
 use crate::page::{Line, Tone, indented, labelled, paragraphs, render};
 use crate::places::Places;
@@ -55,8 +55,12 @@ fn set(set: &SetOutcome, places: Places) -> Vec<Line> {
         lines.extend(labelled("operations", records.collect()));
     }
     lines.extend(indented(messages::failures(&set.failures, places), 2));
-    lines.extend(set.halt.iter().flat_map(|halt| indented(messages::problem(&halt.problem), 2)));
-    let remaining = set.remaining.iter().filter(|group| group.cause != stackfleet_core::Cause::InSync);
+    if let Some(halt) = &set.halt {
+        // The heading has just named the set.
+        let place = halt.problem.place.clone().filter(|place| place != set.name.as_str());
+        lines.extend(indented(messages::problem(&Problem { place, ..halt.problem.clone() }), 2));
+    }
+    let remaining = set.remaining.iter().filter(|group| group.cause != Cause::InSync);
     let (aside, due): (Vec<_>, Vec<_>) = remaining.partition(|group| group.action == CellAction::None);
     lines.extend(labelled("still to do", cell_groups(&due, places)));
     lines.extend(labelled("left alone", cell_groups(&aside, places)));

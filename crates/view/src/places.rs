@@ -121,7 +121,8 @@ impl Places<'_> {
 
     pub fn administrator(&self, admin: &Administrator) -> String {
         let role = if admin.call_as == CallAs::DelegatedAdmin { ", as delegated administrator" } else { "" };
-        format!("account {} in {}{role}", self.account(admin.account), admin.region)
+        let name = self.names.get(&admin.account.to_string()).map(|name| format!(" ({name})")).unwrap_or_default();
+        format!("account {}{name} in {}{role}", admin.account, admin.region)
     }
 }
 
