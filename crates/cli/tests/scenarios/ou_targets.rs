@@ -79,7 +79,7 @@ fn removing_an_ou_plans_each_delete_and_takes_only_its_stacks() {
         assert_eq!(planned["operations"][0]["accounts"], serde_json::json!([id("b"), id("c")]));
         fleet
             .run("plan")
-            .says("deletes 2 instances and their stacks")
+            .says("deletes 2 instances and their stacks: b, c × us-east-1")
             .says("deleted with their stacks: AWS::SNS::Topic Topic");
         fleet.run("apply --yes").fails().writes_nothing().says("--allow-delete");
         assert_eq!(fleet.converge().deployed, ["delete b r1", "delete c r1"]);
