@@ -4,12 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::operation_id::{Level, Versions};
 use crate::planner::{Part, Step};
-use crate::{Cell, CellAction, OuTarget, SetAction, SetPlan, Wave};
+use crate::{Cause, Cell, CellAction, CellGroup, KNOWN_AFTER_APPLY, OuTarget, SetAction, SetPlan, Wave};
 
 #[derive(Clone, Debug)]
 pub struct Approval {
     cells: BTreeMap<Cell, CellAction>,
     parts: BTreeSet<Part>,
+    /// These keep their stacks, even if their accounts come back to life.
+    pub(crate) detached: BTreeSet<Cell>,
+    /// The keys whose values were known only after apply. A hidden one cannot be compared once it is known, so it is sent.
+    pub(crate) awaited: BTreeSet<(Level, String)>,
     pub(crate) arms: BTreeSet<OuTarget>,
     pub(crate) disarms: BTreeSet<OuTarget>,
     /// Cells stay in the waves that were shown, though a percentage of what is left would move them.
@@ -29,9 +33,23 @@ impl Approval {
             SetAction::Delete => BTreeSet::from([Part::Deletion]),
             _ => plan.definition_changes.iter().map(|change| Part::of_field(&change.field)).collect(),
         };
+        let awaited_parameters = plan
+            .definition_changes
+            .iter()
+            .filter(|change| change.new.as_deref() == Some(KNOWN_AFTER_APPLY))
+            .filter_map(|change| Some((Level::Parameter, change.field.strip_prefix("parameters.")?.to_owned())));
+        let overrides = plan.operations.iter().flat_map(|operation| operation.overrides.iter().flatten());
+        let awaited_overrides =
+            overrides.filter(|(_, value)| *value == KNOWN_AFTER_APPLY).map(|(key, _)| (Level::Override, key.clone()));
         Self {
             cells,
             parts,
+            detached: plan
+                .changes()
+                .filter(|group| group.cause == Cause::Detached)
+                .flat_map(CellGroup::cells)
+                .collect(),
+            awaited: awaited_parameters.chain(awaited_overrides).collect(),
             arms: plan.arms.iter().cloned().collect(),
             disarms: plan.disarms.iter().cloned().collect(),
             waves: plan.waves.clone(),

@@ -34,6 +34,10 @@ pub struct DesiredSet {
     /// `AutoDeployment.DependsOn`, for each set that the request declares.
     pub auto_deploy_after: BTreeMap<SetName, Precedence>,
     pub management_account_left_out: bool,
+    /// Keys of `account_tags` that none of their target's accounts has.
+    pub unknown_tags: BTreeSet<String>,
+    /// The places of the targets whose `account_tags` select no account.
+    pub empty_tag_targets: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -95,6 +99,14 @@ pub fn is_hidden(template: &Template, key: &str) -> bool {
 }
 
 pub type WantedValues = BTreeMap<String, Wanted>;
+
+/// The declared versions of the hidden values.
+pub(crate) fn versions(values: &WantedValues, level: Level) -> impl Iterator<Item = (VersionTag, u32)> {
+    values.iter().filter_map(move |(key, value)| match value {
+        Wanted::Hidden(hidden) => hidden.tagged_version(level, key),
+        _ => None,
+    })
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Wanted {

@@ -304,6 +304,9 @@ pub struct Wave {
     pub number: usize,
     /// The wave's cells, changed or not.
     pub rectangles: Vec<Rectangle>,
+    /// What the bake and the check are about once the wave is deployed: its cells that are then CURRENT, even those that
+    /// are held, outside a narrowed run or another owner's.
+    pub gated: Vec<Rectangle>,
     pub bake_seconds: u64,
     pub check: Vec<String>,
     pub tolerate: usize,

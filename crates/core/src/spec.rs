@@ -137,7 +137,7 @@ pub enum Reach {
     Everything,
     /// Any region of the accounts that the targets select.
     SelectedAccounts,
-    /// What these targets select, and these cells. An OU or account that is gone selects nothing.
+    /// What these targets select, and these cells. An OU id that is gone selects nothing.
     Listed {
         targets: Vec<Target>,
         cells: BTreeSet<Cell>,

@@ -8,8 +8,8 @@ use stackfleet_core::desired::{DesiredSet, Precedence, Wanted};
 use stackfleet_core::planner::{self, Planned};
 use stackfleet_core::resolve::{Context, Outputs, resolve};
 use stackfleet_core::{
-    Cell, Directory, Identity, MASK, ObservedSet, Options, PermissionModel, Problem, Problems, Request, SetName,
-    SetSpec, TemplateSource, ValueSpec,
+    Cell, Directory, Identity, ObservedSet, Options, PermissionModel, Problem, Problems, Request, Secret, SetName,
+    SetSpec, TemplateSource, ValueSpec, redact,
 };
 use stackfleet_template::{Action, Schemas, Template};
 
@@ -19,8 +19,6 @@ use crate::waiting::RECENT_OPERATIONS;
 
 /// A little over AWS's own limit.
 const MAX_TEMPLATE_BYTES: usize = 2 << 20;
-/// A shorter value would match all over any text.
-const MIN_REDACTED_CHARS: usize = 3;
 
 /// What all the sets of a run share.
 pub(crate) struct Run {
@@ -113,12 +111,7 @@ impl Fleet {
         let values = self.desired.overrides.iter().chain([&self.desired.parameters]).flat_map(BTreeMap::values);
         let secrets =
             values.filter_map(|value| if let Wanted::Hidden(hidden) = value { hidden.value.as_ref() } else { None });
-        let mut secrets: Vec<&str> = secrets
-            .map(|secret| secret.expose())
-            .filter(|secret| secret.len() >= MIN_REDACTED_CHARS && text.contains(secret))
-            .collect();
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        secrets.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+        redact(text, secrets.map(Secret::expose))
     }
 }
 

@@ -11,6 +11,7 @@ mod failures;
 mod fan_out;
 mod fleet;
 mod host;
+mod left_out;
 mod links;
 mod observe;
 mod operation;

@@ -89,7 +89,8 @@ impl Engine {
         Ok(prepared)
     }
 
-    pub(crate) async fn check_identity(&self, admin: &Admin) -> Result<Identity, Problem> {
+    /// Refuses credentials for another account than the declared one.
+    pub async fn check_identity(&self, admin: &Admin) -> Result<Identity, Problem> {
         let identity = self.cloud.identity().await?;
         match admin.account {
             Some(expected) if expected != identity.account => {
@@ -112,7 +113,7 @@ impl Engine {
             fan_out(services, |spec| async move { Ok::<_, Problems>(self.plan_service(&spec).await) }).await?,
         )?;
         let set_warnings = sets.iter().flat_map(|set| &set.planned.warnings);
-        let plan = Plan {
+        let mut plan = Plan {
             format_version: FORMAT_VERSION,
             admin: Administrator {
                 account: run.identity.account,
@@ -126,6 +127,7 @@ impl Engine {
             ecs_services: services.into_iter().map(|(plan, _)| plan).collect(),
             names: names(&directory),
         };
+        self.mind_sets_left_out(&run.request, &mut plan).await?;
         Ok(Prepared { plan, run, sets, directory_read })
     }
 

@@ -41,7 +41,7 @@ pub(super) struct Classified<'a> {
     pub put_off: Vec<&'a Cell>,
     /// Held cells, and cells outside a narrowed run, that an untracked definition reaches all the same.
     pub swept_along: usize,
-    /// An unfinished wave that a narrowed run would pass by, counted from 0.
+    /// An unfinished wave that narrowing or a hold would let the run pass by, counted from 0.
     pub skipped_wave: Option<usize>,
 }
 
@@ -80,6 +80,11 @@ pub(super) fn classify<'a>(input: &'a Input<'a>, rollout: Rollout, comparer: &mu
             && approval.action(cell) != Some(action)
         {
             fate = Some((CellAction::None, Cause::NotApproved));
+        }
+        if let Some((CellAction::Delete, cause)) = &mut fate
+            && input.approval.is_some_and(|approval| approval.detached.contains(cell))
+        {
+            *cause = Cause::Detached;
         }
         if state.is_some() && stuck.is_none() && fate.is_none_or(|(action, _)| action == CellAction::None) {
             result.bystanders.push(cell);

@@ -28,13 +28,14 @@ use self::classify::Task;
 pub use self::definition::{DEFAULT_ADMINISTRATION_ROLE, DEFAULT_EXECUTION_ROLE};
 use self::definition::{DefinitionDiff, Rollout};
 pub use self::fingerprints::definition as definition_fingerprint;
-pub use self::order::holds_for_dependent;
+pub use self::order::{deletes_under, holds_for_dependent};
 use self::overrides::Comparer;
 use self::sequence::Sequence;
 pub use self::step::{Lack, Part, Phase, Step, Work};
+pub use self::warnings::nothing_selected;
 use crate::approval::Approval;
-use crate::desired::DesiredSet;
-use crate::operation_id::{Kind, Record};
+use crate::desired::{DesiredSet, HiddenValue};
+use crate::operation_id::{Kind, Level, Record};
 use crate::{
     Admin, Cause, Cell, CellAction, CellGroup, ConcurrencyMode, Counts, Directory, Identity, Notice, ObservedCell,
     ObservedSet, Options, Preferences, Problem, Refusal, SetAction, SetPlan, partition,
@@ -57,6 +58,12 @@ pub struct Input<'a> {
 impl<'a> Input<'a> {
     fn state(&self, cell: &Cell) -> Option<&'a ObservedCell> {
         self.observed?.cells.get(cell)
+    }
+
+    /// Whether a hidden value is sent although it cannot be seen to differ.
+    fn resends(&self, level: Level, key: &str, hidden: &HiddenValue) -> bool {
+        let was_awaited = self.approval.is_some_and(|approval| approval.awaited.contains(&(level, key.to_owned())));
+        self.options.resend_hidden || (was_awaited && hidden.variable.is_none())
     }
 
     fn allows(&self, part: Part) -> bool {
@@ -82,7 +89,7 @@ pub fn plan(input: &Input<'_>) -> Result<Planned, Problem> {
     let definition = DefinitionDiff::new(input)?;
     let mut comparer = Comparer::new(input, definition.parameters.doubts.clone());
     let mut cells = classify::classify(input, definition.rollout, &mut comparer);
-    let waves = waves::assign(input, &mut cells)?;
+    let waves = waves::assign(input, definition.rollout, &mut cells)?;
     let mut sequence = Sequence::new(input, &definition, &cells, !waves.is_empty());
     sequence.build()?;
     let preview = preview::compute(input, &definition, &cells)?;

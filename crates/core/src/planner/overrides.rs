@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Input;
 use super::hidden::{Doubts, Rotation, rotation};
 use crate::desired::{Wanted, WantedValues};
-use crate::operation_id::{Level, OperationId, VersionTag, Versions};
+use crate::operation_id::{Level, OperationId, Versions};
 use crate::{CellStatus, Detail, ObservedCell, Values};
 
 #[derive(Debug, Default)]
@@ -20,8 +20,6 @@ pub(super) struct Comparison {
     pub send: BTreeSet<String>,
     /// The keys that the cell does not override yet.
     pub added: Vec<String>,
-    /// For each versioned value, the version that the cell is known to hold.
-    pub versions: BTreeMap<VersionTag, Option<u32>>,
 }
 
 impl Comparison {
@@ -115,13 +113,15 @@ impl<'a> Comparer<'a> {
                     let version = tag.and_then(|tag| recorded.get(&tag).copied());
                     let rotation = rotation(hidden, version);
                     let in_doubt = standing == Standing::Failed || (standing == Standing::Waiting && tag.is_some());
-                    if held != Some(&None) || in_doubt || rotation == Rotation::Due || self.input.options.resend_hidden
+                    if held != Some(&None)
+                        || in_doubt
+                        || rotation == Rotation::Due
+                        || self.input.resends(Level::Override, key, hidden)
                     {
                         result.send.insert(key.clone());
                     } else {
                         self.doubts.add(key, rotation);
                     }
-                    result.versions.extend(tag.map(|tag| (tag, version)));
                 }
             }
         }

@@ -102,7 +102,7 @@ impl ParameterDiff {
         self.versions_before.extend(recorded);
         let old_template = input.observed.and_then(|observed| observed.template.as_ref());
         let was_hidden = held.is_some() && old_template.is_none_or(|template| is_hidden(template, key));
-        let resend = input.options.resend_hidden && input.allows(Part::Definition);
+        let resend = input.resends(Level::Parameter, key, hidden) && input.allows(Part::Definition);
         let rotation = rotation(hidden, recorded.map(|(_, version)| version));
         if was_hidden && !resend && rotation != Rotation::Due {
             self.doubts.add(key, rotation);

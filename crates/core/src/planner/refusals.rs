@@ -6,10 +6,10 @@ use super::definition::Rollout;
 use super::preview::Preview;
 use super::sequence::Sequence;
 use super::step::Part;
-use crate::desired::{Wanted, WantedValues};
+use crate::desired::{WantedValues, versions};
 use crate::operation_id::{Level, Versions, versions_fit};
 use crate::words::{count, some_of};
-use crate::{CellAction, Refusal, check};
+use crate::{CellAction, CellStatus, Refusal, check};
 
 pub(super) fn collect(sequence: &Sequence<'_>, preview: &Preview, nothing_to_keep: &BTreeSet<String>) -> Vec<Refusal> {
     let Sequence { input, definition, cells, .. } = sequence;
@@ -63,6 +63,20 @@ pub(super) fn collect(sequence: &Sequence<'_>, preview: &Preview, nothing_to_kee
             Some("--all-at-once"),
         );
     }
+    let is_outdated = |cell| input.state(cell).is_some_and(|state| state.status == CellStatus::Outdated);
+    let waits = cells.bystanders.iter().any(|cell| is_outdated(cell))
+        || (sequence.has_waves && cells.tasks.iter().any(|task| task.deploys() && is_outdated(task.cell)));
+    if waits && definition.settings.iter().any(|(part, _)| *part == Part::ManagedExecution) && !options.all_at_once {
+        let message = "a change of managed_execution may deploy to every cell, and some wait for the definition behind a wave, a hold or narrowing";
+        refuse("all_at_once", message.into(), "finish the rollout first, or add --all-at-once", Some("--all-at-once"));
+    }
+    if deletes > 0 && !desired.spec.absent && !desired.unknown_tags.is_empty() {
+        let message = format!(
+            "the plan deletes cells, and no account that account_tags chooses from has the tag {}",
+            some_of(&desired.unknown_tags)
+        );
+        refuse("unknown_tag", message, "check the tag's spelling, or remove the target if its cells are to go", None);
+    }
     if sequence.lacks_carrier {
         refuse(
             "no_target_for_definition",
@@ -72,7 +86,10 @@ pub(super) fn collect(sequence: &Sequence<'_>, preview: &Preview, nothing_to_kee
         );
     }
     if let Some(wave) = cells.skipped_wave {
-        let message = format!("wave {} is not finished, and this narrowed run would pass it by", wave + 1);
+        let message = format!(
+            "wave {} is not finished, and this run would pass it by, since its cells are held or outside --accounts and --regions",
+            wave + 1
+        );
         refuse("wave_skipped", message, "apply that wave's cells first, or add --no-waves", Some("--no-waves"));
     }
     if !nothing_to_keep.is_empty() {
@@ -102,11 +119,4 @@ pub(super) fn collect(sequence: &Sequence<'_>, preview: &Preview, nothing_to_kee
         );
     }
     refusals
-}
-
-fn versions(values: &WantedValues, level: Level) -> impl Iterator<Item = (crate::operation_id::VersionTag, u32)> {
-    values.iter().filter_map(move |(key, value)| match value {
-        Wanted::Hidden(hidden) => hidden.tagged_version(level, key),
-        _ => None,
-    })
 }

@@ -1,6 +1,6 @@
 //! From each cell's fate to the steps that bring it about, in order.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Input;
 use super::address::Block;
@@ -9,7 +9,8 @@ use super::definition::DefinitionDiff;
 use super::step::{Lack, Part, Phase, Step, Work};
 use super::targets::Targets;
 use crate::call::Call;
-use crate::operation_id::{Claim, Kind, Record, Versions};
+use crate::desired::{WantedValues, versions};
+use crate::operation_id::{Claim, Kind, Level, OperationId, Record, VersionTag, Versions};
 use crate::words::{count, number};
 use crate::{Api, Cause, Cell, CellStatus, Problem};
 
@@ -117,13 +118,28 @@ impl<'a> Sequence<'a> {
 
     /// For each versioned override that these cells declare, the lowest version among them, if all are known.
     pub fn held_versions<'c>(&self, cells: impl Iterator<Item = &'c Cell>) -> Versions {
+        let desired = self.input.desired;
+        let tags_of = |wanted: &WantedValues| -> Vec<VersionTag> {
+            versions(wanted, Level::Override).map(|(tag, _)| tag).collect()
+        };
+        let declared: Vec<Vec<VersionTag>> = desired.overrides.iter().map(tags_of).collect();
+        let all: Vec<VersionTag> = BTreeSet::from_iter(declared.iter().flatten().copied()).into_iter().collect();
         let mut lowest = BTreeMap::new();
-        for overrides in cells.filter_map(|cell| self.task(cell)?.overrides.as_ref()) {
-            for (tag, held) in &overrides.versions {
-                lowest
-                    .entry(*tag)
-                    .and_modify(|lowest: &mut Option<u32>| *lowest = (*lowest).min(*held))
-                    .or_insert(*held);
+        for cell in cells.take_while(|_| !all.is_empty()) {
+            let state = self.input.state(cell);
+            let tags = match (desired.cells.get(cell), state.and_then(|state| state.overrides.as_ref())) {
+                (Some(own), _) => &declared[own.overrides],
+                (None, Some(held)) if held.values().all(Option::is_some) => continue,
+                // Another owner's hidden value may go by the same tag.
+                (None, _) => &all,
+            };
+            let last = state
+                .filter(|state| state.status == CellStatus::Current)
+                .and_then(|state| state.last_operation.as_deref());
+            let recorded = last.and_then(OperationId::parse).map(|id| id.record.versions).unwrap_or_default();
+            for tag in tags {
+                let held = recorded.get(tag).copied();
+                lowest.entry(*tag).and_modify(|lowest: &mut Option<u32>| *lowest = (*lowest).min(held)).or_insert(held);
             }
         }
         lowest.into_iter().filter_map(|(tag, version)| Some((tag, version?))).collect()

@@ -17,6 +17,8 @@ pub(super) struct Targets<'a> {
     pub disarms: BTreeSet<OuTarget>,
     /// No longer declared, but an unfiltered delete would reach a cell that stays.
     pub left_armed: Vec<OuTarget>,
+    /// No longer declared, but disarming is a delete, and the set is protected.
+    pub protected: Vec<OuTarget>,
     /// Without the management account, which AWS skips.
     members: BTreeMap<&'a OuId, Vec<AccountId>>,
 }
@@ -33,8 +35,15 @@ impl<'a> Targets<'a> {
         for account in directory.accounts.keys().filter(|account| Some(**account) != directory.management_account()) {
             directory.ancestors(*account).for_each(|ou| members.entry(ou).or_default().push(*account));
         }
-        let mut targets =
-            Self { input, armed, arms: BTreeSet::new(), disarms: BTreeSet::new(), left_armed: Vec::new(), members };
+        let mut targets = Self {
+            input,
+            armed,
+            arms: BTreeSet::new(),
+            disarms: BTreeSet::new(),
+            left_armed: Vec::new(),
+            protected: Vec::new(),
+            members,
+        };
         targets.choose_disarms(tasks);
         targets
     }
@@ -92,8 +101,14 @@ impl<'a> Targets<'a> {
         let parents: BTreeSet<_> =
             creating.filter_map(|(cell, declared)| Some((declared.ou.as_ref()?, &cell.region))).collect();
         for armed in stale {
+            // Below its own OUs, a guest takes only the targets that its cells leave: an empty one is someone else's.
+            if !desired.deletable.has_target(&armed.ou, &armed.region) && !going.contains(&armed) {
+                continue;
+            }
             if !staying.contains(&armed) {
-                if self.input.approval.is_none_or(|approval| approval.disarms.contains(&armed)) {
+                if desired.spec.protect && !going.contains(&armed) {
+                    self.protected.push(armed);
+                } else if self.input.approval.is_none_or(|approval| approval.disarms.contains(&armed)) {
                     self.disarms.insert(armed);
                 }
             } else if !parents.contains(&(&armed.ou, &armed.region))

@@ -9,7 +9,7 @@ use super::sequence::Sequence;
 use super::step::Part;
 use crate::words::{count, some_of};
 use crate::{
-    AccountId, Amount, Cause, Cell, CellAction, CellStatus, ConcurrencyMode, Notice, OuTarget, Preferences,
+    AccountId, Amount, Cause, Cell, CellAction, CellStatus, ConcurrencyMode, Notice, OuTarget, Plan, Preferences,
     RegionConcurrency, check,
 };
 
@@ -33,6 +33,7 @@ pub(super) fn collect(
         );
     }
     warnings.cells_left_alone();
+    warnings.idle_selections();
     warnings.removal();
     warnings.unknown_effects(preview);
     warnings.hidden_values(doubts);
@@ -43,6 +44,15 @@ pub(super) fn collect(
         .notices
         .extend(template.and_then(|template| check::template_warnings(&desired.spec.name, desired.model, template)));
     warnings.notices
+}
+
+/// A narrowed run that meets no cell would otherwise pass for one with nothing to do.
+pub fn nothing_selected(plan: &Plan) -> Option<Notice> {
+    let is_narrowed = !plan.options.accounts.is_empty() || !plan.options.regions.is_empty();
+    let first =
+        plan.stack_sets.first().filter(|_| is_narrowed && plan.stack_sets.iter().all(|set| set.cells.is_empty()))?;
+    let message = "--accounts and --regions match no cell of any set in the run".into();
+    Some(Notice { code: "selects_nothing".into(), subject: first.name.to_string(), message })
 }
 
 impl Warnings<'_> {
@@ -109,6 +119,21 @@ impl Warnings<'_> {
                 "management_account",
                 "the management account is left out: AWS deploys no service-managed stack to it".into(),
             );
+        }
+    }
+
+    /// These may be meant, or mistyped.
+    fn idle_selections(&mut self) {
+        let input = self.sequence.input;
+        let desired = input.desired;
+        for place in &desired.empty_tag_targets {
+            self.add("selects_nothing", format!("the account_tags of the target at {place} select no account"));
+        }
+        let cells = || desired.cells.keys().chain(input.observed.iter().flat_map(|observed| observed.cells.keys()));
+        for (hold, (area, _)) in desired.spec.holds.iter().zip(&desired.holds) {
+            if !cells().any(|cell| area.contains(cell)) {
+                self.add("selects_nothing", format!("the hold at {} matches no cell of the set", hold.place));
+            }
         }
     }
 
@@ -210,6 +235,13 @@ impl Warnings<'_> {
             self.add(
                 "target_left_armed",
                 format!("AWS keeps targeting {left}, since removing that target would delete cells that stay{effect}"),
+            );
+        }
+        if !targets.protected.is_empty() {
+            let left = list(targets.protected.iter().collect());
+            self.add(
+                "target_left_armed",
+                format!("AWS keeps targeting {left}, since removing that target is a delete, which `protect` forbids"),
             );
         }
         if !auto.enabled || spec.absent || input.desired.cells.is_empty() && input.desired.ou_targets.is_empty() {

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Input;
 use super::classify::Classified;
+use super::definition::Rollout;
 use crate::desired::Area;
-use crate::{AccountId, Cell, CellAction, Problem, Wave, partition};
+use crate::{AccountId, Cause, Cell, CellAction, CellStatus, Problem, Wave, partition};
 
 /// Sets each task's wave, and gives the declared waves with their cells.
-pub(super) fn assign(input: &Input<'_>, cells: &mut Classified<'_>) -> Result<Vec<Wave>, Problem> {
+pub(super) fn assign(input: &Input<'_>, rollout: Rollout, cells: &mut Classified<'_>) -> Result<Vec<Wave>, Problem> {
     let desired = input.desired;
     if input.options.no_waves || desired.waves.is_empty() {
         return Ok(Vec::new());
@@ -42,14 +43,31 @@ pub(super) fn assign(input: &Input<'_>, cells: &mut Classified<'_>) -> Result<Ve
     for task in &mut cells.tasks {
         task.wave = wave_of(if task.action == CellAction::Delete { &for_deletes } else { &for_deploys }, task.cell);
     }
-    let reached: BTreeSet<usize> = cells.tasks.iter().map(|task| task.wave).collect();
     let last_deployed = cells.tasks.iter().filter(|task| task.deploys()).map(|task| task.wave).max();
-    let put_off = cells.put_off.iter().map(|cell| wave_of(&for_deploys, cell));
-    cells.skipped_wave = put_off.filter(|wave| !reached.contains(wave) && Some(*wave) < last_deployed).min();
+    let mut gated: BTreeMap<usize, BTreeSet<&Cell>> = BTreeMap::new();
+    for task in cells.tasks.iter().filter(|task| task.deploys() || task.cause == Cause::InSync) {
+        gated.entry(task.wave).or_default().insert(task.cell);
+    }
+    // Cells that the run leaves alone still guard the waves after theirs, as long as they are on the definition.
+    let is_ours = |cell: &Cell| desired.owns_definition() || desired.cells.contains_key(cell);
+    let mut unfinished: BTreeSet<usize> = cells.put_off.iter().map(|cell| wave_of(&for_deploys, cell)).collect();
+    for cell in cells.bystanders.iter().filter(|cell| is_ours(cell)) {
+        let wave = wave_of(&for_deploys, cell);
+        let is_current =
+            rollout == Rollout::None && input.state(cell).is_some_and(|state| state.status == CellStatus::Current);
+        if is_current && Some(wave) < last_deployed {
+            gated.entry(wave).or_default().insert(cell);
+        } else if desired.spec.waves.get(wave).is_some_and(|spec| !spec.check.is_empty() || !spec.bake.is_zero()) {
+            unfinished.insert(wave);
+        }
+    }
+    let is_passed_by = |wave: &usize| Some(*wave) < last_deployed && !gated.contains_key(wave);
+    cells.skipped_wave = unfinished.into_iter().find(is_passed_by);
 
     let wave = |(index, spec): (usize, &crate::WaveSpec)| Wave {
         number: index + 1,
         rectangles: partition(cells.tasks.iter().filter(|task| task.wave == index).map(|task| task.cell)),
+        gated: partition(gated.get(&index).into_iter().flatten().copied()),
         bake_seconds: spec.bake.as_secs(),
         check: spec.check.clone(),
         tolerate: spec.tolerate,

@@ -13,8 +13,8 @@ pub use self::values::Outputs;
 use self::values::{ValueResolver, varies_by_account};
 use crate::desired::{Deletable, DesiredCell, DesiredSet, Precedence, WantedValues};
 use crate::{
-    AccountId, Cell, Directory, Options, OuId, OuTarget, PermissionModel, Problem, Problems, Reach, Region, SetName,
-    SetSpec, Target, ValueSpec, check,
+    AccountId, Cell, Directory, Options, OuId, OuRef, OuTarget, PermissionModel, Problem, Problems, Reach, Region,
+    SetName, SetSpec, Target, ValueSpec, check,
 };
 
 /// More cells than this are refused before they are spelled out. AWS's default quota is a tenth of it.
@@ -49,7 +49,7 @@ pub fn resolve(spec: &Arc<SetSpec>, context: Context<'_>) -> Result<DesiredSet, 
         cells: BTreeMap::new(),
         overrides: Vec::new(),
         ou_targets: BTreeMap::new(),
-        deletable: deletable(&spec.reach, &selections, directory),
+        deletable: deletable(&spec.reach, &selections, &mut selector),
         run: selector.area(&options.accounts, &[], &options.regions, "--accounts"),
         holds: Vec::new(),
         waves: spec
@@ -59,6 +59,14 @@ pub fn resolve(spec: &Arc<SetSpec>, context: Context<'_>) -> Result<DesiredSet, 
             .collect(),
         auto_deploy_after,
         management_account_left_out,
+        unknown_tags: std::mem::take(&mut selector.unknown_tags),
+        empty_tag_targets: spec
+            .targets
+            .iter()
+            .zip(&selections)
+            .filter(|(target, selection)| !target.account_tags.is_empty() && selection.accounts.is_empty())
+            .map(|(target, _)| target.place.clone())
+            .collect(),
     };
     for hold in &spec.holds {
         desired.holds.push((selector.area(&hold.accounts, &[], &hold.regions, &hold.place), hold.reason.clone()));
@@ -101,7 +109,7 @@ fn ou_targets(ous: &[OuId], regions: &[Region]) -> impl Iterator<Item = OuTarget
     ous.iter().flat_map(move |ou| regions.iter().map(|region| OuTarget { ou: ou.clone(), region: region.clone() }))
 }
 
-fn deletable(reach: &Reach, selections: &[Selection], directory: &Directory) -> Deletable {
+fn deletable(reach: &Reach, selections: &[Selection], selector: &mut Selector<'_>) -> Deletable {
     match reach {
         Reach::Everything => Deletable::Everything,
         Reach::Nothing => Deletable::Cells { cells: BTreeSet::new(), ou_targets: BTreeSet::new() },
@@ -112,8 +120,10 @@ fn deletable(reach: &Reach, selections: &[Selection], directory: &Directory) -> 
         Reach::Listed { targets, cells } => {
             let (mut cells, mut listed) = (cells.clone(), BTreeSet::new());
             for target in targets {
-                // What is gone from the organization selects nothing, so the selector's problems are dropped.
-                let Selection { accounts, ous } = Selector::new(directory).target(target);
+                // An OU that has been deleted selects nothing. Any other name must match, or an exclusion could be lost.
+                let mut target = target.clone();
+                target.ous.retain(|ou| !matches!(ou, OuRef::Id(id) if !selector.directory.has_ou(id)));
+                let Selection { accounts, ous } = selector.target(&target);
                 cells.extend(accounts.iter().flat_map(|id| target.regions.iter().map(|region| Cell::new(*id, region))));
                 listed.extend(ou_targets(&ous, &target.regions));
             }

@@ -14,11 +14,13 @@ pub struct Selection {
 pub struct Selector<'a> {
     pub directory: &'a Directory,
     pub problems: Vec<Problem>,
+    /// Keys of `account_tags` that none of their target's accounts has.
+    pub unknown_tags: BTreeSet<String>,
 }
 
 impl<'a> Selector<'a> {
     pub fn new(directory: &'a Directory) -> Self {
-        Self { directory, problems: Vec::new() }
+        Self { directory, problems: Vec::new(), unknown_tags: BTreeSet::new() }
     }
 
     fn keep<T>(&mut self, found: Result<T, Problem>, place: &str) -> Option<T> {
@@ -53,7 +55,10 @@ impl<'a> Selector<'a> {
 
     pub fn target(&mut self, target: &Target) -> Selection {
         let mut selection = self.candidates(target);
-        if !target.account_tags.is_empty() {
+        if !target.account_tags.is_empty() && !selection.accounts.is_empty() {
+            let tags = || selection.accounts.iter().filter_map(|id| self.directory.accounts.get(id)?.tags.as_ref());
+            let unknown = target.account_tags.keys().filter(|key| !tags().any(|tags| tags.contains_key(*key)));
+            self.unknown_tags.extend(unknown.cloned());
             selection.accounts.retain(|id| {
                 let Some(tags) = self.directory.accounts.get(id).and_then(|account| account.tags.as_ref()) else {
                     self.problems.push(not_in_organization(*id).at(&target.place));

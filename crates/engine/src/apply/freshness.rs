@@ -143,6 +143,8 @@ impl Rollout<'_> {
 
     /// Waits until the set is idle, reads it, and plans what is left of the approval.
     pub async fn plan_again(&mut self, with_directory: bool) -> Result<(), Stop> {
+        // The next step may be another, which must not be taken for a repeat of the unanswered one.
+        self.sequence += u32::from(self.unanswered.take().is_some());
         self.read_set(with_directory, true).await?;
         let options = &self.run.request.options;
         let observed = self.fleet.reading.observed.take();

@@ -7,26 +7,29 @@ use stackfleet_core::operation_id::Kind;
 use stackfleet_core::planner::Phase;
 use stackfleet_core::report::{Event, HaltKind};
 use stackfleet_core::words::count;
-use stackfleet_core::{Cause, Cell, CellAction, FORMAT_VERSION, OperationAction, Problem, Wave};
+use stackfleet_core::{Cell, CellAction, FORMAT_VERSION, OperationAction, Problem, Rectangle, Wave};
 
 use super::rollout::Rollout;
 use crate::Check;
 use crate::waiting::{RECENT_OPERATIONS, Stop};
 
 impl Rollout<'_> {
-    /// A percentage of what a halted delete has left is other cells than before, so its gate is passed before they go.
+    /// A percentage of what a halted delete has left is other cells than before, so the gates are passed before they go.
     pub async fn repeat_interrupted_gate(&mut self) -> Result<(), Stop> {
-        let last = self.history().find(|operation| operation.action != OperationAction::DetectDrift);
-        let was_deleting = last.and_then(|operation| Kind::of(&operation.id)) == Some(Kind::Delete);
+        let last = self
+            .history()
+            .filter_map(|operation| Kind::of(&operation.id))
+            .find(|kind| !matches!(kind, Kind::Drift | Kind::Setting));
+        let was_deleting = last == Some(Kind::Delete);
         let spec = &self.fleet.reading.spec;
-        let first_percentage = spec.waves.iter().position(|wave| wave.percent.is_some());
+        let last_percentage = spec.waves.iter().rposition(|wave| wave.percent.is_some());
         // While the deleted accounts are still declared, the percentage counts them and so stays put.
         let declared: BTreeSet<_> = self.fleet.desired.cells.keys().map(|cell| cell.account).collect();
         let deleted =
             self.plan.changes().filter(|group| group.action == CellAction::Delete).flat_map(|group| &group.rectangles);
         let loses_accounts =
             deleted.flat_map(|rectangle| &rectangle.accounts).any(|account| !declared.contains(account));
-        if let (true, true, Some(index)) = (was_deleting, loses_accounts, first_percentage) {
+        if let (true, true, Some(index)) = (was_deleting, loses_accounts, last_percentage) {
             for number in 1..=index + 1 {
                 self.pass_gate(Phase::Delete, number).await?;
             }
@@ -60,7 +63,8 @@ impl Rollout<'_> {
         if cells.is_empty() && !guards_deletes {
             return Ok(());
         }
-        if !wave.check.is_empty() || !self.steps.is_empty() {
+        let has_dependents = self.run.request.sets.iter().any(|set| set.dependencies().contains(self.name()));
+        if !wave.check.is_empty() || !self.steps.is_empty() || (has_dependents && phase == Phase::Deploy) {
             self.bake(phase, wave, &cells).await?;
         }
         if !wave.check.is_empty() {
@@ -71,19 +75,14 @@ impl Rollout<'_> {
 
     /// The wave's deleted cells, or those that should now be as declared.
     fn cells_to_check(&self, phase: Phase, wave: &Wave) -> Vec<Cell> {
-        let counts = |action, cause| match action {
-            CellAction::Delete => phase == Phase::Delete,
-            CellAction::None => phase == Phase::Deploy && cause == Cause::InSync,
-            CellAction::Create | CellAction::Update => phase == Phase::Deploy,
-        };
-        let groups = self.plan.cells.iter().filter(|group| counts(group.action, group.cause));
-        let in_wave: BTreeSet<Cell> = wave.rectangles.iter().flat_map(|rectangle| rectangle.cells()).collect();
-        let mut cells: Vec<Cell> = groups
-            .flat_map(|group| group.cells())
-            .filter(|cell| in_wave.contains(cell) && !self.failed.contains_key(cell))
-            .collect();
-        cells.sort_unstable();
-        cells
+        let cells_of =
+            |rectangles: &[Rectangle]| -> BTreeSet<Cell> { rectangles.iter().flat_map(Rectangle::cells).collect() };
+        let mut cells = cells_of(if phase == Phase::Deploy { &wave.gated } else { &wave.rectangles });
+        if phase == Phase::Delete {
+            let deletes = self.plan.changes().filter(|group| group.action == CellAction::Delete);
+            cells = deletes.flat_map(|group| group.cells()).filter(|cell| cells.contains(cell)).collect();
+        }
+        cells.into_iter().filter(|cell| !self.failed.contains_key(cell)).collect()
     }
 
     async fn bake(&self, phase: Phase, wave: &Wave, cells: &[Cell]) -> Result<(), Stop> {

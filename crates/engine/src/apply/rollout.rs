@@ -7,7 +7,7 @@ use stackfleet_core::budget::Budget;
 use stackfleet_core::operation_id::OperationId;
 use stackfleet_core::planner::{Phase, Step, definition_fingerprint};
 use stackfleet_core::report::{HaltKind, SetOutcome};
-use stackfleet_core::{Cell, Counts, Notice, OperationSummary, Problem, SetName, SetPlan};
+use stackfleet_core::{Cause, Cell, Counts, Notice, OperationSummary, Problem, SetName, SetPlan};
 use tokio::time::Instant;
 
 use crate::fleet::{Fleet, Run};
@@ -31,6 +31,8 @@ pub(super) struct Rollout<'a> {
     /// The operations that this run has seen to their end, oldest first.
     pub own_operations: Vec<OperationSummary>,
     pub sequence: u32,
+    /// The id of a call that may or may not have reached AWS.
+    pub unanswered: Option<String>,
     pub directory_read: Instant,
     pub failed: BTreeMap<Cell, String>,
     pub failures_by_wave: BTreeMap<usize, usize>,
@@ -64,6 +66,7 @@ impl<'a> Rollout<'a> {
             failed: BTreeMap::new(),
             failures_by_wave: BTreeMap::new(),
             last_wave: None,
+            unanswered: None,
             outcome: SetOutcome {
                 name: plan.name.clone(),
                 stack_set_id: plan.stack_set_id.clone(),
@@ -104,7 +107,9 @@ impl<'a> Rollout<'a> {
             };
             self.halt_on(result);
         }
-        if phase == Phase::Deploy && !self.plan.operations.is_empty() {
+        let has_work =
+            !self.plan.operations.is_empty() || self.plan.cells.iter().any(|group| group.cause == Cause::NotApproved);
+        if phase == Phase::Deploy && has_work {
             let result = self.confirm().await;
             self.halt_on(result);
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use stackfleet_core::call::{Call, DefinitionCall, NewSet, TemplateCall};
 use stackfleet_core::operation_id::{Kind, OperationId};
@@ -9,7 +10,6 @@ use stackfleet_core::planner::{Part, Step, Work};
 use stackfleet_core::report::{Event, HaltKind, OperationRecord};
 use stackfleet_core::words::count;
 use stackfleet_core::{OperationStatus, OperationSummary, Problem, Problems};
-use tokio::time::Instant;
 
 use super::rollout::Rollout;
 use crate::cloud::{CloudError, CloudResult, ErrorKind};
@@ -25,6 +25,13 @@ const WAITS: u32 = 360;
 impl Rollout<'_> {
     /// Makes the step, or plans again. `setbacks` counts the attempts in a row that AWS has turned down.
     pub async fn attempt(&mut self, index: usize, setbacks: &mut u32) -> Result<(), Stop> {
+        if let Some(id) = self.unanswered.clone() {
+            match self.engine.cloud.describe_operation(self.name().as_str(), &id).await {
+                Ok(Some(_)) => return self.follow(index, Some(id), setbacks).await,
+                Ok(None) => {}
+                Err(error) => return self.recover(error, &id, setbacks).await,
+            }
+        }
         self.engine.check_interrupted()?;
         if !self.is_fresh(index).await? {
             return Ok(());
@@ -39,19 +46,29 @@ impl Rollout<'_> {
         }
         .to_string();
         let work = step.work.clone().map_err(|lacks| Problems(lacks.iter().map(Problem::from).collect()))?;
-        let began = Instant::now();
+
         let started = match work {
             Work::CreateSet(set) => self.create_set(set, &id).await.map(|()| None),
             Work::DeleteSet => self.delete_set().await.map(|()| None),
             Work::Operation(call) => self.start_operation(&step, call, &id).await.map(Some),
         };
-        let id = match started {
-            Ok(id) => id,
-            Err(error) => return self.recover(error, &id, setbacks).await,
-        };
+        match started {
+            Ok(id) => self.follow(index, id, setbacks).await,
+            Err(error) => {
+                if error.kind == ErrorKind::NoAnswer && matches!(step.work, Ok(Work::Operation(_))) {
+                    self.unanswered = Some(id.clone());
+                }
+                self.recover(error, &id, setbacks).await
+            }
+        }
+    }
+
+    /// AWS has taken the step; `id` names its operation, if it has one.
+    async fn follow(&mut self, index: usize, id: Option<String>, setbacks: &mut u32) -> Result<(), Stop> {
+        self.unanswered = None;
         *setbacks = 0;
         self.sequence += 1;
-        self.steps.remove(index);
+        let step = self.steps.remove(index);
         self.approval.started(&step);
         if matches!(step.part, Some(Part::Creation | Part::Definition | Part::Deletion)) {
             self.expected_definition = None;
@@ -70,7 +87,7 @@ impl Rollout<'_> {
                     wave: None,
                     totals: BTreeMap::new(),
                 });
-                self.engine.emit(Event::Finished { set, api, status, failed: 0, elapsed: began.elapsed() });
+                self.engine.emit(Event::Finished { set, api, status, failed: 0, elapsed: Duration::ZERO });
                 Ok(())
             }
         }

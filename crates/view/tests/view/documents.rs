@@ -100,7 +100,7 @@ pub fn eventful_plan() -> Plan {
     logs.left_outdated = 16;
     logs.arms = from(json!([{"ou": "ou-ab12-sandbox1", "region": "us-east-1"}]));
     logs.waves = from(
-        json!([{"number": 1, "rectangles": [], "bake_seconds": 300, "check": ["./smoke.sh", "a b"], "tolerate": 0}]),
+        json!([{"number": 1, "rectangles": [], "gated": [], "bake_seconds": 300, "check": ["./smoke.sh", "a b"], "tolerate": 0}]),
     );
     logs.definition_changes = from(json!([{"field": "template", "new": "Resources differ"},
         {"field": "parameters.Days", "old": "30", "new": "365"}]));
@@ -144,7 +144,14 @@ pub fn sprawling_set(name: &str) -> SetPlan {
             operation.overrides = (cause != Cause::Undeclared).then(|| from(json!({"Budget": number.to_string()})));
         }
     }
-    let wave = |number| Wave { number, rectangles: Vec::new(), bake_seconds: 600, check: Vec::new(), tolerate: 1 };
+    let wave = |number| Wave {
+        number,
+        rectangles: Vec::new(),
+        gated: Vec::new(),
+        bake_seconds: 600,
+        check: Vec::new(),
+        tolerate: 1,
+    };
     set.waves = (1..5).map(wave).collect();
     let cell = rectangle(200..201, 4..5);
     set.resource_changes = (0..500).map(|number| replaced_bucket(&format!("Bucket{number}"), &cell)).collect();
