@@ -1,0 +1,70 @@
+//! Measures stackfleet and prints Markdown tables. scripts/bench builds and runs it; docs/performance.md has the method.
+
+mod changes;
+mod fleet;
+mod listing;
+mod pager;
+mod planner;
+mod process;
+mod rig;
+mod scale;
+mod table;
+mod templates;
+mod terraform;
+
+use std::process::ExitCode;
+
+use clap::{Parser, ValueEnum};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Measures the `stackfleet` binary that lies beside this program
+#[derive(Parser)]
+#[command(bin_name = "scripts/bench")]
+struct Args {
+    /// What to measure; all of it by default
+    sections: Vec<Section>,
+    /// The accounts of the large fleet, each in 20 regions
+    #[arg(long, default_value_t = 5000, value_parser = clap::value_parser!(u16).range(100..=5000))]
+    accounts: u16,
+    /// Compare with OpenTofu instead of Terraform
+    #[arg(long)]
+    opentofu: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Section {
+    /// Eleven changes to a 200 x 15 grid, by stackfleet and by Terraform
+    Changes,
+    /// Planning alone, in process
+    Planner,
+    /// The whole process on the large fleet: time, memory and calls
+    Scale,
+    /// Listing under latency and throttling
+    Listing,
+    /// The change preview, alone and through the planner
+    Preview,
+}
+
+fn main() -> ExitCode {
+    let result = if process::is_launcher() { process::launch() } else { run(&Args::parse()) };
+    if let Err(error) = result {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn run(args: &Args) -> Result {
+    let accounts = usize::from(args.accounts);
+    for section in if args.sections.is_empty() { Section::value_variants() } else { &args.sections } {
+        match section {
+            Section::Changes => changes::run(if args.opentofu { "tofu" } else { "terraform" })?,
+            Section::Planner => planner::run(accounts)?,
+            Section::Scale => scale::run(accounts)?,
+            Section::Listing => listing::run(accounts)?,
+            Section::Preview => planner::run_preview(accounts)?,
+        }
+    }
+    Ok(())
+}

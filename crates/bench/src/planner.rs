@@ -1,0 +1,226 @@
+//! Planning alone: resolving a declaration to cells and planning them against a reading that is already in memory.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use stackfleet_core::desired::{DesiredSet, WantedValues};
+use stackfleet_core::resolve::{Context, resolve};
+use stackfleet_core::{
+    Account, Admin, CellStatus, Detail, Directory, Drift, Identity, ObservedCell, ObservedDefinition, ObservedSet,
+    Options, Organization, Ou, OuId, PermissionModel, SetPlan, SetSpec, TemplateSource, Values, planner,
+};
+use stackfleet_manifest::{Inputs, Manifest};
+use stackfleet_sim::MANAGEMENT_ACCOUNT;
+use stackfleet_template::Schemas;
+use stackfleet_testkit::repository_root;
+
+use crate::fleet::{self, Fleet, REGIONS_PER_ACCOUNT, write_manifest};
+use crate::table::{self, number};
+use crate::{Result, templates};
+
+const RUNS: usize = 5;
+
+#[derive(Clone, Copy)]
+enum Shape {
+    Listed,
+    ByOu,
+    OverrideForEachAccount,
+}
+
+const SHAPES: [(Shape, &str); 3] = [
+    (Shape::Listed, "Self-managed"),
+    (Shape::ByOu, "Service-managed, by OU"),
+    (Shape::OverrideForEachAccount, "An override for each account"),
+];
+
+#[derive(Clone, Copy)]
+enum Change {
+    Nothing,
+    Create,
+    Template,
+}
+
+const CHANGES: [(Change, &str); 3] =
+    [(Change::Nothing, "No change"), (Change::Create, "First create"), (Change::Template, "Template edit")];
+
+pub fn run(accounts: usize) -> Result {
+    let [small, large] =
+        [accounts / 10, accounts].map(|count| format!("{} cells", number(count * REGIONS_PER_ACCOUNT)));
+    table::begin("Planning alone", &["Fleet", "Plan", "Steps", &small, &large, "Growth"]);
+    for (shape, shape_name) in SHAPES {
+        for (change, change_name) in CHANGES {
+            let (small, _) = time_plan(shape, change, accounts / 10, templates::small)?;
+            let (large, plan) = time_plan(shape, change, accounts, templates::small)?;
+            table::row(&[
+                shape_name.to_owned(),
+                change_name.to_owned(),
+                number(plan.operations.len()),
+                table::time(small),
+                table::time(large),
+                table::ratio(large, small),
+            ]);
+        }
+    }
+    Ok(())
+}
+
+pub fn run_preview(accounts: usize) -> Result {
+    let cells = accounts * REGIONS_PER_ACCOUNT;
+    let title = format!("Planning an edit of {} resources over {} cells", templates::LARGE_RESOURCES, number(cells));
+    table::begin(&title, &["Fleet", "Time"]);
+    for (shape, name) in SHAPES {
+        let (time, plan) = time_plan(shape, Change::Template, accounts, templates::large)?;
+        let previewed: usize = plan.resource_changes.iter().map(|change| change.instances).sum();
+        if previewed != cells * templates::LARGE_RESOURCES {
+            return Err(format!("the preview holds {previewed} changed resources, which is not all of them").into());
+        }
+        table::row(&[name.to_owned(), table::time(time)]);
+    }
+    println!("\n## The preview alone, over 100,000 cells\n\n```");
+    let mut cargo = Command::new("cargo");
+    cargo.args(["bench", "--quiet", "--workspace", "--bench", "preview"]).current_dir(repository_root());
+    let status = cargo.status()?;
+    println!("```");
+    if status.success() { Ok(()) } else { Err("the preview's own benchmark failed".into()) }
+}
+
+fn time_plan(
+    shape: Shape,
+    change: Change,
+    accounts: usize,
+    template: fn(usize) -> String,
+) -> Result<(Duration, SetPlan)> {
+    let held = Declaration::new(shape, accounts, template(0))?;
+    let cells = accounts * REGIONS_PER_ACCOUNT;
+    let (observed, declared, created_and_updated) = match change {
+        Change::Nothing => (Some(held.as_deployed()?), held, (0, 0)),
+        Change::Create => (None, held, (cells, 0)),
+        Change::Template => (Some(held.as_deployed()?), Declaration::new(shape, accounts, template(1))?, (0, cells)),
+    };
+    let timed = || {
+        let start = Instant::now();
+        let plan = declared.plan(observed.as_ref())?;
+        Ok((start.elapsed(), plan))
+    };
+    let (time, plan) = table::median(RUNS, timed, |(time, _)| *time)?;
+    if (plan.instances.create, plan.instances.update) != created_and_updated || plan.instances.delete > 0 {
+        return Err(format!("the plan is not the one meant: {:?}", plan.instances).into());
+    }
+    Ok((time, plan))
+}
+
+struct Declaration {
+    spec: Arc<SetSpec>,
+    admin: Admin,
+    directory: Directory,
+}
+
+impl Declaration {
+    fn new(shape: Shape, accounts: usize, template: String) -> Result<Self> {
+        let mut fleet = Fleet { template, ..Fleet::uneven(accounts) };
+        let mut directory = Directory::default();
+        match shape {
+            Shape::Listed => {}
+            Shape::ByOu => directory = group_into_ous(&mut fleet)?,
+            Shape::OverrideForEachAccount => {
+                let footprints = fleet.targets.iter_mut().filter(|target| target.overrides.is_empty());
+                footprints.for_each(|target| target.overrides = fleet::values("Owner", "team-${account.id}"));
+            }
+        }
+        let project = tempfile::tempdir()?;
+        let request = Manifest::load(&write_manifest(project.path(), &[fleet])?, &Inputs::default())?.request;
+        let spec = request.sets.into_iter().next().ok_or("the manifest declares no set")?;
+        Ok(Self { spec: Arc::new(spec), admin: request.admin, directory })
+    }
+
+    fn resolve(&self) -> Result<DesiredSet> {
+        let definition = self.spec.definition.as_ref().ok_or("the set has no definition")?;
+        let TemplateSource::Body(template) = &definition.template else { return Err("the set has no template".into()) };
+        let context = Context {
+            template: Some(template.clone()),
+            model: definition.permission_model.unwrap_or_default(),
+            directory: &self.directory,
+            outputs: &BTreeMap::new(),
+            auto_deploy_after: BTreeMap::new(),
+            options: &Options::default(),
+        };
+        Ok(resolve(&self.spec, context)?)
+    }
+
+    fn plan(&self, observed: Option<&ObservedSet>) -> Result<SetPlan> {
+        let input = planner::Input {
+            desired: &self.resolve()?,
+            observed,
+            directory: &self.directory,
+            identity: &Identity { account: MANAGEMENT_ACCOUNT.parse()?, partition: "aws".to_owned() },
+            admin: &self.admin,
+            options: &Options::default(),
+            schemas: &Schemas::bundled(),
+            approval: None,
+        };
+        Ok(planner::plan(&input)?.plan)
+    }
+
+    /// What reading AWS gives once this has been applied.
+    fn as_deployed(&self) -> Result<ObservedSet> {
+        let desired = self.resolve()?;
+        let template = desired.template.clone().ok_or("the set has no template")?;
+        let read_back = |wanted: &WantedValues| -> Arc<Values> {
+            Arc::new(wanted.iter().map(|(key, value)| (key.clone(), value.visible().map(String::from))).collect())
+        };
+        let overrides: Vec<_> = desired.overrides.iter().map(read_back).collect();
+        let operation: Arc<str> = "earlier".into();
+        let cells = desired.cells.iter().map(|(cell, declared)| {
+            let state = ObservedCell {
+                status: CellStatus::Current,
+                detail: Detail::Succeeded,
+                reason: None,
+                stack_id: Some(
+                    format!("arn:aws:cloudformation:{}:{}:stack/baseline", cell.region, cell.account).into(),
+                ),
+                ou: declared.ou.clone(),
+                last_operation: Some(operation.clone()),
+                drift: Drift::NotChecked,
+                overrides: Some(overrides[declared.overrides].clone()),
+            };
+            (cell.clone(), state)
+        });
+        let defaults = template.parameters().iter().map(|(key, parameter)| (key.clone(), parameter.default.clone()));
+        let definition = ObservedDefinition {
+            id: "baseline:1".to_owned(),
+            template_body: template.body().to_owned(),
+            parameters: defaults.collect(),
+            permission_model: desired.model,
+            execution_role_name: (desired.model == PermissionModel::SelfManaged)
+                .then(|| planner::DEFAULT_EXECUTION_ROLE.to_owned()),
+            ..ObservedDefinition::default()
+        };
+        Ok(ObservedSet {
+            definition,
+            template: Some(template),
+            cells: cells.collect(),
+            armed: desired.ou_targets.keys().cloned().collect(),
+            history: Vec::new(),
+        })
+    }
+}
+
+/// Puts each group of accounts that share their regions into an OU, and targets that instead.
+fn group_into_ous(fleet: &mut Fleet) -> Result<Directory> {
+    let root: OuId = "r-ab12".parse()?;
+    let organization = Organization { id: "o-benchmark0".to_owned(), management_account: MANAGEMENT_ACCOUNT.parse()? };
+    let mut directory =
+        Directory { organization: Some(organization), root: Some(root.clone()), ..Directory::default() };
+    for (index, target) in fleet.targets.iter_mut().filter(|target| target.overrides.is_empty()).enumerate() {
+        let ou: OuId = format!("ou-ab12-{index:08}").parse()?;
+        directory.ous.insert(ou.clone(), Ou { name: Some(format!("Group{index}")), parent: root.clone() });
+        target.ous.push(ou.to_string());
+        for id in std::mem::take(&mut target.accounts) {
+            let account = Account { name: format!("account-{id}"), active: true, parent: Some(ou.clone()), tags: None };
+            directory.accounts.insert(id.parse()?, account);
+        }
+    }
+    Ok(directory)
+}

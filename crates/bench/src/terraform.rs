@@ -1,0 +1,82 @@
+//! A grid as Terraform or OpenTofu declares it with hashicorp/aws.
+
+use std::process::Command;
+
+use serde_json::json;
+use stackfleet_testkit::{REGION, aws_provider_mirror, tool};
+use tempfile::TempDir;
+
+use crate::Result;
+use crate::fleet::Fleet;
+use crate::rig::{Cost, Rig};
+
+pub struct Terraform<'a> {
+    rig: &'a Rig,
+    program: &'a str,
+    directory: TempDir,
+}
+
+impl<'a> Terraform<'a> {
+    pub fn init(rig: &'a Rig, program: &'a str, fleet: &Fleet) -> Result<Self> {
+        let terraform = Self { rig, program, directory: TempDir::new()? };
+        // An empty configuration, so that the user's own has no effect.
+        std::fs::write(terraform.directory.path().join("cli.tfrc"), "")?;
+        terraform.write(fleet)?;
+        rig.run(terraform.command("init").arg("-plugin-dir").arg(aws_provider_mirror()), 0)?;
+        Ok(terraform)
+    }
+
+    pub fn apply(&self, fleet: &Fleet) -> Result<Cost> {
+        self.write(fleet)?;
+        self.rig.run(self.command("apply").arg("-auto-approve"), 0)
+    }
+
+    fn command(&self, verb: &str) -> Command {
+        let mut command = self.rig.server.command(tool(self.program));
+        command.args([verb, "-input=false", "-no-color"]).current_dir(self.directory.path());
+        command.env("TF_CLI_CONFIG_FILE", self.directory.path().join("cli.tfrc"));
+        command
+    }
+
+    /// One resource holds the whole grid: each aws_cloudformation_stack_instances reads all of its set's instances, so two
+    /// would undo each other.
+    fn write(&self, fleet: &Fleet) -> Result {
+        let [target] = &fleet.targets[..] else { return Err("Terraform's fleet must be one grid".into()) };
+        let preferences = json!({
+            "max_concurrent_count": fleet.concurrency,
+            "failure_tolerance_count": fleet.concurrency - 1,
+            "region_concurrency_type": "PARALLEL",
+        });
+        let administrator = self.rig.server.management_account();
+        let configuration = json!({
+            "terraform": {"required_providers": {"aws": {"source": "registry.terraform.io/hashicorp/aws"}}},
+            "provider": {"aws": {
+                "region": REGION,
+                "skip_credentials_validation": true,
+                "skip_requesting_account_id": true,
+                "skip_metadata_api_check": true,
+            }},
+            "resource": {
+                "aws_cloudformation_stack_set": {"fleet": {
+                    "name": fleet.name,
+                    "template_body": "${file(\"template.yaml\")}",
+                    // These two spell out AWS's defaults, which the provider would otherwise see as changes on every run.
+                    "parameters": {"Level": "basic", "Retention": "30", "Owner": "platform"},
+                    "administration_role_arn":
+                        format!("arn:aws:iam::{administrator}:role/AWSCloudFormationStackSetAdministrationRole"),
+                    "operation_preferences": preferences,
+                }},
+                "aws_cloudformation_stack_instances": {"fleet": {
+                    "stack_set_name": "${aws_cloudformation_stack_set.fleet.name}",
+                    // Version 6.46.0 ignores the top-level `accounts` on create.
+                    "deployment_targets": {"accounts": target.accounts},
+                    "regions": target.regions,
+                    "parameter_overrides": target.overrides,
+                    "operation_preferences": preferences,
+                }},
+            },
+        });
+        std::fs::write(self.directory.path().join("template.yaml"), &fleet.template)?;
+        Ok(std::fs::write(self.directory.path().join("main.tf.json"), configuration.to_string())?)
+    }
+}
