@@ -10,7 +10,6 @@ use crate::{Result, templates};
 
 const ACCOUNTS: usize = 200;
 const FIRST_REGIONS: usize = 15;
-const NO_CHANGE_RUNS: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Change {
@@ -83,24 +82,25 @@ pub fn run(program: &str) -> Result {
             "Rollout (simulated)",
             "Wall time",
             "Of it, paused after writes",
+            "CPU time",
             "Ends as declared",
         ],
     );
     let mut speedup = String::new();
     for (change, name, fewest) in CHANGES {
-        let runs = if change == Change::Nothing { NO_CHANGE_RUNS } else { 1 };
-        let wall = |cost: &Cost| cost.usage.wall;
         change.make(&mut ours, &rig.server)?;
-        let our_cost = table::median(runs, || rig.apply(std::slice::from_ref(&ours)), wall)?;
+        let our_cost = rig.apply(std::slice::from_ref(&ours))?;
         report(format!("{name} ({})", number(fewest)), "stackfleet", &our_cost, repair(&rig, &ours)?);
         change.make(&mut theirs, &rig.server)?;
-        let their_cost = table::median(runs, || terraform.apply(&theirs), wall)?;
+        let their_cost = terraform.apply(&theirs)?;
         report(String::new(), program, &their_cost, repair(&rig, &theirs)?);
         if change == Change::Nothing {
-            speedup = table::ratio(wall(&their_cost), wall(&our_cost));
+            let (theirs, ours) = (their_cost.usage, our_cost.usage);
+            let (wall, cpu) = (table::ratio(theirs.wall, ours.wall), table::ratio(theirs.cpu, ours.cpu));
+            speedup = format!("{wall} the wall time and {cpu} the CPU time");
         }
     }
-    println!("\nA run with no change takes {program} {speedup} as long.");
+    println!("\nA run with no change takes {program} {speedup}.");
     Ok(())
 }
 
@@ -129,6 +129,7 @@ fn report(change: String, tool: &str, cost: &Cost, wrong_cells: usize) {
         table::time(cost.rollout),
         table::time(cost.usage.wall),
         table::time(cost.paused),
+        table::time(cost.usage.cpu),
         if wrong_cells == 0 { "yes".to_owned() } else { format!("**no**: {} wrong", number(wrong_cells)) },
     ]);
 }

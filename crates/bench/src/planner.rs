@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use cpu_time::ThreadTime;
 use stackfleet_core::desired::{DesiredSet, WantedValues};
 use stackfleet_core::resolve::{Context, resolve};
 use stackfleet_core::{
@@ -48,7 +49,7 @@ const CHANGES: [(Change, &str); 3] =
 pub fn run(accounts: usize) -> Result {
     let [small, large] =
         [accounts / 10, accounts].map(|count| format!("{} cells", number(count * REGIONS_PER_ACCOUNT)));
-    table::begin("Planning alone", &["Fleet", "Plan", "Steps", &small, &large, "Growth"]);
+    table::begin("Planning alone, in CPU time", &["Fleet", "Plan", "Steps", &small, &large, "Growth"]);
     for (shape, shape_name) in SHAPES {
         for (change, change_name) in CHANGES {
             let (small, _) = time_plan(shape, change, accounts / 10, templates::small)?;
@@ -69,7 +70,7 @@ pub fn run(accounts: usize) -> Result {
 pub fn run_preview(accounts: usize) -> Result {
     let cells = accounts * REGIONS_PER_ACCOUNT;
     let title = format!("Planning an edit of {} resources over {} cells", templates::LARGE_RESOURCES, number(cells));
-    table::begin(&title, &["Fleet", "Time"]);
+    table::begin(&title, &["Fleet", "CPU time"]);
     for (shape, name) in SHAPES {
         let (time, plan) = time_plan(shape, Change::Template, accounts, templates::large)?;
         let previewed: usize = plan.resource_changes.iter().map(|change| change.instances).sum();
@@ -100,9 +101,9 @@ fn time_plan(
         Change::Template => (Some(held.as_deployed()?), Declaration::new(shape, accounts, template(1))?, (0, cells)),
     };
     let timed = || {
-        let start = Instant::now();
+        let start = ThreadTime::try_now()?;
         let plan = declared.plan(observed.as_ref())?;
-        Ok((start.elapsed(), plan))
+        Ok((start.try_elapsed()?, plan))
     };
     let (time, plan) = table::median(RUNS, timed, |(time, _)| *time)?;
     if (plan.instances.create, plan.instances.update) != created_and_updated || plan.instances.delete > 0 {
