@@ -28,7 +28,8 @@ impl<'a> Terraform<'a> {
 
     pub fn apply(&self, fleet: &Fleet) -> Result<Cost> {
         self.write(fleet)?;
-        self.rig.run(self.command("apply").arg("-auto-approve"), 0)
+        // With -json it draws no difference of the thousands of instance summaries in its state.
+        self.rig.run(self.command("apply").args(["-auto-approve", "-json"]), 0)
     }
 
     fn command(&self, verb: &str) -> Command {
