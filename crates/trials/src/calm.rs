@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use stackfleet_core::guard::Consent;
 use stackfleet_core::report::Outcome;
-use stackfleet_core::{Api, Options, Plan};
+use stackfleet_core::{Api, Cause, Options, Plan};
 use stackfleet_engine::{Engine, Prepared};
 use stackfleet_sim::{CellStatus, Deployment, DeploymentKind, Origin};
 
@@ -100,14 +100,13 @@ fn operation_bound(expected: &Expectation, cells: &BTreeSet<Key>) -> usize {
 
 /// Every owner's cells are as declared, in what is really deployed, and its next plan is empty however it reads.
 pub async fn assert_settled(world: &mut World) {
-    if world.owners.len() > 1 && world.definition.service_managed {
-        // The guest's last cell may have been all that kept a target of the host's armed.
+    if world.owners.len() > 1 {
+        // A guest's deletes can change which OUs are armed, and it leaves the host any cell that either may have cancelled.
         let (plan, _) = apply(world, 0, options()).await;
         assert!(
-            plan.stack_sets[0]
-                .operations
-                .iter()
-                .all(|operation| operation.api == Api::DeleteStackInstances && operation.instances == 0)
+            plan.stack_sets[0].changes().all(|group| group.cause == Cause::Outdated),
+            "{:?}",
+            plan.stack_sets[0].operations
         );
     }
     world.sim.clear_logs();

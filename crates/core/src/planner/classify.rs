@@ -7,7 +7,7 @@ use super::Input;
 use super::definition::Rollout;
 use super::overrides::{Comparer, Comparison};
 use crate::operation_id::Kind;
-use crate::{Cause, Cell, CellAction, CellStatus, Detail, ObservedCell, OperationStatus};
+use crate::{Cause, Cell, CellAction, CellStatus, Detail, ObservedCell, OperationAction, OperationStatus};
 
 /// A cell in scope.
 pub(super) struct Task<'a> {
@@ -188,16 +188,23 @@ fn awaits_definition(input: &Input<'_>, state: &ObservedCell) -> bool {
     }
 }
 
-/// A cancelled cell may keep the id of an earlier operation, so the id's kind alone does not tell.
+/// A cancelled cell may keep the id of an earlier operation, so any operation since may have cancelled it. It is taken for
+/// a create or update of overrides only if nothing else could have.
 fn was_cancelled_by_put(input: &Input<'_>, state: &ObservedCell) -> bool {
+    let mut put_ended_early = false;
     for entry in input.observed.iter().flat_map(|observed| &observed.history) {
-        let kind = Kind::of(&entry.id);
-        if state.last_operation.as_deref() == Some(&entry.id) {
-            return kind == Some(Kind::Put) && entry.status != OperationStatus::Succeeded;
+        let is_own = state.last_operation.as_deref() == Some(&entry.id);
+        let may_have_cancelled =
+            entry.status != OperationStatus::Succeeded && entry.action != OperationAction::DetectDrift;
+        match Kind::of(&entry.id) {
+            Some(Kind::Put) => put_ended_early |= may_have_cancelled,
+            Some(kind) if kind.is_definition() && !is_own => return false,
+            _ if may_have_cancelled => return false,
+            _ => {}
         }
-        if kind.is_some_and(Kind::is_definition) {
-            return false;
+        if is_own {
+            break;
         }
     }
-    false
+    put_ended_early
 }

@@ -1,6 +1,6 @@
 //! From each cell's fate to the steps that bring it about, in order.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Input;
 use super::address::Block;
@@ -12,7 +12,7 @@ use crate::call::Call;
 use crate::desired::{WantedValues, versions};
 use crate::operation_id::{Claim, Kind, Level, OperationId, Record, VersionTag, Versions};
 use crate::words::{count, number};
-use crate::{Api, Cause, Cell, CellStatus, Problem};
+use crate::{AccountId, Api, Cause, Cell, CellStatus, Problem};
 
 pub(super) struct Sequence<'a> {
     pub input: &'a Input<'a>,
@@ -25,6 +25,11 @@ pub(super) struct Sequence<'a> {
     pub versions: Versions,
     /// The definition changes, and no cell may carry it.
     pub lacks_carrier: bool,
+    /// Steps look up each of their cells several times, and a search of all the tasks would be most of their cost.
+    tasks_of: HashMap<AccountId, &'a [Task<'a>]>,
+    /// The versioned values in each of the declared sets of overrides, and in any of them.
+    declared_tags: Vec<Vec<VersionTag>>,
+    all_tags: Vec<VersionTag>,
 }
 
 impl<'a> Sequence<'a> {
@@ -34,9 +39,22 @@ impl<'a> Sequence<'a> {
         cells: &'a Classified<'a>,
         has_waves: bool,
     ) -> Self {
-        let targets = Targets::new(input, &cells.tasks);
-        let versions = definition.parameters.versions_before.clone();
-        Self { input, definition, cells, targets, has_waves, steps: Vec::new(), versions, lacks_carrier: false }
+        let by_account = cells.tasks.chunk_by(|a, b| a.cell.account == b.cell.account);
+        let tags_of = |wanted: &WantedValues| versions(wanted, Level::Override).map(|(tag, _)| tag).collect();
+        let declared_tags: Vec<Vec<VersionTag>> = input.desired.overrides.iter().map(tags_of).collect();
+        Self {
+            input,
+            definition,
+            cells,
+            targets: Targets::new(input, &cells.tasks),
+            has_waves,
+            steps: Vec::new(),
+            versions: definition.parameters.versions_before.clone(),
+            lacks_carrier: false,
+            tasks_of: by_account.map(|tasks| (tasks[0].cell.account, tasks)).collect(),
+            all_tags: BTreeSet::from_iter(declared_tags.iter().flatten().copied()).into_iter().collect(),
+            declared_tags,
+        }
     }
 
     pub fn build(&mut self) -> Result<(), Problem> {
@@ -87,8 +105,8 @@ impl<'a> Sequence<'a> {
     }
 
     pub fn task(&self, cell: &Cell) -> Option<&'a Task<'a>> {
-        let tasks = &self.cells.tasks;
-        tasks.get(tasks.binary_search_by(|task| task.cell.cmp(cell)).ok()?)
+        let tasks = *self.tasks_of.get(&cell.account)?;
+        tasks.get(tasks.binary_search_by(|task| task.cell.region.cmp(&cell.region)).ok()?)
     }
 
     /// The cells that an untargeted operation may reach.
@@ -119,19 +137,14 @@ impl<'a> Sequence<'a> {
     /// For each versioned override that these cells declare, the lowest version among them, if all are known.
     pub fn held_versions<'c>(&self, cells: impl Iterator<Item = &'c Cell>) -> Versions {
         let desired = self.input.desired;
-        let tags_of = |wanted: &WantedValues| -> Vec<VersionTag> {
-            versions(wanted, Level::Override).map(|(tag, _)| tag).collect()
-        };
-        let declared: Vec<Vec<VersionTag>> = desired.overrides.iter().map(tags_of).collect();
-        let all: Vec<VersionTag> = BTreeSet::from_iter(declared.iter().flatten().copied()).into_iter().collect();
         let mut lowest = BTreeMap::new();
-        for cell in cells.take_while(|_| !all.is_empty()) {
+        for cell in cells.take_while(|_| !self.all_tags.is_empty()) {
             let state = self.input.state(cell);
             let tags = match (desired.cells.get(cell), state.and_then(|state| state.overrides.as_ref())) {
-                (Some(own), _) => &declared[own.overrides],
+                (Some(own), _) => &self.declared_tags[own.overrides],
                 (None, Some(held)) if held.values().all(Option::is_some) => continue,
                 // Another owner's hidden value may go by the same tag.
-                (None, _) => &all,
+                (None, _) => &self.all_tags,
             };
             let last = state
                 .filter(|state| state.status == CellStatus::Current)
