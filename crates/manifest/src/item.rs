@@ -134,7 +134,9 @@ impl Text {
         match self.parts.last_mut() {
             Some(Part::Literal(last)) => last.push_str(text),
             _ if text.is_empty() => {}
-            _ => self.parts.push(Part::Literal(text.into())),
+            // Nearly every text has one part, and a first push would make room for four.
+            None => self.parts = vec![Part::Literal(text.into())],
+            Some(_) => self.parts.push(Part::Literal(text.into())),
         }
     }
 

@@ -151,7 +151,8 @@ pub static SET: Section = Section {
         optional("waves", Kind::List(&Kind::Section(&WAVE)),
             "The stages of a rollout. Whatever they leave follows as the last wave."),
         optional("retain_stacks", Kind::Boolean, "Keeps the stacks of removed cells. Default `false`."),
-        optional("protect", Kind::Boolean, "Refuses any delete. Default `false`."),
+        optional("protect", Kind::Boolean,
+            "Refuses any delete of a cell, and removing or replacing a resource without `--allow-replace`. Default `false`."),
     ],
 };
 

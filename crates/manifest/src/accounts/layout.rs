@@ -15,6 +15,14 @@ type Accounts<'a> = Box<dyn Iterator<Item = Result<AccountRef, Fault>> + 'a>;
 const HEADER_ROWS: usize = 10;
 const ADD_HEADER: &str = "head the column of the accounts with `Account ID`";
 
+pub struct Layout<'a> {
+    pub accounts: Accounts<'a>,
+    /// The rows above the accounts that are skipped as titles.
+    pub titles: &'a [Row],
+    /// The column that is read, if there are others beside it.
+    pub column: Option<usize>,
+}
+
 /// What a column's heading says that it holds; the earlier, the better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Heading {
@@ -44,45 +52,73 @@ fn is_other_id_heading(text: &str) -> bool {
     !is_of_another && (text.ends_with('#') || ["id", "number", "nummer"].iter().any(|end| words.ends_with(end)))
 }
 
-pub fn accounts(rows: &[Row]) -> Result<Accounts<'_>, Fault> {
+pub fn find(rows: &[Row]) -> Result<Layout<'_>, Fault> {
     let rows = without_total(rows);
     let first_id = rows.iter().position(|row| row.texts().any(resembles_id));
     let above = &rows[..first_id.unwrap_or(rows.len()).min(HEADER_ROWS)];
-    if let Some((header, body)) = header(above).and_then(|index| rows[index..].split_first()) {
-        return Ok(headed(header, body));
-    }
-    let (above, body) = rows.split_at(first_id.unwrap_or(0));
-    if body.iter().all(|row| row.cells.len() == 1) && above.iter().all(|row| row.cells.len() == 1) {
-        // With one column, a line above the ids may be a name. Taken for one by mistake, it is an error later on.
-        let titles = rows.iter().take_while(|row| row.texts().all(is_title)).count();
-        return Ok(every_cell(&rows[titles..]));
-    }
-    let is_id_list = body.iter().flat_map(Row::texts).all(AccountId::is_meant);
-    let columns: BTreeSet<usize> =
-        body.iter().flat_map(|row| &row.cells).filter(|(_, text)| holds_id(text)).map(|(column, _)| *column).collect();
-    match (columns.first(), columns.len()) {
-        (Some(column), 1) => {
-            // A row above the first sound id is an account too if it has a number where the ids are.
-            let is_heading = |row: &&Row| !row.cell(*column).is_some_and(AccountId::is_meant);
-            Ok(column_of(&rows[above.iter().take_while(is_heading).count()..], *column, true))
+    if let Some((titles, [header, body @ ..])) = header(above).map(|index| rows.split_at(index)) {
+        let (accounts, column) = headed(header, body);
+        if header.cells.len() > 1 {
+            return Ok(Layout { accounts, titles, column });
         }
-        _ if is_id_list && above.iter().all(|row| row.cells.len() == 1 && row.texts().all(is_title)) => {
-            Ok(every_cell(body))
-        }
-        (_, count) => {
-            let found = if count == 0 { "no column holds account ids" } else { "several columns hold account ids" };
-            let problem = Problem::new(format!("{found}, and no header says which column to read")).hint(ADD_HEADER);
-            Err((body.first().map_or(1, |row| row.line), problem))
+        return list(titles, body).map(|layout| Layout { accounts, ..layout });
+    }
+    let (titles, rest) = rows.split_at(rows.iter().take_while(|row| is_title(row)).count());
+    if rest.iter().all(|row| row.cells.len() == 1) || rest.iter().flat_map(Row::texts).all(AccountId::is_meant) {
+        return list(titles, rest);
+    }
+    unheaded(rows, first_id.unwrap_or(0))
+}
+
+/// A list with no columns. Among names, nothing tells a title from one more name.
+fn list<'a>(titles: &'a [Row], body: &'a [Row]) -> Result<Layout<'a>, Fault> {
+    let only_ids = !body.is_empty() && body.iter().flat_map(Row::texts).all(AccountId::is_meant);
+    match titles.iter().find(|row| !(row.is_heading() || (only_ids && is_title(row)))) {
+        None => Ok(Layout { accounts: every_cell(body), titles, column: None }),
+        Some(row) => {
+            let hint = "start a title with `# `; for an account, make `Account` the first line and the only header";
+            Err((row.line, Problem::new(format!("{} could be a title or an account", row.quoted())).hint(hint)))
         }
     }
 }
 
-/// Leaves out a spreadsheet's last row of sums. Alone in its row, "Total" could be an account's name.
+/// A table with no header, where only the ids show which column to read.
+fn unheaded(rows: &[Row], first_id: usize) -> Result<Layout<'_>, Fault> {
+    let refuse = |row: Option<&Row>, found: &str, hint: &str| {
+        let problem = Problem::new(format!("{found}, and no header says which column to read")).hint(hint);
+        Err((row.map_or(1, |row| row.line), problem))
+    };
+    let (above, body) = rows.split_at(first_id);
+    let columns: BTreeSet<usize> =
+        body.iter().flat_map(|row| &row.cells).filter(|(_, text)| holds_id(text)).map(|(column, _)| *column).collect();
+    let column = match Vec::from_iter(columns)[..] {
+        [column] => column,
+        [] => return refuse(body.first(), "no column holds account ids", ADD_HEADER),
+        _ => return refuse(body.first(), "several columns hold account ids", ADD_HEADER),
+    };
+    if let Some(row) = above.iter().find(|row| !row.cell(column).is_some_and(AccountId::is_meant)) {
+        let hint = format!("{ADD_HEADER}, and give every row below it an id");
+        return refuse(Some(row), &format!("{} has no account id", row.quoted()), &hint);
+    }
+    // It takes several rows, each with something beside its id, to show that the rest only describes the ids.
+    if rows.len() == 1 || rows.iter().any(|row| row.cells.len() == 1) {
+        let hint = "put one account on each line, or add a header that names every column, such as `Account ID,Name`";
+        return refuse(
+            rows.iter().find(|row| row.cells.len() > 1),
+            "what stands beside this id could be accounts",
+            hint,
+        );
+    }
+    Ok(Layout { accounts: column_of(rows, column, true), titles: &[], column: Some(column) })
+}
+
+/// Leaves out a spreadsheet's last row of sums. With no number beside it, "Total" could be an account's name.
 fn without_total(rows: &[Row]) -> &[Row] {
     let is_total = |row: &Row| {
         let is_labelled =
             row.texts().next().is_some_and(|label| ["total", "grandtotal", "sum"].contains(&squash(label).as_str()));
-        is_labelled && row.cells.len() > 1 && !row.texts().any(resembles_id)
+        let has_sum = row.texts().any(|text| text.contains(|c: char| c.is_ascii_digit()));
+        is_labelled && has_sum && !row.texts().any(resembles_id)
     };
     match rows {
         [above @ .., last] if is_total(last) && above.last().is_some_and(|row| row.texts().any(resembles_id)) => above,
@@ -96,9 +132,9 @@ fn header(rows: &[Row]) -> Option<usize> {
     rows.iter().enumerate().filter_map(|(index, row)| Some((rank(row)?, index))).min().map(|(_, index)| index)
 }
 
-fn headed<'a>(header: &'a Row, body: &'a [Row]) -> Accounts<'a> {
+fn headed<'a>(header: &'a Row, body: &'a [Row]) -> (Accounts<'a>, Option<usize>) {
     if header.cells.len() == 1 && body.iter().flat_map(Row::texts).all(resembles_id) {
-        return every_cell(body);
+        return (every_cell(body), None);
     }
     let has_ids = |column| body.iter().take(HEADER_ROWS).any(|row| row.cell(column).is_some_and(resembles_id));
     let ranked = header.cells.iter().take(1000).filter_map(|(column, text)| {
@@ -111,17 +147,18 @@ fn headed<'a>(header: &'a Row, body: &'a [Row]) -> Accounts<'a> {
     // A header that is repeated further down comes from joining two exports.
     let rows = body.iter().filter(move |row| row.cells != header.cells);
     let rows = rows.map(move |row| {
-        let is_wider = row.cells.iter().any(|(at, text)| header.cell(*at).is_none() && resembles_id(text));
-        if is_wider {
-            let problem = Problem::new("this row has an account id in a column with no heading");
+        let could_be_account = |text| header.cells.len() == 1 || resembles_id(text);
+        if row.cells.iter().any(|(at, text)| header.cell(*at).is_none() && could_be_account(text)) {
+            let problem = Problem::new("this row may have an account in a column with no heading");
             return Err((
                 row.line,
-                problem.hint("put one account on each row, and quote a name that holds the separator"),
+                problem
+                    .hint("head every column, put one account on each row, and quote a name that holds the separator"),
             ));
         }
         account_in(row, column, !matches!(heading, Heading::Account | Heading::Name))
     });
-    Box::new(rows)
+    (Box::new(rows), Some(column))
 }
 
 /// Whether an id stands anywhere in the cell. The ARNs of the console's export repeat ids that are not meant.
@@ -130,9 +167,10 @@ fn holds_id(text: &str) -> bool {
     resembles_id(text) || (is_bracketed && text.split(|c: char| !c.is_ascii_digit()).any(resembles_id))
 }
 
-/// A heading in any language, or a title, where it cannot be taken for an account's name.
-fn is_title(text: &str) -> bool {
+/// Whether the row reads like a title. An account could still have that name.
+fn is_title(row: &Row) -> bool {
     const WORDS: [&str; 7] = ["accounts", "export", "exported", "generated", "report", "id", "ids"];
+    let [(_, text)] = &row.cells[..] else { return false };
     let has_word = text.split_whitespace().any(|word| WORDS.contains(&squash(word).as_str()));
     text.ends_with(':') || (has_word && text.contains(' '))
 }

@@ -1,14 +1,15 @@
 //! Account lists, as people write them or export them from the AWS console or a spreadsheet.
 //!
-//! An account that is dropped loses its stacks, so a row is skipped only where it cannot be an account.
+//! An account that is dropped loses its stacks, so no line that could be an account is skipped without a message.
 
+mod comments;
 mod layout;
 mod table;
 
 use std::collections::BTreeSet;
 
 use stackfleet_core::words::number;
-use stackfleet_core::{AccountRef, Problem, Problems};
+use stackfleet_core::{AccountRef, Notice, Problem, Problems};
 use stackfleet_document::limits::MAX_FILE_BYTES;
 
 use crate::limits::MAX_ACCOUNTS;
@@ -20,24 +21,33 @@ const MAX_FAULTS: usize = 10;
 /// A problem, and the line that it is on.
 type Fault = (usize, Problem);
 
-/// The accounts in the order listed, each once. `place` names the file in errors.
+pub struct AccountList {
+    /// In the order listed, each once.
+    pub accounts: Vec<AccountRef>,
+    /// Skipped lines that could be the names of accounts.
+    pub warnings: Vec<Notice>,
+}
+
+/// For callers that take only ids, and so need no warning of skipped names. `place` names the file in errors.
 pub fn parse(bytes: &[u8], place: &str) -> Result<Vec<AccountRef>, Problems> {
     if bytes.len() > MAX_FILE_BYTES {
         let message = format!("the account list is over the limit of {} MiB", MAX_FILE_BYTES >> 20);
         return Err(Problem::new(message).hint("keep only its column of account ids").at(place).into());
     }
-    parse_text(&stackfleet_document::decode(bytes), place)
+    parse_text(&stackfleet_document::decode(bytes), place).map(|list| list.accounts)
 }
 
-pub(crate) fn parse_text(text: &str, place: &str) -> Result<Vec<AccountRef>, Problems> {
+pub fn parse_text(text: &str, place: &str) -> Result<AccountList, Problems> {
     let refuse = |message: &str, hint: &str| Err(Problem::new(message).hint(hint).at(place).into());
     let locate = |(line, problem): Fault| problem.at(format!("{place}:{line}"));
     if text.contains('\0') {
         return refuse("the account list is not text", "export it as CSV, or save it as UTF-8");
     }
-    let rows = table::rows(text).map_err(locate)?;
+    let table = table::read(text).map_err(locate)?;
+    let layout = layout::find(&table.rows).map_err(locate)?;
+    layout.column.map_or(Ok(()), |column| comments::check(text, table.separator, column)).map_err(locate)?;
     let (mut accounts, mut seen, mut problems) = (Vec::new(), BTreeSet::new(), Vec::new());
-    for account in layout::accounts(&rows).map_err(locate)? {
+    for account in layout.accounts {
         match account {
             Ok(account) if seen.insert(account.clone()) => accounts.push(account),
             Ok(_) => {}
@@ -56,5 +66,14 @@ pub(crate) fn parse_text(text: &str, place: &str) -> Result<Vec<AccountRef>, Pro
     if accounts.is_empty() {
         return refuse("the account list is empty", "an empty list would delete cells: fill it, or remove its target");
     }
-    Ok(accounts)
+    let titles = layout.titles.iter().filter(|row| !row.is_heading()).map(|row| {
+        let fix = "start it with `# `, or move an account below the header";
+        (row.line, format!("{} is skipped as a title: {fix}", row.quoted()))
+    });
+    let warnings = titles.chain(comments::warnings(text)).take(MAX_FAULTS).map(|(line, message)| Notice {
+        code: "account_line_skipped".into(),
+        subject: format!("{place}:{line}"),
+        message,
+    });
+    Ok(AccountList { accounts, warnings: warnings.collect() })
 }

@@ -11,6 +11,11 @@ use super::layout::heading_rank;
 const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];
 const SAMPLE_BYTES: usize = 64 * 1024;
 
+pub struct Table {
+    pub rows: Vec<Row>,
+    pub separator: u8,
+}
+
 /// A row that is not blank.
 pub struct Row {
     pub line: usize,
@@ -26,6 +31,19 @@ impl Row {
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(|(_, text)| text.as_str())
     }
+
+    pub fn is_heading(&self) -> bool {
+        self.texts().all(|text| heading_rank(text).is_some())
+    }
+
+    pub fn quoted(&self) -> String {
+        quoted(self.texts().next().unwrap_or_default())
+    }
+}
+
+/// The start of `text`, for a message.
+pub fn quoted(text: &str) -> String {
+    format!("{:?}", &text[..text.floor_char_boundary(64)])
 }
 
 /// Whether `text` is an id, or what a spreadsheet or a slip has made of one, rather than a count or a date.
@@ -36,9 +54,13 @@ pub fn resembles_id(text: &str) -> bool {
     (AccountId::is_meant(text) && (digits >= 9 || is_exponent)) || is_mistyped
 }
 
-pub fn rows(text: &str) -> Result<Vec<Row>, Fault> {
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
+pub fn read(text: &str) -> Result<Table, Fault> {
     let mut cleaned = String::with_capacity(text.len());
-    for line in text.replace("\r\n", "\n").split(['\n', '\r']) {
+    for line in lines(text) {
         cleaned.extend([without_comment(line), "\n"]);
     }
     let sample = &cleaned[..cleaned.floor_char_boundary(SAMPLE_BYTES)];
@@ -54,7 +76,8 @@ pub fn rows(text: &str) -> Result<Vec<Row>, Fault> {
         SEPARATORS.into_iter().rev().map(|separator| (score(separator), separator)).max_by_key(|(score, _)| *score);
     let ((ids, _), separator) = best.unwrap_or_default();
     // Names and titles hold spaces, so spaces separate only where most lines need it.
-    split(&cleaned, if score(b' ').0 > ids + ids / 2 && !has_id_title(sample) { b' ' } else { separator })
+    let separator = if score(b' ').0 > ids + ids / 2 && !has_id_title(sample) { b' ' } else { separator };
+    Ok(Table { rows: split(&cleaned, separator)?, separator })
 }
 
 /// Whether the only id that spaces would reveal stands in a first line of prose.
@@ -119,7 +142,7 @@ fn swallows_rows(cell: &str) -> bool {
 }
 
 /// Without the spaces and quotes around it, or the `="…"` and `'…` that keep a spreadsheet from reading a number.
-fn bare(cell: &str) -> &str {
+pub fn bare(cell: &str) -> &str {
     let cell = cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
     let inner = cell.trim_start_matches(['=', '"', '\'']).trim_end_matches(['"', '\'']);
     if AccountId::is_meant(inner) {

@@ -47,7 +47,9 @@ impl<'a> Files<'a> {
         let accounts = self.cached(&self.account_lists, item, |path, text| {
             let parsed = crate::accounts::parse_text(text, &path.display().to_string());
             let report = |problem| self.reader.report(&item.place, problem);
-            parsed.map(Rc::from).map_err(|problems| problems.0.into_iter().for_each(report)).ok()
+            let list = parsed.map_err(|problems| problems.0.into_iter().for_each(report)).ok()?;
+            list.warnings.into_iter().for_each(|warning| self.reader.warn(warning));
+            Some(list.accounts.into())
         })?;
         self.reader.spend(&item.place, accounts.len()).map(|()| accounts)
     }

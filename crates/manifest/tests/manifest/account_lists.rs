@@ -39,7 +39,8 @@ fn the_same_accounts_are_read_however_they_were_saved() {
         "Id|Account|Owner\n1|@1|Zoë\n2|@2|",
         "Name;Payer ID;Konto-ID\na;999999999999;@1\nb;999999999999;@2",
         "Account ID,Cost\n@1,1.50\n@2,2.00\nTotal,3.50",
-        "Nom;Numéro de compte\npaie;@1\njournaux;@2",
+        "Name,Account ID\n\"#1 prod\",@1\n# old,#333333333333\nb,@2",
+        "Account ID,Name\n@1,a\n#333333333333,old\n@2,b",
         "Export of 2026-12-25,,\n,,\nName,Account ID,Payer\n\"two\nlines\",@1,999999999999\n,,\nb,@2,999999999999\n",
         "Account ID,Name\n@1,a\nAccount ID,Name\n@2,b",
         "#TYPE Amazon.Organizations.Model.Account\n\"Id\",\"Name\"\n\"@1\",\"a\"\n\"@2\",\"b\"",
@@ -59,6 +60,8 @@ fn names_are_read_alone_or_among_ids() {
         read("Name;Email\nLog Archive;a@example.com\npayments;b@example.com").unwrap(),
         ["Log Archive", "payments"]
     );
+    assert_eq!(read("Account\nData Export\n\"#1 prod\"").unwrap(), ["Data Export", "#1 prod"]);
+    assert_eq!(read("account-1\naccount-2").unwrap(), ["account-1", "account-2"]);
     assert_eq!(read("account\npayments\n@1").unwrap(), ["payments", A]);
 }
 
@@ -90,10 +93,43 @@ fn whatever_could_drop_an_account_names_its_line_and_cause() {
         ("Account ID,Name\n@1,\"a\n@2,b\n", "list:2: a quote opens here"),
         ("a,@1,999999999999\nb,@2,999999999999", "list:1: several columns"),
         ("Konto,Zahler\n@1,999999999999\n@2,999999999999", "list:2: several columns"),
+        ("payments,\ncheckout,@2", "list:1: \"payments\" has no account id, and no header"),
+        ("payments,TBD\ncheckout,@2", "list:1: \"payments\" has no account id, and no header"),
+        ("Data Export,\ncheckout,@2", "list:1: \"Data Export\" has no account id"),
+        ("Nom;Numéro de compte\npaie;@1\njournaux;@2", "with `Account ID`"),
+        ("Name,Account ID\n#1 prod,@1\nb,@2", "list:2: this row starts with #"),
+        ("a;@1\r\n# 1 prod;333333333333\r\nb;@2", "list:2: this row starts with #"),
+        ("payments\ncheckout\nName\ncatalog", "list:1: \"payments\" could be a title or an account"),
+        ("payments\nAccount ID\n@1", "list:1: \"payments\" could be a title"),
+        ("Data Export\npayments", "list:1: \"Data Export\" could be a title"),
+        ("Report Server\n@1\npayments", "list:1: \"Report Server\" could be a title"),
+        ("@1,checkout,catalog", "list:1: what stands beside this id could be accounts"),
+        ("@1\n@2,checkout", "list:2: what stands beside this id could be accounts"),
+        ("Account\n@1,checkout", "list:2: this row may have an account in a column with no heading"),
+        ("Name,Account ID\na,@1\nsum,TBD", "list:3: \"TBD\" is not an account id"),
         ("@1,@2,payments", "list:1: several columns"),
         ("[\"@1\",\"333333333333\",\"@2\"]", "list:1: several columns"),
     ];
     for (text, wanted) in cases {
         assert_holds(&read(text).expect_err(text), &[wanted, "hint: "]);
+    }
+}
+
+#[test]
+fn a_skipped_line_that_could_be_a_name_gets_a_warning() {
+    let cases: [(&str, &[&str]); 6] = [
+        ("Data Export\n@1", &["list:1 \"Data Export\" is skipped as a title"]),
+        ("payments,TBD\nlogs\nName,Account ID\na,@1", &["list:1 \"payments\"", "list:2 \"logs\""]),
+        ("payments\n#1 prod", &["list:2 \"#1 prod\" is skipped as a comment"]),
+        ("Name,Account ID\n#1 prod,TBD\na,@1", &["list:2 \"#1 prod,TBD\""]),
+        ("# Data Export\n#222222222222\n@1", &[]),
+        ("#TYPE Account\nAccounts\nId,Name\n@1,a", &[]),
+    ];
+    for (text, wanted) in cases {
+        let warnings = accounts::parse_text(&text.replace("@1", A), "list").unwrap().warnings;
+        assert_eq!(warnings.len(), wanted.len(), "{text:?}: {warnings:?}");
+        for (warning, words) in warnings.iter().zip(wanted) {
+            assert_holds(&format!("{} {}", warning.subject, warning.message), &[words]);
+        }
     }
 }
