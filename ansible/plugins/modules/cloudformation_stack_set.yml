@@ -167,6 +167,7 @@ DOCUMENTATION:
       description:
         - Also deletes every instance that the task does not select.
         - Deleting more than 10 instances and more than a fifth of the set this way needs O(max_deletes).
+        - An OU that holds no account selects nothing, so a task with only that OU deletes every instance.
       type: bool
       default: false
     purge_overrides:

@@ -28,8 +28,8 @@ const ACTIVITIES: [(Activity, &str); 6] = [
 
 fn reference() -> String {
     let mut page = String::from(
-        "\n## Statements\n\n`status` and `diff` need what `plan` needs, and `destroy` what `apply` needs. *Implied* \
-         marks permissions that AWS checks\nduring other calls.\n\n\
+        "\n## Statements\n\n`status` needs what `plan` needs, and `destroy` what `apply` needs; `diff` makes no AWS \
+         call. *Implied* marks permissions\nthat AWS checks during other calls.\n\n\
          | Statement | Commands | Needed | Actions | Resources |\n|---|---|---|---|---|\n",
     );
     let code = |items: &[&str]| items.iter().map(|item| format!("`{item}`")).collect::<Vec<_>>().join(", ");
