@@ -23,10 +23,16 @@ pub struct Context {
     sandbox: OnceLock<Simulator>,
 }
 
+/// A path that does not exist yet is a folder if it ends with a separator or has no extension.
+fn is_folder(path: &Path) -> bool {
+    let reads_as_one = path.extension().is_none() || path.to_string_lossy().ends_with(std::path::is_separator);
+    path.is_dir() || (reads_as_one && path.symlink_metadata().is_err())
+}
+
 impl Context {
     pub fn new(flags: Global) -> Self {
         let manifest_path = match &flags.file {
-            Some(folder) if folder.is_dir() => folder.join(MANIFEST_NAME),
+            Some(folder) if is_folder(folder) => folder.join(MANIFEST_NAME),
             Some(file) => file.clone(),
             None => MANIFEST_NAME.into(),
         };

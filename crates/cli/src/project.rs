@@ -1,5 +1,7 @@
 //! The manifest, loaded, with the connection that it names.
 
+use std::path::Path;
+
 use stackfleet_aws::Connection;
 use stackfleet_core::{Notice, Options, Problem, Problems, Request};
 use stackfleet_engine::cloud::SharedCloud;
@@ -29,6 +31,10 @@ impl Project {
             manifest = load(context, builtins)?;
         }
         let mut left_out = declared_names(&manifest.request);
+        if let Some(file) = options.only.iter().find(|name| !left_out.contains(name) && Path::new(name).is_file()) {
+            let hint = format!("for a saved plan, write `apply --plan {file}`; for a manifest, `-f {file}`");
+            return Err(Problem::new(format!("{file:?} is not declared, but it is a file")).hint(hint).into());
+        }
         left_out.retain(|name| !options.only.is_empty() && !options.only.contains(name));
         let warnings = manifest.warnings.into_iter().filter(|warning| !left_out.contains(&warning.subject)).collect();
         Ok(Self { request: Request { options, ..manifest.request }, cloud, warnings })

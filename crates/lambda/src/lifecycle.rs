@@ -1,6 +1,6 @@
 //! What Create, Update and Delete mean, and whose an instance is. Each starts from what AWS shows, so it can be repeated.
 
-use stackfleet_core::{HIDDEN, Problem, Problems};
+use stackfleet_core::{Problem, Problems, redact};
 
 use crate::event::Event;
 use crate::instance::{Goal, Instance};
@@ -92,10 +92,8 @@ impl<'a> Deployment<'a> {
     /// AWS may quote a value that it refuses.
     fn redacted(&self, mut problems: Problems) -> Problems {
         let hidden = self.properties.overrides.iter().filter(|(key, _)| self.instance.hides(key));
-        let mut values: Vec<_> = hidden.map(|(_, value)| value.expose()).filter(|value| !value.is_empty()).collect();
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
         for problem in &mut problems.0 {
-            values.iter().for_each(|value| problem.message = problem.message.replace(value, HIDDEN));
+            problem.message = redact(&problem.message, hidden.clone().map(|(_, value)| value.expose()));
         }
         problems
     }

@@ -17,7 +17,7 @@ pub fn run(context: &Context) -> Result<Exit, Problems> {
     ];
     let taken = files.iter().filter(|(path, _)| path.symlink_metadata().is_ok()).map(|(path, _)| {
         Problem::new(format!("{} already exists, so nothing was written", path.display()))
-            .hint("start in an empty folder, or name a new one with -f FOLDER/stackfleet.yaml")
+            .hint("start in an empty folder, or name a new one with -f FOLDER")
     });
     Problems::check(taken.collect())?;
     // The manifest goes last, so that it never names a template that could not be written.

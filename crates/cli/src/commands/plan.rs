@@ -1,9 +1,11 @@
 //! `stackfleet plan`, and the file that it saves.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use clap::{ValueEnum, ValueHint};
+use serde::de::IgnoredAny;
 use stackfleet_core::{Options, Plan, Problem, Problems};
 use stackfleet_engine::Engine;
 use stackfleet_view::{plan_html, plan_markdown, plan_text};
@@ -43,12 +45,13 @@ enum Format {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
+    args.out.as_deref().map_or(Ok(()), |path| check_replaceable(path, context))?;
     let project = Project::open(context, Options { destroy: args.destroy, ..args.shape.options() }).await?;
     let engine = Engine::new(project.cloud.clone(), context.host());
     let mut plan = engine.plan(&project.request).await?.into_plan();
     project.add_warnings(&mut plan.warnings);
     if let Some(path) = &args.out {
-        save(&plan, path, context)?;
+        save(&plan, path)?;
     }
     match args.format {
         Format::Text => output::print(&plan_text(&plan, output::stdout_style(args.verbose))),
@@ -62,10 +65,23 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
     Ok(if args.detailed_exitcode && plan.has_changes() { Exit::Changes } else { Exit::Done })
 }
 
-fn save(plan: &Plan, path: &Path, context: &Context) -> Result<(), Problem> {
+/// Only a saved plan, of whatever format version, is overwritten. Pipes and devices hold nothing to lose.
+fn check_replaceable(path: &Path, context: &Context) -> Result<(), Problem> {
     if path.canonicalize().is_ok_and(|path| context.manifest_path().canonicalize().is_ok_and(|own| own == path)) {
         return Err(Problem::new("--out names the manifest").hint("save the plan elsewhere, such as plan.json"));
     }
+    let is_plan = |bytes: Vec<u8>| {
+        serde_json::from_str::<BTreeMap<String, IgnoredAny>>(&stackfleet_document::decode(&bytes))
+            .is_ok_and(|fields| ["format_version", "options", "stack_sets"].iter().all(|key| fields.contains_key(*key)))
+    };
+    if path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) && !fs::read(path).is_ok_and(is_plan) {
+        return Err(Problem::new(format!("--out would overwrite {}, which is not a saved plan", path.display()))
+            .hint("save the plan elsewhere, or remove that file first"));
+    }
+    Ok(())
+}
+
+fn save(plan: &Plan, path: &Path) -> Result<(), Problem> {
     File::create(path).and_then(|mut file| output::write_json(&mut file, plan)).map_err(|error| {
         Problem::new(format!("cannot save the plan to {}: {error}", path.display()))
             .hint("give --out a file in a folder that exists and that you can write to")

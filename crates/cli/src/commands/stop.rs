@@ -3,7 +3,6 @@
 use futures::future::join_all;
 use stackfleet_aws::Connection;
 use stackfleet_core::{OperationStatus, OperationSummary, Problem, Problems, SetName};
-use stackfleet_engine::cloud::SharedCloud;
 use stackfleet_engine::{Engine, Host};
 use stackfleet_manifest::{Builtins, Manifest};
 use stackfleet_view::printable;
@@ -28,12 +27,12 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
         None => return Err(Problem::new("no stack set is named").hint("write `stackfleet stop SET`").into()),
     };
     let cloud = context.connect(manifest.as_ref().map_or_else(Connection::default, project::connection)).await?;
-    if let Some(manifest) = &manifest {
-        check_account(manifest, &cloud).await?;
-    }
     let mut host = Host { cache_dir: None, ..context.host() };
     Progress::attach(&mut host);
     let engine = Engine::new(cloud.clone(), host);
+    if let Some(manifest) = manifest.as_ref().filter(|manifest| manifest.request.admin.account.is_some()) {
+        engine.check_identity(&manifest.request.admin).await?;
+    }
 
     // All at once, and each whatever becomes of the others.
     let stop = async |set: &SetName| {
@@ -64,17 +63,6 @@ fn manifest(context: &Context) -> Result<Option<Manifest>, Problems> {
             Err(problems)
         }
     }
-}
-
-async fn check_account(manifest: &Manifest, cloud: &SharedCloud) -> Result<(), Problems> {
-    let Some(expected) = manifest.request.admin.account else { return Ok(()) };
-    let actual = cloud.identity().await?.account;
-    if actual == expected {
-        return Ok(());
-    }
-    Err(Problem::new(format!("the credentials are those of account {actual}, but admin.account is {expected}"))
-        .hint("choose that account's credentials, with --profile or AWS_PROFILE")
-        .into())
 }
 
 fn describe(set: &SetName, operations: &[OperationSummary]) -> String {

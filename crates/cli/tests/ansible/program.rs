@@ -287,3 +287,21 @@ fn bad_arguments_are_named_and_nothing_is_written() {
     assert!(!misplaced.to_string().contains("a-secret"));
     assert_eq!(sim.writes(), []);
 }
+
+#[test]
+fn purging_down_to_an_empty_ou_meets_the_mass_delete_guard() {
+    let (sim, _) = fleet(20);
+    sim.add_ou("/Empty").unwrap();
+    let purge = json!({"accounts": [], "organizational_units": ["/Empty"], "purge_instances": true});
+    fails(run(&sim, purge.clone()), false, "add max_deletes: 20");
+    assert_eq!(sim.writes(), []);
+    passes(run(&sim, with(purge, json!({"max_deletes": 20}))), true);
+    assert_eq!(cells(&sim), 0);
+}
+
+#[test]
+fn absent_with_a_mistyped_exclusion_deletes_nothing() {
+    let (sim, _) = fleet(2);
+    fails(run(&sim, json!({"state": "absent", "exclude_accounts": ["paymnets"]})), false, "paymnets");
+    assert_eq!(sim.writes(), []);
+}

@@ -136,3 +136,38 @@ fn a_malformed_flag() {
     }
     assert_eq!(fleet.aws.call_count(), 0);
 }
+
+#[test]
+fn out_overwrites_only_a_saved_plan_or_an_empty_file() {
+    let fleet = Fleet::new();
+    fleet.write("stackfleet.yaml", GOOD);
+    fleet.write("other.json", r#"{"format_version": 1}"#);
+    for file in ["template.yaml", "other.json"] {
+        let before = fleet.read(file);
+        fleet.run(&format!("plan --out {file}")).fails().says(file).says("not a saved plan");
+        assert_eq!(fleet.read(file), before);
+    }
+    assert_eq!(fleet.aws.call_count(), 0);
+    fleet.write("plan.json", "");
+    for file in ["plan.json", "plan.json", "/dev/null"] {
+        fleet.run(&format!("plan --out {file}")).succeeds();
+    }
+}
+
+#[test]
+fn a_file_in_place_of_a_set_points_to_the_plan_flag() {
+    let fleet = Fleet::new();
+    fleet.write("stackfleet.yaml", GOOD);
+    fleet.write("app", "a file that shares a set's name");
+    fleet.run("plan app --out p.json").succeeds();
+    fleet.run("apply -y p.json").fails().says("apply --plan p.json");
+    fleet.assert_no_write();
+}
+
+#[test]
+fn a_plan_warns_of_a_skipped_line_of_an_account_list() {
+    let fleet = Fleet::new();
+    fleet.write("stackfleet.yaml", &GOOD.replace("accounts: ['300000000001']", "accounts_file: list.txt"));
+    fleet.write("list.txt", "Data Export\n300000000001\n");
+    fleet.run("plan").succeeds().prints("list.txt:1").prints("Data Export");
+}

@@ -112,3 +112,17 @@ fn sim_serves_the_sample_organization_on_loopback_until_it_is_signalled() {
     sim.signal(Signal::TERM);
     sim.finish().succeeds();
 }
+
+#[test]
+fn init_takes_a_new_path_for_a_folder_unless_it_reads_as_a_file() {
+    for (given, folder, manifest) in
+        [("proj", "proj", "stackfleet.yaml"), ("v1.2/", "v1.2", "stackfleet.yaml"), ("a/b.yml", "a", "b.yml")]
+    {
+        let fleet = Fleet::empty();
+        fleet.run(&format!("-f {given} init")).succeeds();
+        let mut files = files_under(&fleet.path(""));
+        files.sort();
+        assert_eq!(files, [manifest, "templates/alerts.yaml"].map(|name| fleet.path(folder).join(name)));
+        fleet.run(&format!("-f {given} validate")).succeeds();
+    }
+}
