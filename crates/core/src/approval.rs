@@ -12,6 +12,8 @@ pub struct Approval {
     parts: BTreeSet<Part>,
     /// These keep their stacks, even if their accounts come back to life.
     pub(crate) detached: BTreeSet<Cell>,
+    /// These have had the first of their two deployments, whatever a lagging listing says.
+    pub(crate) half_done: BTreeSet<Cell>,
     /// The keys whose values were known only after apply. A hidden one cannot be compared once it is known, so it is sent.
     pub(crate) awaited: BTreeSet<(Level, String)>,
     pub(crate) arms: BTreeSet<OuTarget>,
@@ -49,6 +51,7 @@ impl Approval {
                 .filter(|group| group.cause == Cause::Detached)
                 .flat_map(CellGroup::cells)
                 .collect(),
+            half_done: BTreeSet::new(),
             awaited: awaited_parameters.chain(awaited_overrides).collect(),
             arms: plan.arms.iter().cloned().collect(),
             disarms: plan.disarms.iter().cloned().collect(),
@@ -68,6 +71,11 @@ impl Approval {
     /// The cell has been done, or has failed: either way this run leaves it alone from now on.
     pub fn settle(&mut self, cell: &Cell) -> Option<CellAction> {
         self.cells.remove(cell)
+    }
+
+    /// The cell has the definition, and its overrides are still to be set.
+    pub fn settle_half(&mut self, cell: &Cell) {
+        self.half_done.insert(cell.clone());
     }
 
     /// AWS has accepted the step.

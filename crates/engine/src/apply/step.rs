@@ -173,8 +173,10 @@ impl Rollout<'_> {
     }
 
     fn take_in(&mut self, step: &Step, results: &Results) {
-        for cell in step.cells.iter().filter(|cell| results.is_done(cell) && !step.again.contains(cell)) {
-            if let Some(action) = self.approval.settle(cell) {
+        for cell in step.cells.iter().filter(|cell| results.is_done(cell)) {
+            if step.again.contains(cell) {
+                self.approval.settle_half(cell);
+            } else if let Some(action) = self.approval.settle(cell) {
                 self.outcome.instances.add(action, 1);
             }
         }
