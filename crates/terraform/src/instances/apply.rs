@@ -37,6 +37,7 @@ pub async fn apply(
     let mut scope = Scope::of(prior)?.unwrap_or_default().noting_new_secrets(&prior.value, planned, &definition);
     let prepared = session.until_stopped(engine.plan_when_idle(&fleet.request(&selection, &scope))).await?;
     let survey = Survey::of(&prepared);
+    deletes::guard(prepared.plan(), &fleet.arguments, &scope)?;
     let announced = deletes::confirm(&survey, &scope, &prior.value, planned)?;
     let outcome = engine.apply(prepared, consent(&survey, &scope)?).await?;
     messages::pass_on(&outcome.warnings, diagnostics);

@@ -29,6 +29,7 @@ pub struct Arguments {
     pub preferences: Preferences,
     pub retain_stacks: bool,
     pub detach_stuck: bool,
+    pub max_deletes: Option<usize>,
     pub timeouts: Timeouts,
 }
 
@@ -54,6 +55,7 @@ impl Arguments {
         let preferences = preferences.map(|block| self::preferences(&block, diagnostics)).unwrap_or_default();
         let [create, update, delete] = ["create", "update", "delete"]
             .map(|action| resource.get("timeouts").get(action).parse_with(duration::parse, diagnostics));
+        let max_deletes = resource.get("max_deletes").whole_number(0..=MAX_COUNT, diagnostics);
         Some(Self {
             set: set?,
             home,
@@ -64,6 +66,7 @@ impl Arguments {
             preferences,
             retain_stacks: resource.get("retain_stacks").is_true(),
             detach_stuck: resource.get("detach_stuck").is_true(),
+            max_deletes: max_deletes.map(|most| most as usize),
             timeouts: Timeouts { create, update, delete },
         })
     }

@@ -7,10 +7,13 @@
 use std::collections::BTreeSet;
 
 use sha2::{Digest, Sha256};
+use stackfleet_core::guard::{self, Consent};
 use stackfleet_core::words::{count, some_of};
-use stackfleet_core::{Cell, CellAction, Problem};
+use stackfleet_core::{Cell, CellAction, Plan, Problem, Problems};
 
+use super::arguments::Arguments;
 use super::fleet::Survey;
+use super::messages;
 use super::scope::Scope;
 use crate::plugin::Value;
 
@@ -52,4 +55,15 @@ pub fn confirm(survey: &Survey, scope: &Scope, prior: &Value, planned: &Value) -
         return Ok(now);
     }
     Err(Problem::new("the stack instances to delete are no longer those that the plan announced").hint(PLAN_AGAIN))
+}
+
+/// Refuses a mass delete that no edit of the configuration asks for, such as from an account list that was cut short or
+/// an OU that was emptied, unless `max_deletes` allows it.
+pub fn guard(plan: &Plan, arguments: &Arguments, scope: &Scope) -> Result<(), Problems> {
+    let is_edited = arguments.accounts_url.is_none() && scope.selections != std::slice::from_ref(&arguments.selection);
+    let consent = match arguments.max_deletes {
+        None if is_edited => Consent::ANY_DELETE,
+        max_deletes => Consent { allow_delete: true, max_deletes },
+    };
+    Problems::check(guard::refusals(plan, consent).iter().map(Problem::from).collect()).map_err(messages::reworded)
 }

@@ -59,7 +59,8 @@ fn listed(items: &[impl ToString]) -> String {
 const STANDING: [&str; 4] = ["operation_running", "suspended_account", "inoperable", "awaiting_definition"];
 
 /// The engine words its advice for the manifest and the command line.
-const TERMS: [(&str, &str); 6] = [
+const TERMS: [(&str, &str); 7] = [
+    ("--max-deletes ", "max_deletes = "),
     ("`apply --detach-stuck`", "detach_stuck = true"),
     (", or put the account on hold", ""),
     ("--resend-hidden sends them", "each is sent when it changes in the configuration"),

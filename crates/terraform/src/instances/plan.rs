@@ -3,9 +3,8 @@
 //! The counts cannot be attributes: the same apply may change the set before this resource's turn, and Terraform fails
 //! an apply whose known values have changed.
 
-use stackfleet_core::guard::{self, Consent};
 use stackfleet_core::words::{count, number};
-use stackfleet_core::{CallAs, Problem, Problems, Region, SetName};
+use stackfleet_core::{CallAs, Problems, Region, SetName};
 use stackfleet_engine::Prepared;
 
 use super::arguments::Arguments;
@@ -126,7 +125,10 @@ async fn preview(
         }
     };
     let plan = prepared.plan();
-    Problems::check(guard::refusals(plan, Consent::ANY_DELETE).iter().map(Problem::from).collect())?;
+    // A limit that is unknown is checked at apply.
+    if planned.get("max_deletes").is_known() {
+        deletes::guard(plan, &Arguments::of(&assumed)?, &scope)?;
+    }
     let announced = deletes::announcement(&Survey::of(&prepared), &scope, &prior.value)?;
     for set in &plan.stack_sets {
         let mut paragraphs = vec![messages::changes(set, *planned.get("retain_stacks") == Value::Bool(true))];

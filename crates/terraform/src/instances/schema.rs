@@ -15,6 +15,7 @@ pub fn block() -> Block {
         .optional("retain_stacks", Bool, "Whether the stacks of deleted instances are kept.")
         .optional("detach_stuck", Bool, "Whether stuck instances are removed, with their stacks retained.")
         .optional("summarize_instances", Bool, "False leaves `stack_instance_summaries` empty, which shortens plans.")
+        .optional("max_deletes", Number, "The most instances that one update may delete.")
         .block("deployment_targets", Nesting::AtMostOne, deployment_targets())
         .block("operation_preferences", Nesting::AtMostOne, operation_preferences())
         .block("timeouts", Nesting::Single, timeouts())

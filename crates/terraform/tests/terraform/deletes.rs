@@ -3,7 +3,11 @@
 use crate::organizations::{organize, targets};
 use crate::project::*;
 
-on_both_tools!(a_list_edited_after_the_plan_stops_the_apply, a_cell_that_appears_after_the_plan_stops_the_apply);
+on_both_tools!(
+    a_list_that_is_cut_short_needs_max_deletes,
+    a_list_edited_after_the_plan_stops_the_apply,
+    a_cell_that_appears_after_the_plan_stops_the_apply
+);
 
 fn a_list_edited_after_the_plan_stops_the_apply(project: Project) {
     project.create_set();
@@ -43,4 +47,17 @@ fn a_cell_that_appears_after_the_plan_stops_the_apply(project: Project) {
     join("666666666666", "/X");
     project.apply_saved_plan().exits(1).says("the last refresh did not see: 666666666666").wrote_nothing();
     project.converge().did(&[DELETE], 4);
+}
+
+fn a_list_that_is_cut_short_needs_max_deletes(project: Project) {
+    project.create_set();
+    let accounts: Vec<String> = (0..14).map(|number| format!("5000000000{number:02}")).collect();
+    let url = project.aws.put_object("lists", "accounts.txt", accounts.join("\n"));
+    let with = |more: &str| resource("main", &format!("deployment_targets {{ accounts_url = {url:?} }}\n{more}"));
+    project.configure(&with("")).apply().exits(0);
+
+    project.aws.put_object("lists", "accounts.txt", accounts[..2].join("\n"));
+    project.apply().exits(1).says("add max_deletes = 12").wrote_nothing();
+    project.configure(&with("max_deletes = 11")).apply().exits(1).says("more than the 11 allowed").wrote_nothing();
+    project.change_to(&with("max_deletes = 12")).did(&[DELETE], 12);
 }
