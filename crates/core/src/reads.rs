@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::desired::{DesiredSet, Wanted};
 use crate::operation_id::{Claim, OperationId, exceptions_digest, values_digest};
-use crate::{Cell, CellStatus, Detail, ObservedCell, ObservedSet, Values};
+use crate::{Cell, CellStatus, Detail, ObservedCell, ObservedSet, OperationStatus, OperationSummary, Values};
 
 /// Cells that share their last operation and their declared overrides are likely to hold the same ones.
 type Class = (Arc<str>, Option<usize>);
@@ -44,6 +44,26 @@ pub fn needs_older_history(observed: &ObservedSet) -> bool {
         OperationId::parse(text).is_some_and(|id| matches!(id.record.claim, Some(Claim::Kept { .. })))
             && !with_predecessor.iter().any(|entry| entry.id == **text)
     })
+}
+
+/// The operations with a claim that did not succeed on all their cells, each with the unread CURRENT cells that carry its
+/// id. A later deployment that changes nothing may make a failed cell CURRENT and leave it that id.
+pub fn partly_failed(observed: &ObservedSet) -> Vec<(OperationSummary, Vec<Cell>)> {
+    let has_failures =
+        |entry: &&OperationSummary| entry.status != OperationStatus::Succeeded || entry.failed_cells > Some(0);
+    let has_claim =
+        |entry: &&OperationSummary| OperationId::parse(&entry.id).is_some_and(|id| id.record.claim.is_some());
+    let with_cells = |entry: &OperationSummary| {
+        let is_unread = |state: &ObservedCell| state.status == CellStatus::Current && state.overrides.is_none();
+        let cells = observed
+            .cells
+            .iter()
+            .filter(|(_, state)| is_unread(state) && state.last_operation.as_deref() == Some(&entry.id));
+        let cells: Vec<Cell> = cells.map(|(cell, _)| cell.clone()).collect();
+        (!cells.is_empty()).then(|| (entry.clone(), cells))
+    };
+    // Nothing has come after the newest.
+    observed.history.iter().skip(1).filter(has_failures).filter(has_claim).filter_map(with_cells).collect()
 }
 
 /// One cell for each class of `cells` with a claim: reading these may settle all the others.

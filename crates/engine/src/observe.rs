@@ -140,6 +140,7 @@ impl Engine {
         let mut learned = Vec::new();
         if trust_shortcuts {
             self.cache.fill(observed);
+            self.describe_revived_cells(set, observed).await?;
             reads::infer(desired, observed);
             let history_may_be_cut = (RECENT_OPERATIONS..OLDER_OPERATIONS).contains(&observed.history.len());
             if history_may_be_cut
@@ -166,6 +167,19 @@ impl Engine {
             &observed.definition.id,
             if trust_shortcuts { learned } else { rest }.into_iter().filter_map(entry).collect(),
         );
+        Ok(())
+    }
+
+    /// An id proves nothing of a cell on which its operation failed. If the results cannot be read, it proves nothing at all.
+    async fn describe_revived_cells(&self, set: &SetName, observed: &mut ObservedSet) -> CloudResult<()> {
+        for (operation, mut cells) in reads::partly_failed(observed) {
+            if let Ok(results) = self.cloud.list_results(set.as_str(), &operation.id, None).await {
+                let succeeded = results.into_iter().filter(|result| result.status == Detail::Succeeded);
+                let succeeded: BTreeSet<Cell> = succeeded.map(|result| result.cell).collect();
+                cells.retain(|cell| !succeeded.contains(cell));
+            }
+            self.describe_cells(set, observed, cells).await?;
+        }
         Ok(())
     }
 

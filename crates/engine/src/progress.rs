@@ -35,7 +35,7 @@ pub(crate) struct Watcher<'a> {
     calls: usize,
     started: Instant,
     left: Option<(Duration, Instant)>,
-    /// The first count, from which the pace is measured.
+    /// The count from which the pace is measured.
     done_before: Option<(usize, Instant)>,
 }
 
@@ -50,7 +50,7 @@ impl<'a> Watcher<'a> {
     ) -> Self {
         let (set, operation_id) = (fleet.name().clone(), Some(id.to_owned()));
         engine.emit(Event::Started { set, api, operation_id, wave, totals: count_by_region(cells) });
-        Self { fleet: Some(fleet), ..Self::join(fleet.name(), api, id, cells) }
+        Self { fleet: Some(fleet), done_before: Some((0, Instant::now())), ..Self::join(fleet.name(), api, id, cells) }
     }
 
     /// For an operation that an earlier run started.

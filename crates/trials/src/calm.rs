@@ -121,7 +121,8 @@ pub async fn assert_settled(world: &mut World) {
         .collect();
     for owner in 0..world.owners.len() {
         let expected = expect(world, owner);
-        assert_eq!(expected.due, BTreeMap::new());
+        let first = expected.due.keys().next().map(|key| set.cells.get(key));
+        assert_eq!(expected.due, BTreeMap::new(), "owner {owner}: {first:?}\n{:?}", set.operations);
         for (key, overrides) in
             expected.declared.iter().filter(|(key, _)| !held.contains(&key.0) && active.contains(&key.0))
         {

@@ -85,6 +85,11 @@ mod tests {
     }
 
     #[test]
+    fn seeds_that_once_broke_a_promise_keep_it() {
+        assert_eq!([77, 155, 182, 669, 1399, 3153].into_iter().filter(fails).collect::<Vec<_>>(), [0; 0]);
+    }
+
+    #[test]
     fn the_promises_hold_through_kills_faults_and_rivals() {
         assert_eq!((0..32).filter(|seed| seed % 4 != 0).filter(fails).collect::<Vec<_>>(), [0; 0]);
     }

@@ -27,10 +27,11 @@ impl World {
     pub fn draw(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         let sim = Simulator::new();
-        // With these two the other way, no client can converge: it can only report what is left.
+        // With these the other way, one apply cannot always converge: it can only report what is left.
         sim.set_behaviour(Behaviour {
             reported_ou_reaches_moved_account: true,
             filtered_create_arms_target: true,
+            filtered_delete_disarms_empty_target: false,
             ..Behaviour::from_seed(seed)
         });
         // Short operations need few polls, which is most of a trial's cost.
