@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::operation_id::{Level, Versions};
-use crate::planner::{Part, Step};
+use crate::planner::{Part, Planned, Step};
 use crate::{Cause, Cell, CellAction, CellGroup, KNOWN_AFTER_APPLY, OuTarget, SetAction, SetPlan, Wave};
 
 #[derive(Clone, Debug)]
@@ -12,8 +12,8 @@ pub struct Approval {
     parts: BTreeSet<Part>,
     /// These keep their stacks, even if their accounts come back to life.
     pub(crate) detached: BTreeSet<Cell>,
-    /// These have had the first of their two deployments, whatever a lagging listing says.
-    pub(crate) half_done: BTreeSet<Cell>,
+    /// Once a run is under way: the cells that are still to be deployed twice. AWS's listing alone would suggest more.
+    pub(crate) twice: Option<BTreeSet<Cell>>,
     /// The keys whose values were known only after apply. A hidden one cannot be compared once it is known, so it is sent.
     pub(crate) awaited: BTreeSet<(Level, String)>,
     pub(crate) arms: BTreeSet<OuTarget>,
@@ -51,13 +51,18 @@ impl Approval {
                 .filter(|group| group.cause == Cause::Detached)
                 .flat_map(CellGroup::cells)
                 .collect(),
-            half_done: BTreeSet::new(),
+            twice: None,
             awaited: awaited_parameters.chain(awaited_overrides).collect(),
             arms: plan.arms.iter().cloned().collect(),
             disarms: plan.disarms.iter().cloned().collect(),
             waves: plan.waves.clone(),
             versions: Versions::new(),
         }
+    }
+
+    pub fn for_run(planned: &Planned) -> Self {
+        let twice = planned.steps.iter().flat_map(|step| &step.again).cloned().collect();
+        Self { twice: Some(twice), ..Self::of(&planned.plan) }
     }
 
     pub fn action(&self, cell: &Cell) -> Option<CellAction> {
@@ -75,7 +80,9 @@ impl Approval {
 
     /// The cell has the definition, and its overrides are still to be set.
     pub fn settle_half(&mut self, cell: &Cell) {
-        self.half_done.insert(cell.clone());
+        if let Some(twice) = &mut self.twice {
+            twice.remove(cell);
+        }
     }
 
     /// AWS has accepted the step.

@@ -92,8 +92,9 @@ impl<'a> Sequence<'a> {
         let (Some(state), Some(overrides), CellAction::Update) = (task.state, &task.overrides, task.action) else {
             return false;
         };
-        let has_had_it = self.input.approval.is_some_and(|approval| approval.half_done.contains(task.cell));
-        let may_lack_any = parameter_in_flight && !has_had_it && state.status != CellStatus::Current;
+        let twice = self.input.approval.and_then(|approval| approval.twice.as_ref());
+        let may_go_twice = twice.is_none_or(|cells| cells.contains(task.cell));
+        let may_lack_any = parameter_in_flight && may_go_twice && state.status != CellStatus::Current;
         overrides.added.iter().any(|key| may_lack_any || self.is_new_parameter(key))
     }
 

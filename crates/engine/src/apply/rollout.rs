@@ -51,11 +51,12 @@ impl<'a> Rollout<'a> {
         directory_read: Instant,
     ) -> Self {
         let PlannedFleet { fleet, planned } = set;
+        let approval = Approval::for_run(&planned);
         let plan = planned.plan;
         Self {
             engine,
             run,
-            approval: Approval::of(&plan),
+            approval,
             steps: planned.steps,
             budget: Budget::new(&plan),
             uploaded_template,
