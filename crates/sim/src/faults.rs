@@ -1,18 +1,15 @@
 //! What goes wrong on purpose: at seeded rates, or where a test says.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crate::ApiError;
 use crate::ids::AccountId;
-use crate::{ApiError, Service};
 
 /// Each rate is a probability from 0 to 1. The default has no faults.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Faults {
     pub seed: u64,
     pub throttling: f64,
-    /// Replaces `throttling` for these services.
-    pub throttling_by_service: BTreeMap<Service, f64>,
     /// The request is applied; then the connection fails, or the reply is a 500.
     pub lost_replies: f64,
     /// The connection fails before the request is applied.
@@ -32,7 +29,7 @@ impl Default for Faults {
         Self {
             seed: 0,
             throttling: 0.0,
-            throttling_by_service: BTreeMap::new(),
+
             lost_replies: 0.0,
             dropped_requests: 0.0,
             short_pages: 0.0,
@@ -126,7 +123,7 @@ impl Injector {
         rate > 0.0 && self.random.f64() < rate
     }
 
-    pub fn call_failure(&mut self, service: Service, action: &str) -> Option<Failure> {
+    pub fn call_failure(&mut self, action: &str) -> Option<Failure> {
         let mut scripted = None;
         for rule in self.calls.iter_mut().filter(|rule| rule.action == action) {
             if rule.after > 0 {
@@ -136,12 +133,11 @@ impl Injector {
                 scripted = Some(rule.failure.clone());
             }
         }
-        let throttling = self.rates.throttling_by_service.get(&service).copied().unwrap_or(self.rates.throttling);
         if scripted.is_some() {
             scripted
         } else if self.happens(self.rates.dropped_requests) {
             Some(Failure::Dropped)
-        } else if self.happens(throttling) {
+        } else if self.happens(self.rates.throttling) {
             Some(Failure::Throttled)
         } else if self.happens(self.rates.lost_replies) {
             Some(if self.random.bool() { Failure::LostReply } else { Failure::LostReplyAs500 })

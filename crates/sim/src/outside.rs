@@ -1,4 +1,5 @@
-//! Acting as someone else. Nothing here is a logged call or meets a random fault, and its operations end at once.
+//! Acting as someone else. Nothing here is a logged call or meets a random fault, and its operations end at once
+//! unless a method says otherwise.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -77,19 +78,15 @@ impl Simulator {
 
     /// Any CloudFormation call, shaped as in the API reference, made by the owner of the set that it names.
     pub fn call(&self, action: &str, input: Value) -> Result<Value> {
-        self.call_service(Service::CloudFormation, action, input)
+        self.act(action, &input, Some(0))
     }
 
     /// Like [`Self::call`], but an operation takes its usual time.
     pub fn start(&self, action: &str, input: Value) -> Result<Value> {
-        self.act(Service::CloudFormation, action, &input, None)
+        self.act(action, &input, None)
     }
 
-    pub fn call_service(&self, service: Service, action: &str, input: Value) -> Result<Value> {
-        self.act(service, action, &input, Some(0))
-    }
-
-    fn act(&self, service: Service, action: &str, input: &Value, pace: Option<Millis>) -> Result<Value> {
+    fn act(&self, action: &str, input: &Value, pace: Option<Millis>) -> Result<Value> {
         let mut world = self.world();
         let named = input["StackSetName"].as_str().filter(|_| action != "CreateStackSet");
         let (account, region) = match named.and_then(|name| world.set_named(name, &self.region).ok()) {
@@ -97,7 +94,7 @@ impl Simulator {
             None => (world.state.organization.management, self.region.clone()),
         };
         let caller = Caller { account, region: &region, origin: Origin::Outside, pace };
-        let output = world.dispatch(caller, service, action, Input(input), Bytes::new())?;
+        let output = world.dispatch(caller, Service::CloudFormation, action, Input(input), Bytes::new())?;
         world.catch_up();
         Ok(if let Output::Document(document) = output { document } else { Value::Null })
     }
@@ -233,13 +230,6 @@ impl Simulator {
     /// Makes the OU and any that are missing above it. Gives its id.
     pub fn add_ou(&self, path: &str) -> Result<String> {
         self.world().state.organization.ensure_ou(path).map(|id| id.to_string())
-    }
-
-    /// For a name that a path cannot spell, such as one with a slash.
-    pub fn add_child_ou(&self, parent: &str, name: &str) -> Result<String> {
-        let organization = &mut self.world().state.organization;
-        let parent = organization.ensure_ou(parent)?;
-        Ok(organization.ensure_child(&parent, name).to_string())
     }
 
     /// Makes the OU if it is missing. Auto-deployment starts, and takes its usual time: see [`Self::settle`].

@@ -52,11 +52,6 @@ impl Simulator {
     /// Opens the sandbox in `directory`, or starts one with the sample organization. It stays locked until the last
     /// clone is dropped, and is saved before each reply that shows a change.
     pub fn open_sandbox(directory: &Path) -> Result<Self, SandboxError> {
-        Self::open_sandbox_with(directory, &Sample::default())
-    }
-
-    /// The sample matters only if the sandbox is new.
-    pub fn open_sandbox_with(directory: &Path, sample: &Sample) -> Result<Self, SandboxError> {
         fs::create_dir_all(directory).map_err(failed("create", directory))?;
         let (path, lock_path) = (directory.join(FILE_NAME), directory.join(LOCK_NAME));
         let lock = File::create(&lock_path).map_err(failed("create", &lock_path))?;
@@ -64,6 +59,7 @@ impl Simulator {
             TryLockError::WouldBlock => SandboxError::InUse { directory: directory.to_owned() },
             TryLockError::Error(error) => failed("lock", &lock_path)(error),
         })?;
+        let sample = Sample::default();
         let state = match fs::read(&path) {
             Ok(bytes) => read(&path, &bytes)?,
             Err(error) if error.kind() == io::ErrorKind::NotFound => sample.state(),

@@ -245,7 +245,7 @@ impl World {
     /// `None` is a lost connection.
     fn answer(&mut self, caller: Caller, call: &mut Call, payload: Bytes) -> Option<Result<Output>> {
         let input = Input(&call.input);
-        let answer = match self.faults.call_failure(call.service, &call.action) {
+        let answer = match self.faults.call_failure(&call.action) {
             Some(Failure::Dropped) => None,
             Some(Failure::Throttled) => Some(Err(wire::throttling(call.service))),
             Some(Failure::Error(error)) => Some(Err(error)),

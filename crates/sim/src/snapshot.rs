@@ -101,7 +101,7 @@ pub struct OperationSnapshot {
 pub struct AccountSnapshot {
     pub id: String,
     pub name: String,
-    pub parent_id: String,
+
     pub parent_path: String,
     pub state: AccountState,
     pub tags: Values,
@@ -153,7 +153,7 @@ impl Simulator {
         let accounts = organization.accounts.iter().map(|(id, account)| AccountSnapshot {
             id: id.to_string(),
             name: account.name.clone(),
-            parent_id: account.parent.to_string(),
+
             parent_path: organization.path(&account.parent),
             state: account.state,
             tags: account.tags.clone(),

@@ -4,8 +4,7 @@ use std::process::Command;
 
 pub const REGION: &str = "us-east-1";
 
-/// The variables to set. Prefer [`set_offline_environment`], which also removes the caller's own.
-pub fn offline_environment(endpoint: &str) -> Vec<(&'static str, String)> {
+fn offline_environment(endpoint: &str) -> Vec<(&'static str, String)> {
     let variables = [
         ("AWS_ENDPOINT_URL", endpoint),
         ("AWS_EC2_METADATA_DISABLED", "true"),

@@ -10,11 +10,11 @@ mod moto;
 mod server;
 mod tools;
 
-pub use environment::{REGION, offline_environment, set_offline_environment};
+pub use environment::{REGION, set_offline_environment};
 pub use moto::Moto;
 pub use server::SimServer;
 pub use stackfleet_sim as sim;
-pub use tools::{aws_provider_mirror, node_modules, repository_root, search_path, tool, tools_directory};
+pub use tools::{aws_provider_mirror, node_modules, repository_root, search_path, tool};
 
 use std::time::{Duration, Instant};
 

@@ -9,7 +9,7 @@ pub fn repository_root() -> PathBuf {
     Path::new(&package).ancestors().nth(2).expect("crates are two levels below the root").to_owned()
 }
 
-pub fn tools_directory() -> PathBuf {
+fn tools_directory() -> PathBuf {
     let chosen = std::env::var_os("STACKFLEET_TOOLS").filter(|path| !path.is_empty());
     repository_root().join(chosen.unwrap_or_else(|| ".tools".into()))
 }

@@ -32,7 +32,6 @@ pub async fn weather(world: &mut World, owner: usize) {
         stale_reads: 0.2,
         stale_for: Duration::from_millis(100),
         rival_operations: 0.02,
-        ..Faults::default()
     });
     let mut plans = Vec::new();
     for _ in 0..world.random.usize(1..4) {

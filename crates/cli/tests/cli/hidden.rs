@@ -16,7 +16,7 @@ fn fleet() -> Fleet {
 }
 
 fn write_template(fleet: &Fleet, edition: u32) {
-    let hidden = template(edition).replace("Default: basic", "NoEcho: true");
+    let hidden = template(edition).replace("Default: basic", if edition == 1 { "NoEcho: yes" } else { "NoEcho: true" });
     fleet.write("template.yaml", &hidden.replace("Value: !Ref Level", "Value: !Ref Topic"));
 }
 

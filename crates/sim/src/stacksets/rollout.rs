@@ -130,16 +130,12 @@ impl World {
         }
     }
 
-    fn cancel_all(&mut self, at: OperationRef) {
+    /// Enough to stop a running operation: it always has an event pending, and that one carries it to its end.
+    pub(super) fn cancel_all(&mut self, at: OperationRef) {
         for lane in 0..self.operation(at).lanes.len() {
             self.cancel_rest(at, lane, STOPPED);
         }
         self.operation_mut(at).status = OperationStatus::Stopping;
-    }
-
-    /// A running operation always has an event pending, and that one carries it to its end.
-    pub(super) fn stop_running(&mut self, at: OperationRef) {
-        self.cancel_all(at);
     }
 
     pub(super) fn stop_queued(&mut self, at: OperationRef) {

@@ -174,7 +174,7 @@ impl World {
     pub(super) fn stop_operation(&mut self, caller: Caller, input: Input) -> Result<Value> {
         let at = self.find_operation(caller, input)?;
         match self.operation(at).status {
-            OperationStatus::Running => self.stop_running(at),
+            OperationStatus::Running => self.cancel_all(at),
             OperationStatus::Queued if self.behaviour.can_stop_queued_operation => self.stop_queued(at),
             OperationStatus::Stopping => {}
             status if status == OperationStatus::Queued || self.behaviour.refuses_stop_of_finished_operation => {

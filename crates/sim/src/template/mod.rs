@@ -148,7 +148,7 @@ impl Parameter<'_> {
     }
 
     pub fn is_hidden(&self) -> bool {
-        self.text("NoEcho").is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
+        self.text("NoEcho").is_some_and(|flag| ["true", "yes", "on"].iter().any(|word| flag.eq_ignore_ascii_case(word)))
     }
 
     fn is_list(&self) -> bool {
@@ -197,6 +197,12 @@ impl Parameter<'_> {
 fn to_json(node: &Node) -> Value {
     let value = match &node.value {
         document::Value::Null => Value::Null,
+        // CloudFormation reads YAML 1.1.
+        document::Value::Scalar { text, quoted: false } if node.tag.is_none() => Value::from(match &**text {
+            "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => "true",
+            "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => "false",
+            other => other,
+        }),
         document::Value::Scalar { text, .. } => Value::from(&**text),
         document::Value::List(items) => items.iter().map(to_json).collect(),
         document::Value::Map(entries) => {
