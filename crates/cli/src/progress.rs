@@ -65,7 +65,9 @@ impl Progress {
     pub fn cancel_on_signal(&self, token: CancellationToken) {
         let progress = self.clone();
         signals::cancel_on_signal(token, move || {
-            progress.board().operations.values().map(|running| running.description.clone()).collect()
+            signals::still_running(&Vec::from_iter(
+                progress.board().operations.values().map(|running| running.description.clone()),
+            ))
         });
     }
 

@@ -12,8 +12,8 @@ use crate::{Exit, output};
 const ECHO: Duration = Duration::from_millis(250);
 
 enum Reaction {
-    /// The first signal cancels; the second leaves, and says what still runs.
-    Cancel(CancellationToken, Box<dyn Fn() -> Vec<String> + Send + Sync>),
+    /// The first signal cancels; the second leaves, and says what is left and what to do.
+    Cancel(CancellationToken, Box<dyn Fn() -> String + Send + Sync>),
     /// A signal is the usual way to end.
     Finish,
 }
@@ -21,8 +21,8 @@ enum Reaction {
 static REACTION: OnceLock<Reaction> = OnceLock::new();
 
 /// Call it just before the first write: until then a signal simply ends the process.
-pub fn cancel_on_signal(token: CancellationToken, running: impl Fn() -> Vec<String> + Send + Sync + 'static) {
-    let _ = REACTION.set(Reaction::Cancel(token, Box::new(running)));
+pub fn cancel_on_signal(token: CancellationToken, farewell: impl Fn() -> String + Send + Sync + 'static) {
+    let _ = REACTION.set(Reaction::Cancel(token, Box::new(farewell)));
 }
 
 pub fn finish_on_signal() {
@@ -69,13 +69,16 @@ fn react(since_first: Option<Duration>) {
             token.cancel();
         }
         (Some(Reaction::Cancel(..)), Some(since_first)) if since_first < ECHO => {}
-        (Some(Reaction::Cancel(_, running)), Some(_)) => leave(Exit::Failed, &farewell(&running())),
+        (Some(Reaction::Cancel(_, farewell)), Some(_)) => {
+            leave(Exit::Failed, &format!("\nLeaving at once.\n{}", farewell()))
+        }
     }
 }
 
-fn farewell(running: &[String]) -> String {
+/// The farewell of a command that can be resumed.
+pub fn still_running(running: &[String]) -> String {
     let still: String = running.iter().map(|operation| format!("Still running in AWS: {operation}\n")).collect();
-    format!("\nLeaving at once.\n{still}`stackfleet stop SET` stops what runs; the same command again picks it up.")
+    format!("{still}`stackfleet stop SET` stops what runs; the same command again picks it up.")
 }
 
 fn leave(exit: Exit, message: &str) {

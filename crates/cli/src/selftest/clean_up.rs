@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use stackfleet_core::call::{Address, Call};
-use stackfleet_core::{AccountFilter, Problem, SetName};
+use stackfleet_core::{AccountFilter, Detail, Problem, SetName};
 use stackfleet_engine::cloud::SharedCloud;
 use tokio_util::sync::CancellationToken;
 
@@ -59,8 +59,9 @@ async fn try_to_remove(lab: &Lab) -> Result<(), Problem> {
             Some(ou) => Address::Ous { ous: vec![ou], filter: AccountFilter::Intersection, accounts, regions },
             None => Address::Accounts { accounts, regions },
         };
-        // With no stack there is nothing to retain, and a retaining delete needs no role in the account.
-        lab.run(&Call::DeleteInstances { address, retain_stacks: observed.stack_id.is_none() }).await?;
+        // A retaining delete needs no role in the account. But a cell listed as unfinished may have a stack by now.
+        let has_no_stack = observed.stack_id.is_none() && !matches!(observed.detail, Detail::Pending | Detail::Running);
+        lab.run(&Call::DeleteInstances { address, retain_stacks: has_no_stack }).await?;
     }
     Ok(lab.cloud.delete_set(lab.set()).await?)
 }

@@ -4,6 +4,7 @@ mod clean_up;
 mod lab;
 mod probes;
 mod questions;
+mod reading;
 mod report;
 mod template;
 #[cfg(test)]
@@ -73,8 +74,8 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
 
     let cancel = CancellationToken::new();
     let names: Vec<String> = trials.iter().map(|(name, _)| name.to_string()).collect();
-    let advice = format!("any of {} (`stackfleet selftest --clean-up` removes them)", names.join(", "));
-    signals::cancel_on_signal(cancel.clone(), move || vec![advice.clone()]);
+    let advice = format!("Any of {} may be left. `stackfleet selftest --clean-up` removes them.", names.join(", "));
+    signals::cancel_on_signal(cancel.clone(), move || advice.clone());
     let report = probe(&cloud, &trials, &cancel, output::note).await;
     match args.format {
         TextOrJson::Text => output::print(&report.text())?,
@@ -98,6 +99,11 @@ async fn groups(args: &Args, cloud: &SharedCloud, caller: AccountId) -> Result<V
         };
         let site = Site { account: args.account.unwrap_or(caller), regions: regions.clone(), access };
         groups.extend([Group::Main(site.clone()), Group::Failing(site)]);
+    } else if args.account.is_some() || args.administration_role_arn.is_some() || args.execution_role_name.is_some() {
+        let problem = Problem::new(
+            "--account and the role flags are for self-managed sets, which a delegated administrator cannot probe",
+        );
+        return Err(problem.hint("leave them out: the account is chosen from under --ou"));
     }
     if let Some(ou) = &args.ou {
         groups.push(Group::Organization(Member::find(cloud, ou, &regions[0]).await?));

@@ -1,4 +1,4 @@
-//! What AWS does not document. The open questions are named after the simulator's switches.
+//! What AWS does not document. The open questions are named after the simulator's switches, where there is one.
 
 use serde::Serialize;
 

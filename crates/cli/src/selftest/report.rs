@@ -103,7 +103,7 @@ impl Report {
             holds + differs
         ));
         lines.push(match self.left_behind.as_slice() {
-            [] => "Nothing is left behind.\n".to_owned(),
+            [] => "No stack set is left behind.\n".to_owned(),
             names => format!("Left behind: {}. Run `stackfleet selftest --clean-up`.\n", names.join(", ")),
         });
         lines.join("\n")

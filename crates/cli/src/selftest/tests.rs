@@ -178,8 +178,15 @@ async fn a_missing_role_is_named_and_the_other_groups_still_run() {
 async fn an_interrupt_at_any_write_is_cleaned_up() {
     let whole = simulator();
     self_test(&whole, CancellationToken::new()).await;
-    for last_write in 1..=whole.writes().len() {
+    // The first writes make the first stacks, which a lagging listing does not show.
+    let lagging = (1..=4).map(|last_write| (last_write, true));
+    for (last_write, lags) in (1..=whole.writes().len()).map(|last_write| (last_write, false)).chain(lagging) {
         let (simulator, cancel) = (simulator(), CancellationToken::new());
+        if lags {
+            simulator.set_behaviour(Behaviour { instance_reads_can_lag: true, ..Behaviour::default() });
+            simulator.set_faults(Faults { stale_reads: 1.0, stale_for: Duration::from_secs(5), ..Faults::default() });
+        }
+
         let (interrupt, mut writes) = (cancel.clone(), 0);
         simulator.after_call("*", move |_, call| {
             writes += usize::from(call.is_write());

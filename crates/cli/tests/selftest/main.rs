@@ -77,7 +77,7 @@ fn ctrl_c_stops_the_operation_and_removes_the_set() {
     assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
     let output = child.wait_with_output().unwrap();
     assert_ends(&output, 1, "the self-test was interrupted");
-    assert_ends(&output, 1, "Nothing is left behind");
+    assert_ends(&output, 1, "No stack set is left behind");
     assert_eq!(sim.stack_set_names(), [""; 0]);
     assert_eq!(sim.calls_of("CreateStackSet").len(), 1);
 }

@@ -5,8 +5,8 @@ use stackfleet_core::{CellStatus, Preferences, Problem, Values};
 use stackfleet_template::Template;
 
 use super::{CHOSEN, FIRST, Probe, SECOND, self_managed};
-use crate::selftest::lab::{Reading, describe_answer, describe_values};
 use crate::selftest::questions::Question::{self, *};
+use crate::selftest::reading::{Reading, describe_answer, describe_values};
 use crate::selftest::template::{self, DEFAULT, EXTRA, LEVEL, TOKEN};
 
 impl Probe<'_> {

@@ -4,8 +4,9 @@ use stackfleet_core::call::{Call, TemplateCall};
 use stackfleet_core::{Detail, OperationStatus, Preferences, Problem};
 
 use super::{FIRST, Probe, SECOND, self_managed};
-use crate::selftest::lab::{Reading, arguments};
+use crate::selftest::lab::arguments;
 use crate::selftest::questions::Question::*;
+use crate::selftest::reading::Reading;
 use crate::selftest::template::{self, LEVEL};
 
 pub const MISSING_ROLE: &str = "stackfleet-selftest-missing-role";

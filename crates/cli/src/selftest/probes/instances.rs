@@ -2,10 +2,12 @@
 
 use stackfleet_core::call::{Arguments, Call};
 use stackfleet_core::{Preferences, Problem};
+use stackfleet_engine::cloud::{CloudError, ErrorKind};
 
 use super::{FIRST, Probe, SECOND};
-use crate::selftest::lab::{Reading, arguments, describe_answer};
+use crate::selftest::lab::arguments;
 use crate::selftest::questions::Question::{self, *};
+use crate::selftest::reading::{Reading, describe_answer};
 use crate::selftest::template::{EXTRA, LEVEL, TOKEN};
 
 const OVERRIDES: &[(&str, &str)] = &[(LEVEL, "overridden"), (EXTRA, "overridden"), (TOKEN, "not-a-secret")];
@@ -37,6 +39,11 @@ impl Probe<'_> {
         preferences: &Preferences,
     ) -> Result<Option<String>, Problem> {
         let answer = self.lab.attempt(&self.lab.new_id(), call, preferences).await?;
+        if let Err(CloudError { kind: ErrorKind::Busy | ErrorKind::Quota | ErrorKind::AlreadyExists, problem }) = answer
+        {
+            // That says nothing of the question.
+            return Err(problem);
+        }
         self.answers.record(question, answer.is_err(), describe_answer(&answer));
         let Ok(id) = answer else { return Ok(None) };
         self.lab.finish(&id).await?;

@@ -51,11 +51,14 @@ impl Group {
                 format!("self-managed, with a stack in {first} and in {second} of account {account}")
             }
             Self::Failing(_) => {
-                "self-managed, with a missing execution role, so that its two instances fail".to_owned()
+                "self-managed, with a missing execution role, so that its two instances in the same places fail"
+                    .to_owned()
             }
             Self::Organization(Member { account, region, ou, .. }) => {
                 format!(
-                    "service-managed, with a stack in {region} of account {account} in {ou}, and no auto-deployment"
+                    "service-managed, with a stack in {region} of account {account} in {ou}, and no auto-deployment. \
+                     AWS adds its own stacksets-exec role to that account, which stays. Should AWS ignore the account \
+                     filter, which this tests, every account under the OU gets a stack until the clean-up"
                 )
             }
         }

@@ -5,8 +5,9 @@ use stackfleet_core::{OperationStatus, Preferences, Problem};
 use stackfleet_engine::cloud::ErrorKind;
 
 use super::{FIRST, Probe, SECOND};
-use crate::selftest::lab::{answer, arguments, describe_answer};
+use crate::selftest::lab::{answer, arguments};
 use crate::selftest::questions::Question::*;
+use crate::selftest::reading::describe_answer;
 use crate::selftest::template::LEVEL;
 
 const TOO_QUICK: &str = "the operation ended before the next request could meet it";

@@ -1,4 +1,4 @@
-//! The (OU, region) targets of a service-managed set. Only one account ever gets a stack.
+//! The (OU, region) targets of a service-managed set. One account gets a stack, if AWS honours the filter.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -12,8 +12,9 @@ use stackfleet_core::{
 use stackfleet_engine::cloud::SharedCloud;
 
 use super::definition;
-use crate::selftest::lab::{Lab, Reading};
+use crate::selftest::lab::Lab;
 use crate::selftest::questions::Question::{self, *};
+use crate::selftest::reading::Reading;
 use crate::selftest::report::Answers;
 use crate::selftest::template;
 
@@ -91,6 +92,11 @@ pub async fn probe(lab: &Lab, member: &Member, answers: &mut Answers) -> Result<
     let reading = lab.cell_once(&Cell::new(member.account, &member.region), Reading::is_current).await?;
     let cells = lab.cells().await?.len();
     answers.record(FilterNarrowsCreate, cells <= 1, format!("the set has {}", count(cells, "cell")));
+    if cells > 1 {
+        answers.skip(QUESTIONS, "a filtered create reached other accounts");
+        return Ok(());
+    }
+
     if member.parent == member.ou {
         answers.skip(&[ReportsDirectParent, DeleteDisarmsNestedTargets], "needs an account in an OU below --ou");
     } else {
