@@ -29,3 +29,11 @@ pub fn some_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
         more => format!("{} and {} more", shown.join(", "), number(more)),
     }
 }
+
+/// Whether a character could steer a terminal, start a line, or hide or reorder text. The two joiners (U+200C and U+200D)
+/// are not among these, since ordinary Persian and emoji need them.
+pub fn is_unprintable(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}'
+        | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
+}

@@ -270,8 +270,8 @@ impl<'a> Variables<'a> {
         let data = match &definition.source {
             Source::Document(node) => self.item(&definition.place, &name, node).data,
             Source::Flag { text, is_list } => {
-                self.spent.bytes += text.len();
-                flag(&name, &definition.place, text, *is_list)
+                let spent = self.spend(place, Size { values: 0, bytes: text.len() });
+                spent.map_or(Data::Broken, |()| flag(&name, &definition.place, text, *is_list))
             }
         };
         self.expanding.pop();

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) const TEMPLATE: &str = "template";
+
 /// What happens to one resource in some cells. A resource that fares differently in other cells has further entries.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ResourceChange {
@@ -21,6 +23,9 @@ pub struct ResourceChange {
     /// What becomes of the existing resource if it is removed or replaced; absent if it is sure to stay.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub old_resource: Option<Disposal>,
+    /// For a modification: the resource is under a condition that cannot be decided, and goes where that is false.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_removed: bool,
     /// Whether the resource or a changed property grants permissions.
     #[serde(default)]
     pub iam: bool,
@@ -36,6 +41,23 @@ pub struct ResourceChange {
 }
 
 impl ResourceChange {
+    pub(crate) const STACK_CREATED: &str = "the instance is created";
+    pub(crate) const STACK_DELETED: &str = "the instance is deleted";
+
+    /// Whether the resource only comes or goes with its whole stack.
+    pub fn follows_its_stack(&self) -> bool {
+        matches!(self.cause.as_str(), Self::STACK_CREATED | Self::STACK_DELETED)
+    }
+
+    /// The cause, unless it is an edit of the template, which goes without saying.
+    pub fn notable_cause(&self) -> Option<&str> {
+        Some(self.cause.as_str()).filter(|cause| !cause.is_empty() && *cause != TEMPLATE)
+    }
+
+    pub fn is_sure_loss(&self) -> bool {
+        self.action == Action::Remove || self.replacement == Replacement::Yes
+    }
+
     /// Whether an existing resource is or may be removed or replaced, even if it is then retained.
     ///
     /// An unknown replacement counts, unless all that is unknown is the value of properties that update in place.
@@ -51,6 +73,7 @@ impl ResourceChange {
             (Action::Add, _) => "adds",
             (Action::Remove, _) => "removes",
             (Action::Modify, Replacement::Yes) => "replaces",
+            (Action::Modify, _) if self.may_be_removed => "may remove",
             (Action::Modify, _) if self.is_destructive() => "may replace",
             (Action::Modify, _)
                 if self.properties.iter().all(|property| property.old == property.new) && !self.unknown.is_empty() =>
@@ -64,9 +87,13 @@ impl ResourceChange {
     /// Sorts what can hurt first: sure losses, possible ones, permissions, then the rest; the widest first in each.
     pub fn sort(changes: &mut [Self]) {
         changes.sort_by_cached_key(|change| {
-            let is_sure = change.action == Action::Remove || change.replacement == Replacement::Yes;
-            let danger =
-                (!is_sure, !change.is_destructive(), change.old_resource, !change.iam, change.action == Action::Add);
+            let danger = (
+                !change.is_sure_loss(),
+                !change.is_destructive(),
+                change.old_resource,
+                !change.iam,
+                change.action == Action::Add,
+            );
             (danger, std::cmp::Reverse(change.instances), change.logical_id.clone())
         });
     }

@@ -9,11 +9,11 @@ use crate::syntax::{as_boolean, field, one_or_many};
 
 #[derive(Clone)]
 pub struct Parameter {
-    /// As typed. See [`Parameter::is_default`] for comparing it with what AWS reports.
+    /// As CloudFormation reads it: an unquoted `Yes` is `true`.
     pub default: Option<String>,
     pub no_echo: bool,
     /// The `Type`, such as `String` or `List<Number>`.
-    pub kind: String,
+    kind: String,
     declaration: Node,
 }
 
@@ -25,7 +25,8 @@ impl Parameter {
             return Err(TemplateError::new(entry.key_position, message, "add `Type: String` under it"));
         };
         let default = field(declaration, "Default").filter(|node| !node.is_null()).map(|node| {
-            let items: Option<Vec<_>> = one_or_many(node).iter().map(Node::as_str).collect();
+            let items: Option<Vec<_>> =
+                one_or_many(node).iter().map(|item| as_boolean(item).or(item.as_str())).collect();
             items.map(|items| items.join(",")).ok_or_else(|| {
                 let message = format!("the default of parameter `{}` is not text", entry.key.escape_debug());
                 TemplateError::new(node.position, message, "write a plain value: a default cannot use functions")
@@ -38,7 +39,7 @@ impl Parameter {
         Ok(Self { default: default.transpose()?, no_echo, kind: kind.to_owned(), declaration: declaration.clone() })
     }
 
-    /// Whether `value` is the default, as typed or as CloudFormation reads it (an unquoted `Yes` is `true`).
+    /// Whether `value` is the default, as typed or as CloudFormation reads it.
     pub fn is_default(&self, value: &str) -> bool {
         self.default.as_deref() == Some(value)
             || field(&self.declaration, "Default").is_some_and(|node| spells(node, value))

@@ -30,8 +30,9 @@ pub fn normalize(node: &Node) -> Result<Node, TemplateError> {
         name if SHORT_FUNCTIONS.split(' ').any(|known| known == name) => format!("Fn::{name}"),
         _ => {
             let hint = "use a CloudFormation function such as !Ref, !Sub or !GetAtt (letter case matters), \
-                        or write the long form, `Fn::Name: …`";
-            return Err(TemplateError::new(node.position, format!("unknown tag `{}`", tag.escape_debug()), hint));
+                        write the long form, `Fn::Name: …`, or quote text that starts with !";
+            // The tag is not quoted: it may be a hidden default that starts with `!`.
+            return Err(TemplateError::new(node.position, "unknown tag", hint));
         }
     };
     Ok(untagged(sorted_map(vec![entry_of(&function, node.position, plain)]), node.position))

@@ -76,7 +76,7 @@ impl Template {
         declared(section(&self.root, "Outputs")).into_iter().map(|entry| &*entry.key).collect()
     }
 
-    pub fn resource_types(&self) -> BTreeSet<&str> {
+    fn resource_types(&self) -> BTreeSet<&str> {
         self.resources().into_iter().filter_map(|entry| type_of(&entry.value)).collect()
     }
 

@@ -2,6 +2,7 @@
 
 use anstyle::AnsiColor;
 use serde::Serialize;
+use stackfleet_core::words::is_unprintable;
 use unicode_width::UnicodeWidthStr;
 
 /// The columns that a line should stay within. Longer ones are left to the terminal, so that they can be searched for.
@@ -11,19 +12,13 @@ pub(crate) const SCREEN_COLUMNS: usize = 120;
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() || is_invisible(c) {
+        if is_unprintable(c) {
             safe.extend(c.escape_default());
         } else {
             safe.push(c);
         }
     }
     safe
-}
-
-/// The two joiners (U+200C and U+200D) are not among these, since ordinary Persian and emoji need them.
-fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}'
-        | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]

@@ -69,7 +69,6 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         only_new.err().map_or_else(|| located(&args.old, error), |error| located(&args.new, error))
     })?;
     match args.format {
-        TextOrJson::Text if changes.is_empty() => output::print("No resource changes.\n"),
         TextOrJson::Text => output::print(&resource_changes_text(&changes, output::stdout_style(args.verbose))),
         TextOrJson::Json => {
             output::print_json(&Document { format_version: FORMAT_VERSION, resource_changes: &changes })

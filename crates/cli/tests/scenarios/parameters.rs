@@ -86,3 +86,14 @@ fn a_hidden_value_is_in_no_view_and_no_saved_plan() {
     fleet.write("template.yaml", &fleet.read("template.yaml").replace("${Token}-", "${Token}+"));
     assert_plans_silent();
 }
+
+#[test]
+fn an_unquoted_boolean_default_comes_back_as_cloudformation_reads_it() {
+    let fleet = Fleet::new(&[("/X", "a")]);
+    fleet.write("template.yaml", &TEMPLATE.replace("basic", "Yes"));
+    for (keys, deployed) in [(SELF_MANAGED, "true"), ("parameters: {Level: other}", "other"), (SELF_MANAGED, "true")] {
+        fleet.declare(keys, "{accounts: [@a], regions: [r1]}");
+        fleet.converge();
+        assert_eq!(fleet.deployed_value("a", "Level"), deployed);
+    }
+}

@@ -90,7 +90,7 @@ pub fn write(live: &Live) -> Imported {
 }
 
 /// The name within the ARN of an ECS cluster or service.
-pub fn short_name(name_or_arn: &str) -> &str {
+fn short_name(name_or_arn: &str) -> &str {
     name_or_arn.rsplit('/').next().unwrap_or(name_or_arn)
 }
 

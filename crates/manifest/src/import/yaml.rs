@@ -1,5 +1,7 @@
 //! Lays out a manifest line by line. A serializer cannot write comments, or choose between `[a, b]` and a block.
 
+use stackfleet_core::words::is_unprintable;
+
 const WIDTH: usize = 110;
 
 #[derive(Default)]
@@ -99,14 +101,16 @@ pub fn quoted(text: &str) -> String {
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
         '\n' => "\\n".to_owned(),
-        c if needs_escape(c) => format!("\\u{:04x}", u32::from(c)),
+        c if needs_escape(c) => match u32::from(c) {
+            code @ ..=0xffff => format!("\\u{code:04x}"),
+            code => format!("\\U{code:08x}"),
+        },
         c => c.to_string(),
     };
     format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }
 
-/// Controls, Unicode's line breaks and direction marks, and what YAML does not allow as it is.
+/// YAML does not allow the last two as they are.
 fn needs_escape(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    is_unprintable(c) || matches!(c, '\u{fffe}' | '\u{ffff}')
 }

@@ -203,6 +203,8 @@ fn any_text_comes_back_as_it_was() {
         "\u{85}",
         "\u{2028}",
         "\u{feff}",
+        "\u{200f}",
+        "\u{e0041}",
         "\u{1b}",
         "<<",
         "-",

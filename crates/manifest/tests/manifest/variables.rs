@@ -127,3 +127,10 @@ fn built_ins_that_are_not_given_are_asked_for_and_not_judged() {
     ];
     assert_eq!(needs(&keys), Needs { partition: false, organization: true });
 }
+
+#[test]
+fn a_flag_that_crosses_the_limit_on_expansion_is_named() {
+    let manifest = one_set(&["template: t.yaml", "targets: []", "description: '${var.long}'"]);
+    let inputs = Inputs { vars: vec![("long".into(), "x".repeat(33 << 20))], ..Inputs::default() };
+    assert_holds(&Project::new().errors(&manifest, &inputs), &["variables expand the manifest to more than"]);
+}

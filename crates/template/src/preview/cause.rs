@@ -9,9 +9,8 @@ use super::difference::Step;
 use super::evaluate::Evaluator;
 use super::functions::{SubPart, sub_parts};
 use crate::TemplateError;
+use crate::change::TEMPLATE;
 use crate::syntax::{field, function, one_or_many, same, walk};
-
-pub const TEMPLATE: &str = "template";
 
 pub struct Tracer<'a> {
     pub old: &'a Evaluator<'a>,

@@ -109,8 +109,8 @@ impl Judge<'_> {
         }
         let cause = match self.old.zip(self.new) {
             Some((old, new)) => existence_cause(old.declared("Resources", id), new.declared("Resources", id)),
-            None if action == Action::Add => "the instance is created".to_owned(),
-            None => "the instance is deleted".to_owned(),
+            None if action == Action::Add => ResourceChange::STACK_CREATED.to_owned(),
+            None => ResourceChange::STACK_DELETED.to_owned(),
         };
         let iam = resource.is_iam() || has_policy(&resource.properties);
         ResourceChange {

@@ -6,7 +6,7 @@ use stackfleet_document::Node;
 
 use super::classes::Probe;
 use super::evaluate::{Evaluator, unexpanded};
-use super::value::Value;
+use super::value::{Piece, Value};
 use crate::syntax::{INLINE_MACRO, LOOP_PREFIX, field};
 use crate::template::{default_deletion_policy, type_of};
 use crate::{Disposal, TemplateError};
@@ -113,7 +113,14 @@ impl<'a> Resource<'a> {
 
 /// Whether a value is, or holds, a policy document.
 pub fn has_policy(value: &Value) -> bool {
-    matches!(value, Value::Map(entries) if entries.contains_key("Statement") || entries.values().any(has_policy))
+    match value {
+        Value::Map(entries) => entries.contains_key("Statement") || entries.values().any(has_policy),
+        Value::List(items) => items.iter().any(has_policy),
+        Value::Text(pieces) => {
+            pieces.iter().any(|piece| matches!(piece, Piece::Literal(text) if text.contains("\"Statement\"")))
+        }
+        Value::Absent => false,
+    }
 }
 
 /// `DependsOn` is a set, whether written as one name or as a list.

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use stackfleet_document::Node;
 
-use super::cause::{TEMPLATE, Tracer};
+use super::cause::Tracer;
 use super::difference::{Difference, Finding};
 use super::display;
 use super::resource::Resource;
 use super::value::{Doubt, DoubtKind};
+use crate::change::TEMPLATE;
 use crate::schemas::{Trigger, is_custom};
 use crate::syntax::{INLINE_MACRO, field, same};
 use crate::template::NESTED_STACK;
@@ -161,7 +162,9 @@ impl Verdict {
                 .flatten()
                 .min()
                 .map(|worst| if is_opaque { Disposal::Unknown } else { worst }),
+            may_be_removed: self.may_be_removed,
             iam,
+
             unknown: self.unknown.into_iter().collect(),
             properties: self.properties,
             ..ResourceChange::default()

@@ -146,6 +146,39 @@ fn what_can_hurt_comes_first_with_its_policy() {
 }
 
 #[test]
+fn a_policy_counts_also_as_text_and_inside_a_list() {
+    let changes = edit(
+        r#"Resources:
+  Key: {Type: AWS::KMS::Key, Properties: {KeyPolicy: '{"Statement": [{"Principal": "«a|*»"}]}'}}
+  Listed: {Type: AWS::Serverless::Function, Properties: {Policies: [{Statement: [{Action: «a|b»}]}]}}"#,
+    );
+    assert_eq!(changes.iter().map(|change| change.iam).collect::<Vec<_>>(), [true, true]);
+}
+
+#[test]
+fn an_unquoted_boolean_default_decides_a_condition_as_cloudformation_reads_it() {
+    for default in ["True", "yes", "true"] {
+        let changes = edit(&format!(
+            "Parameters: {{P: {{Type: String, Default: {default}}}}}
+Conditions: {{Wanted: !Equals [!Ref P, 'true']}}
+Resources: {{B: {{Type: AWS::S3::Bucket, Condition: Wanted, Properties: {{BucketName: «a|b»}}}}}}"
+        ));
+        assert_eq!(summary(&changes), ["replaces B Yes x6"], "{default}");
+    }
+}
+
+#[test]
+fn a_resource_put_under_an_undecidable_condition_may_be_removed() {
+    let changes = edit(
+        "Parameters: {P: {Type: 'AWS::SSM::Parameter::Value<String>', Default: name}}
+Conditions: {Wanted: !Equals [!Ref P, a]}
+Resources: {B: {Type: AWS::S3::Bucket«|, Condition: Wanted»}}",
+    );
+    assert_eq!(summary(&changes), ["may remove B Unknown x6"]);
+    assert!(changes[0].is_destructive());
+}
+
+#[test]
 fn nested_pointers_match_in_both_directions() {
     let mut schemas = Schemas::bundled();
     assert!(!schemas.knows("Acme::Db::Table"));

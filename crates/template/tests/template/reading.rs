@@ -105,7 +105,8 @@ fn faults_name_their_place() {
         ("Resources:\n  - A", "line 2, column 3: Resources must be a map, but is a list"),
         ("Resources:\n  A: {}", "line 2, column 3: resource `A` has no Type"),
         ("Resources: {}\nParameters: {P: x}", "line 2, column 14: parameter `P` has no Type"),
-        ("Resources: !ref X", "line 1, column 12: unknown tag `!ref`"),
+        ("Resources: !ref X", "line 1, column 12: unknown tag"),
+        ("Parameters: {P: {NoEcho: true, Default: !hunter2 }}", "line 1, column 41: unknown tag"),
     ] {
         assert_eq!(Template::parse(text).unwrap_err().to_string(), expected);
     }

@@ -86,7 +86,7 @@ Resources:
     let changes = edit_in(text, &[grid(&[""], &[""])]);
     assert_eq!(
         summary(&changes),
-        ["replaces Renamed Yes x1", "may replace Mapped Unknown x1", "may replace Moved Unknown x1"]
+        ["replaces Renamed Yes x1", "may replace Mapped Unknown x1", "may remove Moved Unknown x1"]
     );
     assert_eq!(changes[0].unknown, ["it exists only where condition Mine holds: the account is not given"]);
     assert_eq!(changes[1].unknown, ["the region is not given"]);

@@ -2,9 +2,9 @@
 
 use stackfleet_core::words::count;
 use stackfleet_core::{Api, CellAction, Plan, Rectangle, SetAction, SetPlan};
-use stackfleet_template::{Action, Disposal, Replacement, ResourceChange};
+use stackfleet_template::{Disposal, ResourceChange};
 
-use super::resources::{fate, follows_its_stack, resource_name};
+use super::resources::{resource_name, with_notes};
 use crate::page::{Line, Tone};
 use crate::places::Places;
 use crate::room::{listed, shown};
@@ -24,7 +24,7 @@ impl Harm {
         let (noun, rest) = match self {
             Self::StacksDeleted => ("deletion", ""),
             Self::ResourceLost => ("resource", " replaced or removed"),
-            Self::PossibleLoss => ("possible replacement", ""),
+            Self::PossibleLoss => ("resource", " that may be replaced or removed"),
             Self::Abandoned => ("change", " after which something is retained"),
             Self::Permissions => ("change", " of permissions"),
             Self::TasksRestart => ("ECS deployment", ""),
@@ -100,19 +100,18 @@ fn deletes(set: &SetPlan, places: Places) -> Vec<(Harm, Line)> {
 
 fn resource(set: &SetPlan, change: &ResourceChange) -> Option<(Harm, Line)> {
     // A deleted stack has a line of its own, and one more stack of a set that exists grants nothing new in kind.
-    if follows_its_stack(change) && set.action != SetAction::Create {
+    if change.follows_its_stack() && set.action != SetAction::Create {
         return None;
     }
-    let is_sure = change.action == Action::Remove || change.replacement == Replacement::Yes;
+
     let harm = match change.old_resource {
         Some(Disposal::Retained) => Harm::Abandoned,
-        _ if is_sure => Harm::ResourceLost,
+        _ if change.is_sure_loss() => Harm::ResourceLost,
         _ if change.is_destructive() => Harm::PossibleLoss,
         _ if change.iam => Harm::Permissions,
         _ => return None,
     };
     let text = format!("{} in {}", resource_name(change), count(change.instances, "instance"));
     let (harm, line) = harm.line(set.name.as_str(), &text);
-    let notes = fate(change).into_iter().chain(change.iam.then_some("permissions change"));
-    Some((harm, notes.fold(line, |line, note| line.text("; ").text(note))))
+    Some((harm, with_notes(line, change)))
 }

@@ -13,15 +13,14 @@ use crate::room::{Room, first, listed};
 /// For two template files, where there are no instances to count. Every resource and property is listed.
 pub fn resource_changes_text(changes: &[ResourceChange], style: Style) -> String {
     if changes.is_empty() {
-        return render(&[Line::new(Tone::Good, "No changes.")], style.color);
+        return render(&[Line::new(Tone::Good, "No resource changes.")], style.color);
     }
     let room = if style.verbose { Room::ALL } else { Room { entries: usize::MAX, details: usize::MAX, ..Room::WIDE } };
     let mut verbs: BTreeMap<&str, usize> = BTreeMap::new();
     let mut lines = Vec::new();
     for change in changes {
         *verbs.entry(change.verb()).or_default() += 1;
-        let notes = fate(change).into_iter().chain(change.iam.then_some("permissions change"));
-        lines.push(notes.fold(headline(change).then(cause(change)), |line, note| line.text("; ").text(note)));
+        lines.push(with_notes(headline(change).then(cause(change)), change));
         lines.extend(indented(particulars(change, room), 4));
     }
     let totals = listed(verbs.into_iter().map(|(verb, total)| format!("{verb} {}", number(total))), usize::MAX);
@@ -29,14 +28,9 @@ pub fn resource_changes_text(changes: &[ResourceChange], style: Style) -> String
     render(&paragraphs([lines, vec![summary]]), style.color)
 }
 
-/// Whether the resource only comes or goes with its whole stack.
-pub(super) fn follows_its_stack(change: &ResourceChange) -> bool {
-    matches!(change.cause.as_str(), "the instance is created" | "the instance is deleted")
-}
-
 pub(super) fn resources(changes: &[ResourceChange], updated: usize, places: Places) -> Vec<Line> {
     let (whole, edits): (Vec<&ResourceChange>, Vec<&ResourceChange>) =
-        changes.iter().partition(|change| follows_its_stack(change) && !places.room.is_all());
+        changes.iter().partition(|change| change.follows_its_stack() && !places.room.is_all());
     let mut lines = edited_resources(&edits, updated, places);
     let of = |action, is_retained| -> Vec<&ResourceChange> {
         let is_chosen = |change: &&ResourceChange| {
@@ -77,10 +71,14 @@ pub(crate) fn resource_name(change: &ResourceChange) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
+pub(super) fn with_notes(line: Line, change: &ResourceChange) -> Line {
+    let notes = fate(change).into_iter().chain(change.iam.then_some("permissions change"));
+    notes.fold(line, |line, note| line.text("; ").text(note))
+}
+
 /// What becomes of the resource that exists now.
-pub(super) fn fate(change: &ResourceChange) -> Option<&'static str> {
-    let is_sure = change.action == Action::Remove || change.replacement == Replacement::Yes;
-    Some(match (change.old_resource?, is_sure) {
+fn fate(change: &ResourceChange) -> Option<&'static str> {
+    Some(match (change.old_resource?, change.is_sure_loss()) {
         (Disposal::Deleted, true) => "the old one is deleted",
         (Disposal::Deleted, false) => "the old one would be deleted",
         (Disposal::Snapshot, true) => "the old one is deleted after a snapshot",
@@ -102,12 +100,8 @@ fn headline(change: &ResourceChange) -> Line {
     Line::new(tone, format!("{mark} {}", resource_name(change)))
 }
 
-/// An edit of the template is the usual cause, and goes without saying.
 fn cause(change: &ResourceChange) -> Line {
-    match change.cause.as_str() {
-        "" | "template" => Line::default(),
-        cause => Line::faint(format!(" [{cause}]")),
-    }
+    change.notable_cause().map_or_else(Line::default, |cause| Line::faint(format!(" [{cause}]")))
 }
 
 fn whereabouts(change: &ResourceChange, places: Places) -> String {

@@ -117,5 +117,5 @@ fn the_offline_diff_counts_resources_and_not_instances() {
     changes.push(from(json!({"logical_id": "Child", "type": "AWS::CloudFormation::Stack", "action": "modify",
         "replacement": "unknown", "instances": 1, "old_resource": "unknown", "unknown": ["what the nested stack holds"]})));
     assert_snapshot!(resource_changes_text(&changes, PLAIN));
-    assert_eq!(resource_changes_text(&[], PLAIN), "No changes.\n");
+    assert_eq!(resource_changes_text(&[], PLAIN), "No resource changes.\n");
 }
