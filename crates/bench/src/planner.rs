@@ -168,9 +168,8 @@ impl Declaration {
     fn as_deployed(&self) -> Result<ObservedSet> {
         let desired = self.resolve()?;
         let template = desired.template.clone().ok_or("the set has no template")?;
-        let read_back = |wanted: &WantedValues| -> Arc<Values> {
-            Arc::new(wanted.iter().map(|(key, value)| (key.clone(), value.visible().map(String::from))).collect())
-        };
+        let read_back =
+            |wanted: &WantedValues| -> Arc<Values> { Arc::new(stackfleet_core::desired::read_back(wanted)) };
         let overrides: Vec<_> = desired.overrides.iter().map(read_back).collect();
         let operation: Arc<str> = "earlier".into();
         let cells = desired.cells.iter().map(|(cell, declared)| {

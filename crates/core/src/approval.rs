@@ -11,7 +11,7 @@ pub struct Approval {
     cells: BTreeMap<Cell, CellAction>,
     parts: BTreeSet<Part>,
     /// These keep their stacks, even if their accounts come back to life.
-    pub(crate) detached: BTreeSet<Cell>,
+    pub detached: BTreeSet<Cell>,
     /// Once a run is under way: the cells that are still to be deployed twice. AWS's listing alone would suggest more.
     pub(crate) twice: Option<BTreeSet<Cell>>,
     /// The keys whose values were known only after apply. A hidden one cannot be compared once it is known, so it is sent.

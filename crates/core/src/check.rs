@@ -3,7 +3,8 @@
 use stackfleet_template::Template;
 
 use crate::call::MAX_INLINE_TEMPLATE_BYTES;
-pub use crate::dependencies::dependency_order;
+use crate::terms::CLI;
+
 use crate::observed::MASK;
 use crate::words::number;
 use crate::{Admin, DefinitionSpec, Notice, PermissionModel, Problem, SetName, SetSpec, TemplateSource, ValueSpec};
@@ -70,7 +71,7 @@ pub fn check_text(template: &Template, key: &str, text: &str) -> Result<(), Prob
     let Some(parameter) = template.parameters().get(key) else { return Ok(()) };
     if parameter.no_echo && text == MASK {
         return Err(Problem::new(format!("parameter {key} is {MASK}, which is how AWS masks a hidden value"))
-            .hint("give the real value, or {previous: true} to keep the one that AWS holds"));
+            .hint(format!("give the real value{}", CLI.or_previous)));
     }
     if text.len() > MAX_VALUE_BYTES {
         return Err(Problem::new(format!(
@@ -120,7 +121,7 @@ pub fn template_size(spec: &SetSpec, admin: &Admin) -> Result<(), Problem> {
                 number(template.body().len()),
                 number(MAX_INLINE_TEMPLATE_BYTES)
             ))
-            .hint("set admin.template_bucket to an S3 bucket for the upload, or use template_url"))
+            .hint(format!("set {} to an S3 bucket for the upload, or use template_url", CLI.template_bucket)))
         }
         _ => Ok(()),
     }

@@ -38,6 +38,8 @@ pub struct DesiredSet {
     pub unknown_tags: BTreeSet<String>,
     /// The places of the targets whose `account_tags` select no account.
     pub empty_tag_targets: Vec<String>,
+    /// Excluded ids that no target would select, and so may be mistyped.
+    pub idle_exclusions: BTreeSet<AccountId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -99,6 +101,11 @@ pub fn is_hidden(template: &Template, key: &str) -> bool {
 }
 
 pub type WantedValues = BTreeMap<String, Wanted>;
+
+/// What AWS would report of these once they are sent.
+pub fn read_back(wanted: &WantedValues) -> Values {
+    wanted.iter().map(|(key, value)| (key.clone(), value.visible().map(String::from))).collect()
+}
 
 /// The declared versions of the hidden values.
 pub(crate) fn versions(values: &WantedValues, level: Level) -> impl Iterator<Item = (VersionTag, u32)> {

@@ -1,6 +1,7 @@
 //! Task placement of existing ECS services: what is declared, what AWS holds, and the plan between them.
 
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 use crate::{Notice, Problem, Problems, Region, SetAction};
 
@@ -45,6 +46,8 @@ pub struct Strategy {
 }
 
 impl Strategy {
+    pub const KINDS: [&str; 3] = ["spread", "binpack", "random"];
+
     /// Checks a declared strategy, and gives it in its normal spelling.
     pub fn new(kind: &str, field: Option<&str>) -> Result<Self, Problem> {
         let strategy = Self::normalized(kind, field);
@@ -183,6 +186,11 @@ impl ServiceSpec {
     }
 }
 
+/// Constraints have no order.
+pub fn same_constraints(a: &[Constraint], b: &[Constraint]) -> bool {
+    BTreeSet::from_iter(a) == BTreeSet::from_iter(b)
+}
+
 /// `observed` is `None` when there is no such active service.
 pub fn plan_service(
     spec: &ServiceSpec,
@@ -204,14 +212,16 @@ pub fn plan_service(
         return Err(problem.hint("remove them, and choose its instances with placement_constraints").into());
     }
     let before = observed.placement.clone();
-    let as_set = |list: &[Constraint]| list.iter().cloned().collect::<std::collections::BTreeSet<_>>();
+
     let after = Placement {
         ordered_placement_strategy: spec
             .strategies
             .clone()
             .unwrap_or_else(|| before.ordered_placement_strategy.clone()),
-        placement_constraints: match spec.constraints.as_deref().map(as_set) {
-            Some(wanted) if wanted != as_set(&before.placement_constraints) => wanted.into_iter().collect(),
+        placement_constraints: match &spec.constraints {
+            Some(wanted) if !same_constraints(wanted, &before.placement_constraints) => {
+                BTreeSet::from_iter(wanted).into_iter().cloned().collect()
+            }
             _ => before.placement_constraints.clone(),
         },
     };

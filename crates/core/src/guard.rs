@@ -1,5 +1,6 @@
 //! The last word before any write.
 
+use crate::terms::CLI;
 use crate::words::count;
 use crate::{Plan, Refusal};
 
@@ -15,7 +16,7 @@ pub struct Consent {
 }
 
 impl Consent {
-    /// For a front end whose own tool has already shown the change and asked.
+    /// For a front end whose own tool has already shown the change and asked, or whose input names what goes.
     pub const ANY_DELETE: Self = Self { allow_delete: true, max_deletes: Some(usize::MAX) };
 }
 
@@ -44,6 +45,6 @@ pub fn refusals(plan: &Plan, consent: Consent) -> Vec<Refusal> {
         ),
         _ => return refusals,
     };
-    refuse("mass_delete", message, format!("--max-deletes {total}"));
+    refuse("mass_delete", message, format!("{}{total}", CLI.max_deletes));
     refusals
 }

@@ -188,6 +188,47 @@ impl SetName {
     }
 }
 
+/// A set by name, or one particular set of that name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SetReference {
+    pub name: SetName,
+    /// `name:uuid`.
+    pub id: Option<String>,
+}
+
+impl SetReference {
+    pub fn matches(&self, set_id: &str) -> bool {
+        match &self.id {
+            Some(id) => id == set_id,
+            None => SetName::from_reference(set_id).is_ok_and(|name| name == self.name),
+        }
+    }
+}
+
+impl FromStr for SetReference {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        let name = SetName::from_reference(text)?;
+        let id = text.rsplit_once(":stackset/").map_or(text, |(_, id)| id);
+        let is_uuid = |uuid: &str| {
+            (1..=64).contains(&uuid.len()) && uuid.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        };
+        match id.split_once(':') {
+            None => Ok(Self { name, id: None }),
+            Some((_, uuid)) if is_uuid(uuid) => Ok(Self { name, id: Some(id.to_owned()) }),
+            Some(_) => Err(Problem::new(format!("{text:?} is not the name, id or ARN of a stack set"))
+                .hint("an id is the name, a colon and a UUID")),
+        }
+    }
+}
+
+impl fmt::Display for SetReference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.id.as_deref().unwrap_or(self.name.as_str()))
+    }
+}
+
 /// One account and region of a stack set: a stack instance, present or not.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Cell {

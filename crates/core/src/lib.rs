@@ -28,6 +28,7 @@ pub mod report;
 pub mod resolve;
 pub mod saved;
 mod spec;
+pub mod terms;
 pub mod words;
 
 pub use directory::*;

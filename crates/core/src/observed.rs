@@ -51,6 +51,13 @@ pub struct ObservedDefinition {
     pub regions: BTreeSet<Region>,
 }
 
+impl ObservedDefinition {
+    /// Whether the parameter is NoEcho.
+    pub fn hides(&self, parameter: &str) -> bool {
+        self.parameters.get(parameter) == Some(&None)
+    }
+}
+
 /// Parameters or overrides as AWS holds them. `None` is a hidden value.
 pub type Values = BTreeMap<String, Option<String>>;
 

@@ -12,7 +12,7 @@ use crate::{Cell, SetName, Values};
 const PREFIX: &str = "sf1";
 const MAX_LENGTH: usize = 128;
 /// What the longest kind, nonce, sequence and claim leave for versions.
-const VERSION_ROOM: usize = 58;
+const VERSION_ROOM: usize = 49;
 const TAG_DIGITS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,7 +75,12 @@ pub enum Claim {
     /// The digest of the list that was sent.
     Sent(u64),
     /// What was observed: the digest of the most common overrides, and of the cells that had others, with theirs.
-    Kept { common: u64, exceptions: u64 },
+    Kept {
+        common: u64,
+        exceptions: u64,
+        /// The digest of the cells that it speaks for, where AWS may give the id to others too.
+        targets: Option<u64>,
+    },
 }
 
 impl Claim {
@@ -90,8 +95,26 @@ impl Claim {
             *counts.entry(values).or_default() += 1;
         }
         let (common, _) = counts.into_iter().rev().max_by_key(|(_, count)| *count)?;
-        Some(Self::Kept { common: values_digest(common), exceptions: exceptions_digest(common, cells.iter().copied()) })
+        let exceptions = exceptions_digest(common, cells.iter().copied());
+        Some(Self::Kept { common: values_digest(common), exceptions, targets: None })
     }
+
+    /// For a targeted UpdateStackSet, which marks every other cell OUTDATED.
+    pub(crate) fn only_for(mut self, cells: &[Cell]) -> Self {
+        if let Self::Kept { targets, .. } = &mut self {
+            *targets = Some(targets_digest(cells.iter()));
+        }
+        self
+    }
+}
+
+/// `cells` are in order.
+pub(crate) fn targets_digest<'a>(cells: impl Iterator<Item = &'a Cell>) -> u64 {
+    let mut digest = Digest::default();
+    for cell in cells {
+        digest.add(cell);
+    }
+    digest.short() >> 32
 }
 
 pub(crate) fn values_digest(values: &Values) -> u64 {
@@ -176,7 +199,9 @@ impl OperationId {
         }
         let (claim, after) = match ["s", "c", "e", "a"].map(|mark| digests.get(mark).copied()) {
             [Some(sent), None, None, None] => (Some(Claim::Sent(sent)), 0),
-            [None, Some(common), Some(exceptions), Some(after)] => (Some(Claim::Kept { common, exceptions }), after),
+            [None, Some(common), Some(exceptions), Some(after)] => {
+                (Some(Claim::Kept { common, exceptions, targets: digests.get("t").copied() }), after)
+            }
             _ => (None, 0),
         };
         Some(Self { nonce, sequence, record: Record { kind, claim, versions }, after })
@@ -189,8 +214,9 @@ impl fmt::Display for OperationId {
         let mut id = format!("{PREFIX}-{kind}-{}-{}", base36(self.nonce), base36(self.sequence.into()));
         id += &match self.record.claim {
             Some(Claim::Sent(sent)) => format!("-s{}", base36(sent)),
-            Some(Claim::Kept { common, exceptions }) => {
-                format!("-c{}-e{}-a{}", base36(common), base36(exceptions), base36(self.after))
+            Some(Claim::Kept { common, exceptions, targets }) => {
+                let targets = targets.map(|targets| format!("-t{}", base36(targets))).unwrap_or_default();
+                format!("-c{}-e{}-a{}{targets}", base36(common), base36(exceptions), base36(self.after))
             }
             None => String::new(),
         };
@@ -244,6 +270,7 @@ mod tests {
             id(Kind::Put, Some(Claim::sent(&strict)), versions.clone(), 0),
             id(Kind::Definition, kept, versions, OperationId::link(Some("earlier"))),
             id(Kind::Delete, None, Versions::new(), 0),
+            id(Kind::Definition, kept.map(|claim| claim.only_for(&cells)), Versions::new(), OperationId::link(None)),
         ]
     }
 
@@ -257,7 +284,7 @@ mod tests {
     #[test]
     fn ids_stay_within_the_limit_and_hold_all_versions_that_fit() {
         let tags = (0..40).map(|n| (VersionTag::new(Level::Parameter, &format!("Key{n}"), "V"), 1));
-        let claim = Some(Claim::Kept { common: u64::MAX, exceptions: u64::MAX });
+        let claim = Some(Claim::Kept { common: u64::MAX, exceptions: u64::MAX, targets: Some(u32::MAX.into()) });
         for count in 0..40 {
             let record = Record { kind: Kind::Drift, claim, versions: tags.clone().take(count).collect() };
             let id = OperationId { nonce: u64::MAX, sequence: u32::MAX, record, after: u32::MAX.into() };

@@ -27,6 +27,9 @@ pub enum Amount {
 }
 
 impl Amount {
+    /// AWS's integers have 32 bits.
+    pub const MAX_COUNT: u32 = i32::MAX.unsigned_abs();
+
     /// Percentages round down, as in AWS.
     pub fn of(self, total: usize) -> usize {
         match self {
@@ -42,7 +45,7 @@ impl FromStr for Amount {
     fn from_str(text: &str) -> Result<Self, Problem> {
         let amount = match text.strip_suffix('%') {
             Some(percent) => percent.trim().parse().ok().filter(|percent| *percent <= 100).map(Self::Percent),
-            None => text.parse().ok().filter(|count| i32::try_from(*count).is_ok()).map(Self::Count),
+            None => text.parse().ok().filter(|count| *count <= Self::MAX_COUNT).map(Self::Count),
         };
         amount.ok_or_else(|| {
             Problem::new(format!("{text:?} is neither a count nor a percentage"))
@@ -81,9 +84,18 @@ pub enum ConcurrencyMode {
     Soft,
 }
 
+impl ConcurrencyMode {
+    pub const API_NAMES: [(&str, Self); 2] =
+        [("STRICT_FAILURE_TOLERANCE", Self::Strict), ("SOFT_FAILURE_TOLERANCE", Self::Soft)];
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RegionConcurrency {
     Sequential,
     Parallel,
+}
+
+impl RegionConcurrency {
+    pub const API_NAMES: [(&str, Self); 2] = [("SEQUENTIAL", Self::Sequential), ("PARALLEL", Self::Parallel)];
 }

@@ -55,6 +55,14 @@ impl Problems {
         if problems.is_empty() { Ok(()) } else { Err(Self(problems)) }
     }
 
+    /// AWS may quote a value that it refuses.
+    pub fn redacted<'a>(mut self, secrets: impl IntoIterator<Item = &'a str> + Clone) -> Self {
+        for problem in &mut self.0 {
+            problem.message = crate::redact(&problem.message, secrets.clone());
+        }
+        self
+    }
+
     pub fn at(self, place: &str) -> Self {
         Self(self.0.into_iter().map(|problem| problem.at(place)).collect())
     }

@@ -5,8 +5,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use crate::desired::{DesiredSet, Wanted};
-use crate::operation_id::{Claim, OperationId, exceptions_digest, values_digest};
+use crate::desired::{DesiredSet, read_back};
+use crate::operation_id::{Claim, OperationId, exceptions_digest, targets_digest, values_digest};
 use crate::{Cell, CellStatus, Detail, ObservedCell, ObservedSet, OperationStatus, OperationSummary, Values};
 
 /// Cells that share their last operation and their declared overrides are likely to hold the same ones.
@@ -46,24 +46,26 @@ pub fn needs_older_history(observed: &ObservedSet) -> bool {
     })
 }
 
-/// The operations with a claim that did not succeed on all their cells, each with the unread CURRENT cells that carry its
-/// id. A later deployment that changes nothing may make a failed cell CURRENT and leave it that id.
-pub fn partly_failed(observed: &ObservedSet) -> Vec<(OperationSummary, Vec<Cell>)> {
-    let has_failures =
-        |entry: &&OperationSummary| entry.status != OperationStatus::Succeeded || entry.failed_cells > Some(0);
-    let has_claim =
-        |entry: &&OperationSummary| OperationId::parse(&entry.id).is_some_and(|id| id.record.claim.is_some());
+/// The operations whose id may be on cells that they did not deploy, each with the unread CURRENT cells that carry it.
+/// A cell may get the id when it fails or is only marked OUTDATED, and keep it through a deployment that changes nothing.
+pub fn doubtful(observed: &ObservedSet) -> Vec<(OperationSummary, Vec<Cell>)> {
     let with_cells = |entry: &OperationSummary| {
-        let is_unread = |state: &ObservedCell| state.status == CellStatus::Current && state.overrides.is_none();
-        let cells = observed
-            .cells
-            .iter()
-            .filter(|(_, state)| is_unread(state) && state.last_operation.as_deref() == Some(&entry.id));
-        let cells: Vec<Cell> = cells.map(|(cell, _)| cell.clone()).collect();
+        let claim = OperationId::parse(&entry.id)?.record.claim?;
+        let carriers = observed.cells.iter().filter(|(_, state)| {
+            state.status == CellStatus::Current && state.last_operation.as_deref() == Some(&entry.id)
+        });
+        let has_failures = entry.status != OperationStatus::Succeeded || entry.failed_cells > Some(0);
+        let has_other_cells = || {
+            matches!(claim, Claim::Kept { targets: Some(targets), .. }
+                if targets != targets_digest(carriers.clone().map(|(cell, _)| cell)))
+        };
+        (has_failures || has_other_cells()).then_some(())?;
+        let unread = carriers.filter(|(_, state)| state.overrides.is_none());
+        let cells: Vec<Cell> = unread.map(|(cell, _)| cell.clone()).collect();
         (!cells.is_empty()).then(|| (entry.clone(), cells))
     };
     // Nothing has come after the newest.
-    observed.history.iter().skip(1).filter(has_failures).filter(has_claim).filter_map(with_cells).collect()
+    observed.history.iter().skip(1).filter_map(with_cells).collect()
 }
 
 /// One cell for each class of `cells` with a claim: reading these may settle all the others.
@@ -85,7 +87,7 @@ pub fn infer(desired: Option<&DesiredSet>, observed: &mut ObservedSet) {
     for (id, claim) in &claims {
         let proof = match *claim {
             Claim::Sent(sent) => guesses.by_digest.get(&sent).map(Proof::same_for_all),
-            Claim::Kept { common, exceptions } => {
+            Claim::Kept { common, exceptions, .. } => {
                 guesses.by_digest.get(&common).and_then(|common| guesses.prove(observed, id, common, exceptions))
             }
         };
@@ -123,10 +125,8 @@ struct Guesses<'a> {
 
 impl<'a> Guesses<'a> {
     fn new(desired: Option<&'a DesiredSet>, observed: &ObservedSet) -> Self {
-        let read_back = |(key, value): (&String, &Wanted)| (key.clone(), value.visible().map(String::from));
         let wanted = desired.iter().flat_map(|desired| &desired.overrides);
-        let declared: Vec<Arc<Values>> =
-            wanted.map(|wanted| Arc::new(wanted.iter().map(read_back).collect())).collect();
+        let declared: Vec<Arc<Values>> = wanted.map(|wanted| Arc::new(read_back(wanted))).collect();
         let mut sampled = BTreeMap::new();
         for (cell, state) in &observed.cells {
             if let Some(values) = &state.overrides

@@ -43,6 +43,10 @@ pub enum CallAs {
     DelegatedAdmin,
 }
 
+impl CallAs {
+    pub const API_NAMES: [(&str, Self); 2] = [("SELF", Self::Own), ("DELEGATED_ADMIN", Self::DelegatedAdmin)];
+}
+
 /// The choices of one run that shape its plan. A saved plan keeps them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

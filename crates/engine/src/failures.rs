@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use stackfleet_core::Cell;
 use stackfleet_core::report::FailureGroup;
+use stackfleet_core::terms::{CLI, Terms};
 
 pub(crate) fn group(failed: &BTreeMap<Cell, String>) -> Vec<FailureGroup> {
     let mut by_cause: BTreeMap<String, Vec<Cell>> = BTreeMap::new();
@@ -11,10 +12,8 @@ pub(crate) fn group(failed: &BTreeMap<Cell, String>) -> Vec<FailureGroup> {
         let cause = reason.replace(&cell.account.to_string(), "<account>").replace(cell.region.as_str(), "<region>");
         by_cause.entry(without_uuids(&cause)).or_default().push(cell.clone());
     }
-    let mut groups: Vec<FailureGroup> = by_cause
-        .into_iter()
-        .map(|(reason, cells)| FailureGroup { hint: hint(&reason).map(String::from), reason, cells })
-        .collect();
+    let mut groups: Vec<FailureGroup> =
+        by_cause.into_iter().map(|(reason, cells)| FailureGroup { hint: hint(&reason), reason, cells }).collect();
     groups.sort_by_key(|group| std::cmp::Reverse(group.cells.len()));
     groups
 }
@@ -37,26 +36,27 @@ fn without_uuids(text: &str) -> String {
     result
 }
 
-fn hint(reason: &str) -> Option<&'static str> {
-    const HINTS: [(&str, &str); 5] = [
+fn hint(reason: &str) -> Option<String> {
+    let Terms { detach_stuck, or_hold, .. } = CLI;
+    let hints = [
         (
             "trust relationship",
-            "create the execution role in that account (a new role takes a minute to work). If the account has left for good, \
-             remove it from the targets; should that delete fail too, `apply --detach-stuck` drops its cells and retains their stacks",
+            format!(
+                "create the execution role in that account (a new role takes a minute to work). If the account has left for good, \
+             remove it from the targets; should that delete fail too, {detach_stuck} drops its cells and retains their stacks"
+            ),
         ),
-        ("termination protection", "turn termination protection off, or drop the cell with `apply --detach-stuck`"),
+        ("termination protection", format!("turn termination protection off, or drop the cell with {detach_stuck}")),
         (
             "already exists",
-            "a resource of that name is in the account, perhaps in a retained stack: remove it, or choose another name",
+            "a resource of that name is in the account, perhaps in a retained stack: remove it, or choose another name"
+                .into(),
         ),
-        ("accountgate", "the account's gate function refused the operation"),
-        (
-            "not authorized",
-            "check the execution role's policy and the service control policies, or put the account on hold",
-        ),
+        ("accountgate", "the account's gate function refused the operation".into()),
+        ("not authorized", format!("check the execution role's policy and the service control policies{or_hold}")),
     ];
     let reason = reason.to_lowercase();
-    HINTS.into_iter().find(|(sign, _)| reason.contains(sign)).map(|(_, hint)| hint)
+    hints.into_iter().find(|(sign, _)| reason.contains(sign)).map(|(_, hint)| hint)
 }
 
 #[cfg(test)]

@@ -106,12 +106,15 @@ impl Fleet {
         }
     }
 
+    /// The hidden values that are declared.
+    pub fn secrets(&self) -> impl Iterator<Item = &Secret> + Clone {
+        let values = self.desired.overrides.iter().chain([&self.desired.parameters]).flat_map(BTreeMap::values);
+        values.filter_map(|value| if let Wanted::Hidden(hidden) = value { hidden.value.as_ref() } else { None })
+    }
+
     /// AWS may quote a value in an error or a status reason.
     pub fn redact(&self, text: &str) -> String {
-        let values = self.desired.overrides.iter().chain([&self.desired.parameters]).flat_map(BTreeMap::values);
-        let secrets =
-            values.filter_map(|value| if let Wanted::Hidden(hidden) = value { hidden.value.as_ref() } else { None });
-        redact(text, secrets.map(Secret::expose))
+        redact(text, self.secrets().map(Secret::expose))
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use stackfleet_core::desired::{DesiredSet, is_hidden};
+use stackfleet_core::operation_id::Kind;
 use stackfleet_core::resolve::Selector;
 use stackfleet_core::{
     AccountId, Cell, CellStatus, Detail, Directory, ObservedCell, ObservedDefinition, ObservedSet, OperationSummary,
@@ -20,6 +21,8 @@ use crate::waiting::RECENT_OPERATIONS;
 
 /// How far back the history is read for a version or for the operation before a claim.
 pub(crate) const OLDER_OPERATIONS: usize = 1000;
+/// How far we take a listing to lag, where nothing in it shows that it does.
+pub(crate) const READ_LAG: Duration = Duration::from_secs(1);
 /// The waits between reads of something that seems to lag.
 const LAG_PAUSES: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(2), Duration::from_secs(4)];
 const PAGE: usize = 100;
@@ -115,13 +118,30 @@ impl Engine {
         observed: &mut ObservedSet,
         listings: Vec<CellFilter>,
     ) -> CloudResult<()> {
+        self.outwait_lag(&observed.history).await;
         let is_idle = observed.running().is_none();
+
         let lists = fan_out(listings, |filter| self.list_settled(set, filter, is_idle)).await?;
         observed.cells = lists.into_iter().flatten().collect();
         if observed.definition.permission_model == PermissionModel::ServiceManaged {
             observed.armed = self.cloud.list_armed(set.as_str()).await?.into_iter().collect();
         }
         Ok(())
+    }
+
+    /// A listing that lags may show no trace of another tool's operation that has only just begun. Since the history holds
+    /// that operation already, no later look would find news, and our ids would vouch for overrides that it has replaced.
+    async fn outwait_lag(&self, history: &[OperationSummary]) {
+        if let Some(created) =
+            history.iter().find(|entry| Kind::of(&entry.id).is_none()).and_then(|entry| entry.created)
+        {
+            let now = (self.host.clock)();
+            let age = now.duration_since(created).unwrap_or_default();
+            // A clock that is far behind AWS's must not slow every run.
+            if created < now + READ_LAG && age < READ_LAG {
+                sleep(READ_LAG - age).await;
+            }
+        }
     }
 
     /// Learns the overrides of the `needed` cells: from the cache, from operation ids, and only then by a call each.
@@ -140,7 +160,8 @@ impl Engine {
         let mut learned = Vec::new();
         if trust_shortcuts {
             self.cache.fill(observed);
-            self.describe_revived_cells(set, observed).await?;
+            learned = self.check_doubtful_ids(set, observed).await?;
+
             reads::infer(desired, observed);
             let history_may_be_cut = (RECENT_OPERATIONS..OLDER_OPERATIONS).contains(&observed.history.len());
             if history_may_be_cut
@@ -148,10 +169,14 @@ impl Engine {
                 && reads::needs_older_history(observed)
             {
                 self.read_older_history(set, observed).await?;
+                learned.extend(self.check_doubtful_ids(set, observed).await?);
+
                 reads::infer(desired, observed);
             }
-            learned = unread(observed);
-            let samples = reads::samples(desired, observed, &learned);
+            let unproven = unread(observed);
+            let samples = reads::samples(desired, observed, &unproven);
+            learned.extend(unproven);
+
             if !samples.is_empty() {
                 self.describe_cells(set, observed, samples).await?;
                 reads::infer(desired, observed);
@@ -170,9 +195,12 @@ impl Engine {
         Ok(())
     }
 
-    /// An id proves nothing of a cell on which its operation failed. If the results cannot be read, it proves nothing at all.
-    async fn describe_revived_cells(&self, set: &SetName, observed: &mut ObservedSet) -> CloudResult<()> {
-        for (operation, mut cells) in reads::partly_failed(observed) {
+    /// An id proves nothing of a cell that its operation did not deploy, so those are described: all, if the results cannot
+    /// be read. Gives the cells that were in doubt, whose overrides are worth keeping in the cache.
+    async fn check_doubtful_ids(&self, set: &SetName, observed: &mut ObservedSet) -> CloudResult<Vec<Cell>> {
+        let mut checked = Vec::new();
+        for (operation, mut cells) in reads::doubtful(observed) {
+            checked.extend(cells.iter().cloned());
             if let Ok(results) = self.cloud.list_results(set.as_str(), &operation.id, None).await {
                 let succeeded = results.into_iter().filter(|result| result.status == Detail::Succeeded);
                 let succeeded: BTreeSet<Cell> = succeeded.map(|result| result.cell).collect();
@@ -180,7 +208,7 @@ impl Engine {
             }
             self.describe_cells(set, observed, cells).await?;
         }
-        Ok(())
+        Ok(checked)
     }
 
     /// Adds only older operations: a newer one must stay unknown, since the cells were listed before it.

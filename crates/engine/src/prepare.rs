@@ -11,8 +11,8 @@ use stackfleet_core::guard::FEW_DELETES;
 use stackfleet_core::planner::{Lack, Planned, holds_for_dependent, no_such_set};
 use stackfleet_core::report::HaltKind;
 use stackfleet_core::{
-    Admin, Administrator, Directory, FORMAT_VERSION, Identity, Notice, Plan, Problem, Problems, Request, SetSpec,
-    check, saved,
+    Admin, Administrator, Directory, FORMAT_VERSION, Identity, Notice, Plan, Problem, Problems, Request, Secret,
+    SetSpec, dependencies, saved,
 };
 use tokio::time::Instant;
 
@@ -44,6 +44,11 @@ impl Prepared {
 
     pub fn into_plan(self) -> Plan {
         self.plan
+    }
+
+    /// The declared hidden values, to keep out of what a front end reads from AWS by itself.
+    pub fn secrets(&self) -> Vec<Secret> {
+        self.sets.iter().flat_map(|set| set.fleet.secrets()).cloned().collect()
     }
 
     /// The hidden values that applying would have to send, and does not have.
@@ -308,7 +313,7 @@ fn choose(request: &Request) -> Result<(Vec<Arc<SetSpec>>, Vec<ServiceSpec>), Pr
         })
     };
     Problems::check(options.only.iter().filter(|name| !declared.contains(name)).map(unknown).collect())?;
-    let chosen = check::dependency_order(&request.sets)?
+    let chosen = dependencies::dependency_order(&request.sets)?
         .into_iter()
         .filter(|set| options.only.is_empty() || options.only.contains(&set.name.to_string()));
     let specs = chosen.map(|set| Arc::new(SetSpec { absent: set.absent || options.destroy, ..set.clone() })).collect();

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use stackfleet_core::operation_id::OperationId;
 use stackfleet_core::report::{Event, Halt, HaltKind};
+use stackfleet_core::terms::CLI;
 use stackfleet_core::{Api, Cell, OperationAction, OperationStatus, OperationSummary, Problem, Problems, SetName};
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -70,9 +71,9 @@ pub(crate) fn poll_interval(elapsed: Duration) -> Duration {
 pub(crate) fn still_running(mut stop: Stop, operation_id: &str) -> Stop {
     for problem in &mut stop.problems.0 {
         problem.message += &format!("; operation {operation_id} may still be running");
-        problem.hint.get_or_insert_with(|| {
-            "run the same command again: it waits for the operation and finishes the rest".into()
-        });
+        problem
+            .hint
+            .get_or_insert_with(|| format!("{}: it waits for the operation and finishes the rest", CLI.run_again));
     }
     stop
 }

@@ -8,16 +8,16 @@ use stackfleet_aws::{Aws, Connection};
 use stackfleet_core::guard::Consent;
 use stackfleet_core::report::HaltKind;
 use stackfleet_core::{
-    AccountRef, Cell, Detail, ObservedCell, OperationAction, OperationStatus, Options, Plan, Problem, Problems, Reach,
-    Request, SetName, SetSpec, Target, ValueSpec, Values,
+    AccountRef, Cell, Detail, ObservedCell, ObservedDefinition, OperationAction, OperationStatus, Options, Plan,
+    Problem, Problems, Reach, Request, SetName, SetReference, SetSpec, Target, ValueSpec, Values,
 };
 use stackfleet_engine::cloud::SharedCloud;
 use stackfleet_engine::{Engine, Host};
 
 use crate::nonce::Nonce;
 use crate::physical_id::{Origin, PhysicalId};
-use crate::properties::{Overrides, SetReference, Settings};
-use crate::response::Attributes;
+use crate::properties::{Overrides, Settings};
+use crate::response::{Attributes, TERMS};
 
 /// More than a set can run in the hour that a request lasts.
 const RECENT_OPERATIONS: usize = 300;
@@ -29,8 +29,7 @@ const REREADS: u32 = 5;
 pub struct Instance {
     cloud: SharedCloud,
     name: SetName,
-    pub set_id: String,
-    parameters: Values,
+    pub definition: ObservedDefinition,
     pub cell: Cell,
     settings: Settings,
 }
@@ -52,22 +51,11 @@ impl Instance {
         let cloud: SharedCloud =
             Arc::new(Aws::connect(Connection { call_as: settings.call_as, ..Connection::default() }).await?);
         let found = cloud.describe_set(set.name.as_str()).await?.filter(|found| set.matches(&found.id));
-        Ok(found.map(|found| Self {
-            cloud,
-            name: set.name.clone(),
-            set_id: found.id,
-            parameters: found.parameters,
-            cell: cell.clone(),
-            settings,
-        }))
-    }
-
-    pub fn hides(&self, parameter: &str) -> bool {
-        self.parameters.get(parameter) == Some(&None)
+        Ok(found.map(|definition| Self { cloud, name: set.name.clone(), definition, cell: cell.clone(), settings }))
     }
 
     pub fn id(&self, origin: Origin) -> PhysicalId {
-        let set = SetReference { name: self.name.clone(), id: Some(self.set_id.clone()) };
+        let set = SetReference { name: self.name.clone(), id: Some(self.definition.id.clone()) };
         PhysicalId { set, cell: self.cell.clone(), origin }
     }
 
@@ -92,7 +80,7 @@ impl Instance {
             return Ok(Some(true));
         }
         let (plan, status) = (prepared.plan().clone(), prepared.status());
-        if status.stack_sets.iter().any(|set| set.stack_set_id.as_ref().is_some_and(|id| *id != self.set_id)) {
+        if status.stack_sets.iter().any(|set| set.stack_set_id.as_ref().is_some_and(|id| *id != self.definition.id)) {
             return Err(Problem::new(format!("stack set {} was replaced by another of that name", self.name)).into());
         }
         let mut cells = status.stack_sets.iter().flat_map(|set| &set.cells);
@@ -157,7 +145,10 @@ impl Instance {
             _ => Problem::new(format!("{self} cannot be deployed")),
         };
         Problems(
-            [problem].into_iter().chain(plan.warnings.iter().map(|notice| Problem::new(&notice.message))).collect(),
+            [problem]
+                .into_iter()
+                .chain(plan.warnings.iter().map(|notice| Problem::new(TERMS.reword(&notice.message))))
+                .collect(),
         )
     }
 
@@ -227,7 +218,7 @@ impl Instance {
         }
         match observed {
             Some(ObservedCell { stack_id: Some(stack_id), status, .. }) => {
-                Ok(Attributes { stack_id: stack_id.into(), stack_set_id: self.set_id.clone(), status })
+                Ok(Attributes { stack_id: stack_id.into(), stack_set_id: self.definition.id.clone(), status })
             }
             other => {
                 let reason = other.and_then(|cell| cell.reason);

@@ -13,6 +13,7 @@ use crate::response::{self, Success};
 
 /// Enough to try a hand-over, and then to answer if that fails.
 const MARGIN: Duration = Duration::from_secs(60);
+const SHORTEST_HAND_OVER: Duration = Duration::from_secs(5);
 
 /// An error makes Lambda run the event again, so it is kept for an answer that did not arrive.
 pub async fn handle(payload: Value, context: &Context) -> Result<(), Problem> {
@@ -26,7 +27,7 @@ pub async fn handle(payload: Value, context: &Context) -> Result<(), Problem> {
         None if cloudformations <= ours => Err(out_of_time().into()),
         None => {
             let handing = chain.hand_over(payload, &context.invoked_function_arn);
-            match tokio::time::timeout(MARGIN / 3, handing).await {
+            match tokio::time::timeout(((allowed - ours) / 3).max(SHORTEST_HAND_OVER), handing).await {
                 Ok(Ok(())) => {
                     event.log("handed over to a new invocation");
                     return Ok(());

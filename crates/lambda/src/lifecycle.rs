@@ -1,6 +1,6 @@
 //! What Create, Update and Delete mean, and whose an instance is. Each starts from what AWS shows, so it can be repeated.
 
-use stackfleet_core::{Problem, Problems, redact};
+use stackfleet_core::{Problem, Problems, Secret};
 
 use crate::event::Event;
 use crate::instance::{Goal, Instance};
@@ -13,7 +13,7 @@ pub async fn run(event: Event) -> Result<Success, Problems> {
     match event.request_type.as_str() {
         "Create" | "Update" => {
             let deployment = Deployment::new(&event).await?;
-            deployment.run().await.map_err(|problems| deployment.redacted(problems))
+            deployment.run().await.map_err(|problems| redacted(problems, &event, &deployment.instance))
         }
         "Delete" => delete(&event).await,
         other => Err(Problem::new(format!("the request type {other:?} is not known")).into()),
@@ -39,13 +39,23 @@ async fn delete(event: &Event) -> Result<Success, Problems> {
     if let Some(instance) = found
         && stands_for(&id, &instance).await?
     {
-        instance.converge(Nonce::new(event, Step::Delete), Goal::Gone).await?;
+        let deleted = instance.converge(Nonce::new(event, Step::Delete), Goal::Gone).await;
+        deleted.map_err(|problems| redacted(problems, event, &instance))?;
     }
     Ok(done)
 }
 
+/// A stack that rolls back may quote the old values too.
+fn redacted(problems: Problems, event: &Event, instance: &Instance) -> Problems {
+    let both = [&event.resource_properties, &event.old_resource_properties];
+    let overrides = both.into_iter().flat_map(|properties| properties::overrides(properties).unwrap_or_default());
+    let hidden: Vec<Secret> =
+        overrides.filter(|(key, _)| instance.definition.hides(key)).map(|(_, value)| value).collect();
+    problems.redacted(hidden.iter().map(Secret::expose))
+}
+
 async fn stands_for(id: &PhysicalId, instance: &Instance) -> Result<bool, Problems> {
-    let same_place = id.set.matches(&instance.set_id) && id.cell == instance.cell;
+    let same_place = id.set.matches(&instance.definition.id) && id.cell == instance.cell;
     Ok(match id.origin {
         Origin::Attempted(nonce) => same_place && instance.operation(nonce).await?.is_some(),
         Origin::Created | Origin::Adopted => same_place,
@@ -87,15 +97,6 @@ impl<'a> Deployment<'a> {
 
     async fn success(&self, id: PhysicalId) -> Result<Success, Problems> {
         Ok(Success { physical_id: id.to_string(), attributes: Some(self.instance.attributes().await?) })
-    }
-
-    /// AWS may quote a value that it refuses.
-    fn redacted(&self, mut problems: Problems) -> Problems {
-        let hidden = self.properties.overrides.iter().filter(|(key, _)| self.instance.hides(key));
-        for problem in &mut problems.0 {
-            problem.message = redact(&problem.message, hidden.clone().map(|(_, value)| value.expose()));
-        }
-        problems
     }
 
     async fn update(&self, resend_hidden: bool) -> Result<(), Problems> {

@@ -3,10 +3,9 @@
 
 use std::fmt;
 
-use stackfleet_core::{Cell, Problem};
+use stackfleet_core::{Cell, Problem, SetReference};
 
 use crate::nonce::Nonce;
-use crate::properties::SetReference;
 
 const VERSION: &str = "v1";
 

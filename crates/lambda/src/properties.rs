@@ -1,12 +1,12 @@
 //! The resource's properties. CloudFormation sends numbers and booleans as text; both forms are accepted.
 
 use std::collections::BTreeMap;
-use std::fmt;
+
 use std::str::FromStr;
 
 use serde_json::Value;
 use stackfleet_core::{
-    Amount, CallAs, Cell, ConcurrencyMode, Preferences, Problem, RegionConcurrency, Secret, SetName,
+    Amount, CallAs, Cell, ConcurrencyMode, Preferences, Problem, RegionConcurrency, Secret, SetReference,
 };
 
 const PROPERTIES: &[&str] = &[
@@ -67,7 +67,7 @@ impl Settings {
     /// A mistake in a property that does not matter to a Delete must not block it.
     pub fn for_delete(properties: &Value) -> Result<Self, Problem> {
         let fields = Fields::of(properties, "")?;
-        let call_as = fields.choice("CallAs", &[("SELF", CallAs::Own), ("DELEGATED_ADMIN", CallAs::DelegatedAdmin)])?;
+        let call_as = fields.choice("CallAs", &CallAs::API_NAMES)?;
         Ok(Self {
             call_as: call_as.unwrap_or_default(),
             retain_stack: fields.flag("RetainStack")?,
@@ -92,14 +92,11 @@ pub fn overrides(properties: &Value) -> Result<Overrides, Problem> {
 fn preferences(properties: &Value) -> Result<Preferences, Problem> {
     let fields = Fields::of(&properties["OperationPreferences"], "OperationPreferences")?;
     fields.only(PREFERENCES)?;
-    let modes =
-        [("STRICT_FAILURE_TOLERANCE", ConcurrencyMode::Strict), ("SOFT_FAILURE_TOLERANCE", ConcurrencyMode::Soft)];
-    let orders = [("SEQUENTIAL", RegionConcurrency::Sequential), ("PARALLEL", RegionConcurrency::Parallel)];
     Ok(Preferences {
         max_concurrent: fields.amount("MaxConcurrent", 1)?,
         failure_tolerance: fields.amount("FailureTolerance", 0)?,
-        concurrency_mode: fields.choice("ConcurrencyMode", &modes)?,
-        region_concurrency: fields.choice("RegionConcurrencyType", &orders)?,
+        concurrency_mode: fields.choice("ConcurrencyMode", &ConcurrencyMode::API_NAMES)?,
+        region_concurrency: fields.choice("RegionConcurrencyType", &RegionConcurrency::API_NAMES)?,
         // RegionOrder is accepted, so that a set's preferences can be copied, but one region has no order.
         region_order: Vec::new(),
     })
@@ -176,53 +173,12 @@ impl<'a> Fields<'a> {
     }
 
     fn amount(&self, stem: &str, least: u32) -> Result<Option<Amount>, Problem> {
-        let count = self.number(&format!("{stem}Count"), least, i32::MAX.unsigned_abs())?;
+        let count = self.number(&format!("{stem}Count"), least, Amount::MAX_COUNT)?;
         match (count, self.number(&format!("{stem}Percentage"), least, 100)?) {
             (Some(_), Some(_)) => Err(Problem::new(format!("{stem}Count and {stem}Percentage are both given"))
                 .hint("remove one")
                 .at(self.path)),
             (count, percent) => Ok(count.map(Amount::Count).or(percent.map(Amount::Percent))),
         }
-    }
-}
-
-/// A set by name, or one particular set of that name.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SetReference {
-    pub name: SetName,
-    /// `name:uuid`.
-    pub id: Option<String>,
-}
-
-impl SetReference {
-    pub fn matches(&self, set_id: &str) -> bool {
-        match &self.id {
-            Some(id) => id == set_id,
-            None => SetName::from_reference(set_id).is_ok_and(|name| name == self.name),
-        }
-    }
-}
-
-impl FromStr for SetReference {
-    type Err = Problem;
-
-    fn from_str(text: &str) -> Result<Self, Problem> {
-        let name = SetName::from_reference(text)?;
-        let id = text.rsplit_once(":stackset/").map_or(text, |(_, id)| id);
-        let is_uuid = |uuid: &str| {
-            (1..=64).contains(&uuid.len()) && uuid.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-        };
-        match id.split_once(':') {
-            None => Ok(Self { name, id: None }),
-            Some((_, uuid)) if is_uuid(uuid) => Ok(Self { name, id: Some(id.to_owned()) }),
-            Some(_) => Err(Problem::new(format!("{text:?} is not the name, id or ARN of a stack set"))
-                .hint("an id is the name, a colon and a UUID")),
-        }
-    }
-}
-
-impl fmt::Display for SetReference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.id.as_deref().unwrap_or(self.name.as_str()))
     }
 }

@@ -11,9 +11,20 @@ use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
 use aws_smithy_types::body::SdkBody;
 use serde::Serialize;
 use serde_json::json;
+use stackfleet_core::terms::{CLI, Terms};
 use stackfleet_core::{Problem, Problems};
 
 use crate::event::Event;
+
+pub const TERMS: Terms = Terms {
+    detach_stuck: "a Delete with RetainStack: true",
+    resend_hidden: "a change of ParameterOverrides",
+    or_hold: "",
+    or_previous: "",
+    run_again: "update the stack again",
+    // One cell of someone else's set meets none of the rest.
+    ..CLI
+};
 
 /// CloudFormation refuses more than 4,096 bytes.
 const MAX_BYTES: usize = 4095;
@@ -54,7 +65,7 @@ pub fn failed(event: &Event, physical_id: &str, reason: &str) -> String {
 pub fn reason(problems: &Problems) -> String {
     let line = |problem: &Problem| {
         let place = problem.place.iter().map(|place| format!("{place}: ")).collect::<String>();
-        let hint = problem.hint.iter().map(|hint| format!(" (hint: {hint})")).collect::<String>();
+        let hint = problem.hint.iter().map(|hint| format!(" (hint: {})", TERMS.reword(hint))).collect::<String>();
         format!("{place}{}{hint}", problem.message).replace(char::is_control, " ")
     };
     problems.0.iter().map(line).collect::<Vec<_>>().join("; ")

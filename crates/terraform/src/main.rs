@@ -1,7 +1,7 @@
 //! The stackfleet provider for Terraform and OpenTofu.
 //!
 //! `plugin` speaks the protocol and knows nothing of AWS. The resources translate Terraform's values into requests for
-//! the engine, which does all the deciding.
+//! the engine, which plans and applies.
 
 mod duration;
 mod instances;
@@ -9,6 +9,7 @@ mod placement;
 mod plugin;
 mod progress;
 mod provider;
+mod session;
 
 use std::process::ExitCode;
 

@@ -3,16 +3,17 @@
 //! Terraform cannot tell "no blocks" from "an empty list". So a kind of block is managed while the resource has any,
 //! and removing the last one clears that kind.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use stackfleet_core::ecs::{Constraint, ObservedService, ServiceId, ServiceSpec, Strategy, plan_service};
+use stackfleet_core::ecs::{
+    Constraint, ObservedService, ServiceId, ServiceSpec, Strategy, plan_service, same_constraints,
+};
 use stackfleet_core::guard::Consent;
 use stackfleet_core::{CallAs, Problem, Problems, Request, SetAction};
 
 use crate::plugin::{Block, Diagnostics, Field, Nesting, Object, Planned, Resource, Type, Value};
-use crate::provider::{Session, split_region};
+use crate::session::{Session, split_region};
 
 const STRATEGIES: &str = "ordered_placement_strategy";
 const CONSTRAINTS: &str = "placement_constraints";
@@ -87,7 +88,7 @@ impl Resource for ServicePlacement {
             value.set(STRATEGIES, strategy_blocks(&live.ordered_placement_strategy));
         }
         if !state.get(CONSTRAINTS).is_empty_list()
-            && BTreeSet::from_iter(&stored_constraints) != BTreeSet::from_iter(&live.placement_constraints)
+            && !same_constraints(&stored_constraints, &live.placement_constraints)
         {
             value.set(CONSTRAINTS, constraint_blocks(&live.placement_constraints));
         }
@@ -100,13 +101,12 @@ impl Resource for ServicePlacement {
         value.set(STRATEGIES, respelled(config.get(STRATEGIES), prior.get(STRATEGIES)));
         let names = config.get("cluster").as_str().zip(config.get("service").as_str());
         value.set("id", names.map_or(Value::Unknown, |(cluster, service)| Value::Text(format!("{cluster}/{service}"))));
-        let changes = |name: &&str| !prior.is_null() && prior.get(name) != value.get(name);
-        let replaced_by: Vec<_> = ["cluster", "service", "region"].into_iter().filter(changes).collect();
         if value != *prior && value.is_known() && self.0.is_configured() {
-            let before = if replaced_by.is_empty() { prior } else { &Value::Null };
-            self.preview(&Diagnostics::strictly(|found| declared(&value, before, found))?, diagnostics).await?;
+            self.preview(&Diagnostics::strictly(|found| declared(&value, prior, found))?, diagnostics).await?;
         }
-        Ok(Planned { value, replaced_by })
+        // Even another service is an update: a name that is not known yet is most often the same again, and a replacement
+        // would forget which removed blocks to clear.
+        Ok(Planned { value, replaced_by: Vec::new() })
     }
 
     async fn apply(&self, prior: &Object, planned: &Value, _diagnostics: &mut Diagnostics) -> Result<Object, Problems> {
@@ -160,10 +160,12 @@ fn service_id(resource: &Field, diagnostics: &mut Diagnostics) -> Option<Service
     Some(ServiceId { cluster: cluster?, service: service?, region })
 }
 
-/// `before` is the prior state, which says what a removed block leaves to clear.
+/// `before` is the prior state, which says what a removed block leaves to clear, if it is of the same service.
 fn declared(value: &Value, before: &Value, diagnostics: &mut Diagnostics) -> Option<ServiceSpec> {
     let resource = Field::root(value);
-    let manages = |kind| !value.get(kind).items().is_empty() || !before.get(kind).items().is_empty();
+    let is_same_service = ["cluster", "service", "region"].iter().all(|name| before.get(name) == value.get(name));
+    let manages =
+        |kind| !value.get(kind).items().is_empty() || (is_same_service && !before.get(kind).items().is_empty());
     let id = service_id(&resource, diagnostics);
     let (strategies, constraints) = (strategies(&resource, diagnostics), constraints(&resource, diagnostics));
     let none = ServiceSpec {
@@ -184,7 +186,7 @@ fn declared(value: &Value, before: &Value, diagnostics: &mut Diagnostics) -> Opt
 fn strategies(resource: &Field, diagnostics: &mut Diagnostics) -> Vec<Strategy> {
     let read = |block: Field| {
         let (kind, field) = (block.value.get("type").as_str()?, block.value.get("field").as_str());
-        let is_a_type = ["spread", "binpack", "random"].contains(&kind.to_ascii_lowercase().as_str());
+        let is_a_type = Strategy::KINDS.contains(&kind.to_ascii_lowercase().as_str());
         let at_fault = block.get(if is_a_type && field.is_some() { "field" } else { "type" });
         at_fault.check(Strategy::new(kind, field), diagnostics)
     };

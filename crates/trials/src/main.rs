@@ -86,7 +86,10 @@ mod tests {
 
     #[test]
     fn seeds_that_once_broke_a_promise_keep_it() {
-        assert_eq!([77, 155, 182, 669, 1399, 2502, 3153].into_iter().filter(fails).collect::<Vec<_>>(), [0; 0]);
+        assert_eq!(
+            [77, 155, 182, 669, 1399, 2502, 3153, 6454, 6473].into_iter().filter(fails).collect::<Vec<_>>(),
+            [0; 0]
+        );
     }
 
     #[test]

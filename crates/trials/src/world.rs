@@ -1,7 +1,7 @@
 //! The simulated AWS of one seed, its owners, and the changes between rounds.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use fastrand::Rng;
 use stackfleet_aws::{Aws, Connection};
@@ -211,6 +211,28 @@ impl Drop for World {
             let ous: Vec<_> = self.ous.iter().map(|path| (path, self.sim.ou_id(path))).collect();
             let armed = self.sim.stack_set(SET).map(|set| set.armed_targets);
             eprintln!("{:?}\n{:?}\n{places:?}\n{ous:?}\narmed: {armed:?}", self.definition, self.owners);
+            eprintln!("{}", timeline(&self.sim));
         }
     }
+}
+
+/// The set's operations, and the deployments and calls since the logs were last cleared, in simulated milliseconds.
+fn timeline(sim: &Simulator) -> String {
+    let operations = sim.operations(SET);
+    let start = operations.first().map_or(SystemTime::UNIX_EPOCH, |first| first.created);
+    let at = |time: SystemTime| time.duration_since(start).unwrap_or_default().as_millis();
+    let operations = operations.iter().map(|op| {
+        (at(op.created), format!("operation {} {:?}, {:?} at {:?}", op.id, op.origin, op.status, op.ended.map(at)))
+    });
+    let deployments = sim
+        .deployments()
+        .into_iter()
+        .map(|done| (at(done.ended), format!("  {}/{} {:?} {:?}", done.account, done.region, done.kind, done.result)));
+    let calls = sim.calls().into_iter().filter(|call| call.action != "DescribeStackSetOperation").map(|call| {
+        let account = call.text("StackInstanceAccount").unwrap_or_default();
+        (at(call.time), format!("    {} {account} {}", call.action, call.error.as_deref().unwrap_or_default()))
+    });
+    let mut lines: Vec<(u128, String)> = operations.chain(deployments).chain(calls).collect();
+    lines.sort_by_key(|(time, _)| *time);
+    lines.iter().map(|(time, line)| format!("{time:>8} {}\n", line.trim_end())).collect()
 }

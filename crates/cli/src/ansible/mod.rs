@@ -10,16 +10,17 @@ mod wording;
 
 use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use stackfleet_aws::Aws;
 use stackfleet_core::report::SetOutcome;
-use stackfleet_core::{Plan, Problem, Problems, guard};
+use stackfleet_core::{Plan, Problem, Problems, Secret, guard, redact};
 use stackfleet_engine::{Engine, Host};
 use stackfleet_view::{Style, plan_text};
 
 use self::protocol::{Invocation, Reply};
 use self::translate::Job;
 use self::verdict::Verdict;
+use self::wording::TERMS;
 use crate::{Exit, output};
 
 pub async fn run() -> Result<Exit, Problems> {
@@ -53,9 +54,10 @@ async fn perform(invocation: &Invocation, job: &Job, aws: &Aws, reply: &mut Repl
         true => engine.plan(&job.request).await?,
         false => engine.plan_when_idle(&job.request).await?,
     };
-    let plan = wording::plan(prepared.plan().clone());
+    let plan = TERMS.plan(prepared.plan().clone());
     show_plan(&plan, invocation.diff, reply);
     Problems::check(guard::refusals(&plan, job.consent).iter().map(Problem::from).collect())?;
+    let secrets = prepared.secrets();
     let set = plan.stack_sets.first().ok_or_else(|| Problem::new("the plan leaves out the set"))?;
 
     let outcome = if invocation.check_mode {
@@ -65,14 +67,17 @@ async fn perform(invocation: &Invocation, job: &Job, aws: &Aws, reply: &mut Repl
     } else {
         let mut outcome = engine.apply(prepared, job.consent).await?;
         reply.warnings.extend(outcome.warnings.iter().map(wording::warning));
-        let outcome = outcome.stack_sets.pop().ok_or_else(|| Problem::new("the outcome leaves out the set"))?;
+        let mut outcome = outcome.stack_sets.pop().ok_or_else(|| Problem::new("the outcome leaves out the set"))?;
+        for hint in outcome.failures.iter_mut().filter_map(|group| group.hint.as_mut()) {
+            *hint = TERMS.reword(hint);
+        }
         reply.set("failures", json!(outcome.failures));
         reply.conclude(verdict::applied(job, set, &outcome));
         Some(outcome)
     };
     let id = outcome.as_ref().map_or(&set.stack_set_id, |outcome| &outcome.stack_set_id);
     let Some(id) = id.as_ref().filter(|_| !job.absent) else { return Ok(()) };
-    match describe(aws, id, outcome.as_ref(), reply).await {
+    match describe(aws, id, outcome.as_ref(), &secrets, reply).await {
         // The first failure is the one to mend.
         Err(problem) if reply.failed => reply.warnings.push(problem.to_string()),
         described => described?,
@@ -91,7 +96,13 @@ fn show_plan(plan: &Plan, diff: bool, reply: &mut Reply) {
 }
 
 /// The return values of community.aws.
-async fn describe(aws: &Aws, set: &str, outcome: Option<&SetOutcome>, reply: &mut Reply) -> Result<(), Problem> {
+async fn describe(
+    aws: &Aws,
+    set: &str,
+    outcome: Option<&SetOutcome>,
+    secrets: &[Secret],
+    reply: &mut Reply,
+) -> Result<(), Problem> {
     let records = outcome.iter().flat_map(|outcome| &outcome.operations);
     let operations = records.filter_map(|record| record.operation_id.as_ref()).map(|id| aws.whole_operation(set, id));
     let (stack_set, instances, log, operations) = tokio::try_join!(
@@ -101,9 +112,17 @@ async fn describe(aws: &Aws, set: &str, outcome: Option<&SetOutcome>, reply: &mu
         futures::future::try_join_all(operations),
     )?;
     reply.set("stack_set", stack_set);
-    reply.set("stack_instances", instances);
-    reply.set("operations_log", log);
-    reply.set("operations", operations);
+    for (key, mut entries) in
+        [("stack_instances", instances), ("operations_log", log), ("operations", json!(operations))]
+    {
+        for entry in entries.as_array_mut().into_iter().flatten() {
+            if let Some(Value::String(reason)) = entry.get_mut("status_reason") {
+                *reason = redact(reason, secrets.iter().map(Secret::expose));
+            }
+        }
+        reply.set(key, entries);
+    }
+
     Ok(())
 }
 
@@ -111,8 +130,8 @@ impl Reply {
     /// A later failure does not take back a change.
     fn conclude(&mut self, verdict: Verdict) {
         self.failed = verdict.failed;
-        self.warnings.extend(verdict.warnings.iter().map(|warning| wording::for_ansible(warning)));
-        self.set("msg", wording::for_ansible(&verdict.message));
+        self.warnings.extend(verdict.warnings.iter().map(|warning| TERMS.reword(warning)));
+        self.set("msg", TERMS.reword(&verdict.message));
         if verdict.changed {
             self.set("changed", true);
         }

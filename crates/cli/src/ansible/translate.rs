@@ -34,8 +34,8 @@ pub fn job(task: &Task) -> Result<Job, Problems> {
     let (targets, region_order) = targets(task, &mut faults);
     let definition = if absent { DefinitionSpec::default() } else { definition(task, &mut faults) };
     let preferences = Preferences { region_order, ..preferences(task, &mut faults) };
-    let max_deletes = task.max_deletes.and_then(|most| faults.within("max_deletes", most, 0, MAX_NUMBER));
-    let timeout = task.wait_timeout.and_then(|seconds| faults.within("wait_timeout", seconds, 1, MAX_NUMBER));
+    let max_deletes = task.max_deletes.and_then(|most| faults.within("max_deletes", most, 0, Amount::MAX_COUNT));
+    let timeout = task.wait_timeout.and_then(|seconds| faults.within("wait_timeout", seconds, 1, Amount::MAX_COUNT));
     let Some(name) = name.filter(|_| faults.0.is_empty()) else { return Err(Problems(faults.0)) };
 
     let (targets, reach) = match (absent, task.purge_instances) {
@@ -67,9 +67,6 @@ pub fn job(task: &Task) -> Result<Job, Problems> {
     };
     Ok(Job { name, absent, request, consent, timeout: timeout.map(|seconds| Duration::from_secs(seconds.into())) })
 }
-
-/// AWS's integers have 32 bits.
-const MAX_NUMBER: u32 = i32::MAX as u32;
 
 #[derive(Default)]
 struct Faults(Vec<Problem>);
@@ -208,7 +205,7 @@ fn preferences(task: &Task, faults: &mut Faults) -> Preferences {
                 .within(&format!("failure_tolerance.{prefix}_{suffix}"), number?, 0, most)
                 .filter(|number| *number > 0)
         };
-        number("count", count, MAX_NUMBER)
+        number("count", count, Amount::MAX_COUNT)
             .map(Amount::Count)
             .or(number("percentage", percentage, 100).map(Amount::Percent))
     };

@@ -115,7 +115,10 @@ async fn execute(
     progress.clear();
     let mut plan = prepared.plan().clone();
     project.add_warnings(&mut plan.warnings);
+    // The refusals follow as errors. Without them, though, a plan with no change would read as all being well.
+    let refusals = if plan.has_changes() { std::mem::take(&mut plan.refusals) } else { plan.refusals.clone() };
     flags.show_plan(&plan)?;
+    plan.refusals = refusals;
     let consent = flags.consent(&plan, prepared.missing_secrets())?;
 
     progress.cancel_on_signal(cancel);

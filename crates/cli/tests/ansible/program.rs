@@ -171,6 +171,15 @@ fn a_hidden_value_is_sent_again_only_on_request() {
 }
 
 #[test]
+fn a_hidden_value_that_aws_quotes_is_in_no_return_value() {
+    let sim = SimServer::sample();
+    sim.fail_cells(CellFailure::new("not authorized to use hunter2"));
+    let reply = run(&sim, json!({"parameters": {"Token": "hunter2"}}));
+    assert_holds(&reply["stack_instances"], "not authorized to use ****");
+    assert!(!reply.to_string().contains("hunter2") && !reply.to_string().contains("on hold"), "{reply}");
+}
+
+#[test]
 fn a_delegated_administrator_targets_organizational_units() {
     let sim = SimServer::sample();
     let connection = json!({"connection": {"call_as": "delegated_admin", "access_key": access_key_for("200000000203"),

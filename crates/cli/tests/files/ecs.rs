@@ -1,4 +1,4 @@
-use stackfleet_testkit::sim::{EcsService, Simulator};
+use stackfleet_testkit::sim::{Behaviour, EcsService, Simulator};
 use stackfleet_testkit::{Moto, SimServer, tool};
 
 use crate::support::*;
@@ -110,6 +110,16 @@ fn the_deprecated_spelling_keeps_its_order_and_renaming_it_is_no_change() {
     assert_eq!(live(&aws, "web"), [ZONE, "instanceId"]);
     project.manifest(&web(&keys));
     assert_lacks(&project.assert_settled("").all(), &["deprecated"]);
+}
+
+#[test]
+fn an_order_that_zone_rebalancing_may_refuse_is_pointed_out_and_a_refusal_reported() {
+    let (aws, project) = with_web(EcsService { zone_rebalancing: true, ..plain() }, &ordered(&[BY_HOST, BY_ZONE]));
+    aws.set_behaviour(Behaviour { ecs_rebalancing_refuses_other_orders: true, ..Behaviour::default() });
+    assert_holds(&project.plan("")["warnings"].to_string(), &["zone_rebalancing"]);
+    assert_holds(&project.fail("apply --yes").all(), &["Rebalancing needs the first placement strategy"]);
+    project.manifest(&web(&ordered(&[BY_ZONE, BY_CPU])));
+    assert_eq!(project.converge(&aws, ""), ["UpdateService"]);
 }
 
 #[test]

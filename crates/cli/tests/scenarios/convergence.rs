@@ -1,6 +1,6 @@
 //! A run changes all that differs, and nothing else.
 
-use stackfleet_testkit::sim::NewSet;
+use stackfleet_testkit::sim::{NewSet, Quotas};
 
 use crate::fleet::*;
 
@@ -107,4 +107,14 @@ fn a_transform_on_a_service_managed_set_is_warned_of_offline() {
     assert_eq!(run.calls, []);
     declare(SELF_MANAGED);
     fleet.run("validate").succeeds().never_says("warning");
+}
+
+#[test]
+fn a_limit_on_the_accounts_of_one_operation_splits_it() {
+    let fleet = Fleet::new(&[("/X", "a b c")]);
+    fleet.aws.set_quotas(Quotas { inline_accounts: 2, ..Quotas::default() });
+    fleet.declare(SELF_MANAGED, "{ous: [/X], regions: [r1]}");
+    fleet.run("apply --yes").fails();
+    fleet.write("stackfleet.yaml", &(fleet.read("stackfleet.yaml") + "admin: {max_accounts_per_operation: 2}\n"));
+    assert_eq!(fleet.converge().actions(), ["CreateStackInstances"; 2]);
 }

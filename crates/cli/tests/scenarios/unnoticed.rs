@@ -1,8 +1,10 @@
 //! Changes that could be lost, or go too far, with nothing said.
 
-use stackfleet_testkit::sim::AccountState;
+use std::time::Duration;
 
-use crate::fleet::{AUTO_DEPLOYING, Fleet, R1, SELF_MANAGED, SERVICE_MANAGED, SET, TEMPLATE, id};
+use stackfleet_testkit::sim::{AccountState, Behaviour, DEFAULT_SPEED, Faults};
+
+use crate::fleet::{AUTO_DEPLOYING, Fleet, NOTHING, R1, SELF_MANAGED, SERVICE_MANAGED, SET, TEMPLATE, id};
 
 const BOTH: &str = "{accounts: [@a, @b], regions: [r1]}";
 const USES_OUTPUT: &str = "{output: {stack_set: keys, account: @a, region: r1, key: Level}}";
@@ -140,4 +142,60 @@ fn a_guests_deletes_are_weighed_against_the_whole_set() {
         &format!("stack_sets:\n  {SET}: {{ownership: attached, targets: [{{accounts: [@a], regions: []}}]}}"),
     );
     assert_eq!(fleet.converge_with("-f guest.yaml").deployed.len(), 11);
+}
+
+#[test]
+fn a_canarys_id_proves_nothing_of_a_cell_that_it_only_marked_outdated() {
+    let fleet = Fleet::new(&[("/X", "a b")]);
+    let behaviour = Behaviour {
+        last_operation_moves_when_marked: true,
+        last_operation_moves_on_no_op: false,
+        ..Behaviour::default()
+    };
+    fleet.aws.set_behaviour(behaviour);
+    let host = "{accounts: [@a], regions: [r1]}";
+    fleet.declare("ownership: shared", host);
+    fleet.converge();
+    fleet.aws.create_instances(SET, &[id("b")], &[R1], &[("Level", "meddled")]).unwrap();
+    fleet.declare("ownership: shared, parameters: {Level: high}, waves: [{accounts: [@a]}]", host);
+    fleet.converge();
+    assert!(fleet.set().cell(&id("b"), R1).unwrap().last_operation_id.starts_with("sf1-def-"));
+
+    let guest = "ownership: attached, targets: [{accounts: [@b], regions: [r1]}]";
+    fleet.manifest("guest.yaml", &format!("stack_sets:\n  {SET}: {{{guest}}}"));
+    assert_eq!(fleet.converge_with("-f guest.yaml").deployed, ["update b r1"]);
+    assert_eq!(fleet.deployed_value("b", "Level"), "high");
+}
+
+#[test]
+fn a_mistyped_exclusion_is_pointed_out() {
+    let fleet = Fleet::new(&[("/X", "a b")]);
+    fleet.declare(SELF_MANAGED, "{ous: [/X], exclude_accounts: [@b], regions: [r1]}");
+    assert_eq!(fleet.warnings(), NOTHING);
+    fleet.declare(SELF_MANAGED, "{ous: [/X], exclude_accounts: [@z], regions: [r1]}");
+    fleet.assert_warns("selects_nothing");
+}
+
+#[test]
+fn an_override_set_a_moment_ago_is_seen_though_the_listing_lags() {
+    let fleet = Fleet::new(&[("/X", "a b")]);
+    fleet.declare(SELF_MANAGED, BOTH);
+    fleet.converge();
+    fleet.aws.set_behaviour(Behaviour { instance_reads_can_lag: true, ..Behaviour::default() });
+    let stale_for = Duration::from_millis(500).mul_f64(DEFAULT_SPEED);
+    let lagging = move || Faults { stale_reads: 1.0, stale_for, ..Faults::default() };
+    // The history shows the rival's operation at once, and only the listing lags.
+    let mut is_first = true;
+    fleet.aws.before_call("ListStackSetOperations", move |aws, _| {
+        aws.set_faults(lagging());
+        if std::mem::take(&mut is_first) {
+            aws.set_overrides(SET, &id("b"), R1, &[("Level", "meddled")]).unwrap();
+        }
+        aws.clear_faults();
+    });
+    fleet.aws.before_call("ListStackInstances", move |aws, _| aws.set_faults(lagging()));
+    fleet.aws.after_call("ListStackInstances", |aws, _| aws.clear_faults());
+    let plan = fleet.plan("");
+    assert_eq!(plan["stack_sets"][0]["instances"]["update"], 1);
+    assert_eq!(plan["stack_sets"][0]["operations"][0]["accounts"][0], id("b"));
 }

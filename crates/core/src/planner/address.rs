@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Input;
 use crate::call::Address;
+use crate::terms::CLI;
 use crate::{AccountFilter, AccountId, Cell, Directory, OuId, PermissionModel, Problem, Rectangle, partition};
 
 pub(super) const MAX_OUS: usize = 50;
@@ -75,7 +76,7 @@ fn ou_of<'a>(input: &Input<'a>, cell: &Cell, naming: Naming) -> Result<&'a OuId,
     let declared = || input.desired.cells.get(cell)?.ou.as_ref();
     reported.or_else(declared).or_else(|| input.directory.parent(cell.account)).ok_or_else(|| {
         Problem::new(format!("AWS names no OU for the cell {cell}, and its account is not in the organization"))
-            .hint("put the account on hold, or remove its stack instance by hand")
+            .hint(format!("remove its stack instance by hand{}", CLI.or_hold))
     })
 }
 

@@ -8,10 +8,10 @@ use super::definition::Rollout;
 use super::sequence::Sequence;
 use super::step::{ArgumentList, Part, Phase, Step, Work};
 use crate::call::Call;
-use crate::desired::{Wanted, WantedValues};
-use crate::operation_id::{Claim, Kind, Level};
+use crate::desired::{Wanted, WantedValues, read_back};
+use crate::operation_id::{Claim, Kind, Level, OperationId};
 use crate::words::some_of;
-use crate::{Api, Cell, CellAction, CellStatus, Problem, Values};
+use crate::{Api, Cell, CellAction, CellStatus, Detail, ObservedCell, OperationStatus, Problem};
 
 const NEW_PARAMETER: &str = "a new parameter must reach a cell before it can be overridden there";
 
@@ -94,8 +94,30 @@ impl<'a> Sequence<'a> {
         };
         let twice = self.input.approval.and_then(|approval| approval.twice.as_ref());
         let may_go_twice = twice.is_none_or(|cells| cells.contains(task.cell));
-        let may_lack_any = parameter_in_flight && may_go_twice && state.status != CellStatus::Current;
+        let may_lack_any = parameter_in_flight
+            && may_go_twice
+            && state.status != CellStatus::Current
+            && !self.was_only_cancelled(state, &overrides.wanted);
         overrides.added.iter().any(|key| may_lack_any || self.is_new_parameter(key))
+    }
+
+    /// Whether what AWS cancelled was the sending of these overrides, which a run makes only once the cell has their
+    /// parameters. A cancelled cell may keep its earlier id, so then no other kind of operation may have fallen short.
+    fn was_only_cancelled(&self, state: &ObservedCell, wanted: &WantedValues) -> bool {
+        let (Detail::Cancelled, Some(observed), Some(last)) =
+            (state.detail, self.input.observed, &state.last_operation)
+        else {
+            return false;
+        };
+        let definition = observed.history.iter().position(|entry| Kind::of(&entry.id).is_some_and(Kind::is_definition));
+        let since = &observed.history[..definition.map_or(0, |index| index + 1)];
+        let claim = Some(Claim::sent(&read_back(wanted)));
+        let sends_these = |id: &str| OperationId::parse(id).is_some_and(|id| id.record.claim == claim);
+        let mut cut_short = since.iter().filter(|entry| entry.status != OperationStatus::Succeeded);
+        since.iter().any(|entry| entry.id == **last)
+            && (sends_these(last)
+                || (cut_short.clone().any(|entry| sends_these(&entry.id))
+                    && cut_short.all(|entry| Kind::of(&entry.id) == Some(Kind::Put))))
     }
 
     /// Sends the definition, and gives the cells that it deploys.
@@ -135,7 +157,9 @@ impl<'a> Sequence<'a> {
         let call = self.definition.call(self.input).map(|definition| Call::UpdateSet { definition, address });
         let mut step = match &block {
             Some(block) => {
-                let record = self.keeping_record(kind, block.rectangle.cells().collect::<Vec<_>>().iter());
+                let cells: Vec<Cell> = block.rectangle.cells().collect();
+                let mut record = self.keeping_record(kind, cells.iter());
+                record.claim = record.claim.map(|claim| claim.only_for(&cells));
                 self.targeted(Api::UpdateStackSet, wave, block, call, record)
             }
             None => {
@@ -177,7 +201,7 @@ impl<'a> Sequence<'a> {
         let send: BTreeSet<&String> = comparisons.flat_map(|overrides| &overrides.send).collect();
         let mut record = self.record(Kind::Put);
         record.versions.extend(self.held_versions(cells.iter()));
-        let (mut arguments, mut read_back) = (ArgumentList::default(), Values::new());
+        let mut arguments = ArgumentList::default();
         for (key, value) in wanted {
             match value {
                 Wanted::Hidden(_) if !send.contains(key) => arguments.keep(key),
@@ -187,9 +211,8 @@ impl<'a> Sequence<'a> {
                 }
                 _ => arguments.send(key, value),
             }
-            read_back.insert(key.clone(), value.visible().map(String::from));
         }
-        record.claim = Some(Claim::sent(&read_back));
+        record.claim = Some(Claim::sent(&read_back(wanted)));
         let address = block.address();
         let call = arguments.finish().map(|overrides| match api {
             Api::CreateStackInstances => Call::CreateInstances { address, overrides },

@@ -7,6 +7,7 @@ use super::hidden::Doubts;
 use super::preview::Preview;
 use super::sequence::Sequence;
 use super::step::Part;
+use crate::terms::CLI;
 use crate::words::{count, some_of};
 use crate::{
     AccountId, Amount, Cause, Cell, CellAction, CellStatus, ConcurrencyMode, Notice, OuTarget, Plan, Preferences,
@@ -88,16 +89,16 @@ impl Warnings<'_> {
                 );
             }
         }
-        const DETACH: &str = "; `apply --detach-stuck` removes such cells and retains their stacks";
+        let detach = format!("; {} removes such cells and retains their stacks", CLI.detach_stuck);
         if let Some(suspended) = self.describe(with(Cause::Suspended).map(|task| task.cell)) {
-            let detach = if with(Cause::Suspended).any(|task| task.state.is_some()) { DETACH } else { "" };
+            let detach = if with(Cause::Suspended).any(|task| task.state.is_some()) { detach.as_str() } else { "" };
             self.add(
                 "suspended_account",
                 format!("left alone, since the account is suspended or closed: {suspended}{detach}"),
             );
         }
         if let Some(inoperable) = self.describe(with(Cause::Inoperable).map(|task| task.cell)) {
-            self.add("inoperable", format!("INOPERABLE, and left alone: {inoperable}{DETACH}"));
+            self.add("inoperable", format!("INOPERABLE, and left alone: {inoperable}{detach}"));
         }
         if let Some(waiting) = self.describe(with(Cause::AwaitingDefinition).map(|task| task.cell)) {
             self.add(
@@ -128,6 +129,10 @@ impl Warnings<'_> {
         let desired = input.desired;
         for place in &desired.empty_tag_targets {
             self.add("selects_nothing", format!("the account_tags of the target at {place} select no account"));
+        }
+        if !desired.idle_exclusions.is_empty() {
+            let ids = some_of(&desired.idle_exclusions);
+            self.add("selects_nothing", format!("excluded, but selected by no target in the first place: {ids}"));
         }
         let cells = || desired.cells.keys().chain(input.observed.iter().flat_map(|observed| observed.cells.keys()));
         for (hold, (area, _)) in desired.spec.holds.iter().zip(&desired.holds) {
@@ -193,25 +198,25 @@ impl Warnings<'_> {
                 &doubts.unversioned,
                 "hidden_not_compared",
                 "not compared, since AWS does not return hidden values",
-                "--resend-hidden sends them",
+                format!("{} sends them", CLI.resend_hidden),
             ),
             (
                 &doubts.unrecorded,
                 "hidden_version_unknown",
                 "not compared, since the history no longer shows a version",
-                "--resend-hidden sends them and records their versions",
+                format!("{} sends them and records their versions", CLI.resend_hidden),
             ),
             (
                 &doubts.behind,
                 "hidden_version_lower",
                 "not sent, since AWS holds a higher version",
-                "raise the version, or use --resend-hidden to go back",
+                format!("raise the version, or use {} to go back", CLI.resend_hidden),
             ),
             (
                 &doubts.reset_to_default,
                 "hidden_takes_default",
                 "hidden and not declared, so set to the new template's default",
-                "{previous: true} keeps what AWS holds",
+                format!("{} keeps what AWS holds", CLI.previous),
             ),
         ];
         for (keys, code, what, remedy) in cases.into_iter().filter(|(keys, ..)| !keys.is_empty()) {
@@ -294,13 +299,14 @@ impl Warnings<'_> {
         let allowed = preferences.failure_tolerance.unwrap_or(Amount::Count(0)).of(accounts) + 1;
         if preferences.concurrency_mode != Some(ConcurrencyMode::Soft) && asked > allowed {
             let message = format!(
-                "max_concurrent asks for {} at a time, but strict mode runs only failure_tolerance + 1, here {allowed}; set concurrency_mode: soft, or raise failure_tolerance",
-                count(asked, "account")
+                "max_concurrent asks for {} at a time, but strict mode runs only failure_tolerance + 1, here {allowed}; set {}, or raise failure_tolerance",
+                count(asked, "account"),
+                CLI.soft_mode
             );
             self.add("concurrency_limited_by_tolerance", message);
         }
         if preferences.region_concurrency == Some(RegionConcurrency::Parallel) && !preferences.region_order.is_empty() {
-            self.add("region_order_ignored", "region_order has no effect with region_concurrency: parallel".into());
+            self.add("region_order_ignored", format!("region_order has no effect with {}", CLI.parallel_regions));
         }
     }
 }

@@ -13,8 +13,8 @@ pub use self::values::Outputs;
 use self::values::{ValueResolver, varies_by_account};
 use crate::desired::{Deletable, DesiredCell, DesiredSet, Precedence, WantedValues};
 use crate::{
-    AccountId, Cell, Directory, Options, OuId, OuRef, OuTarget, PermissionModel, Problem, Problems, Reach, Region,
-    SetName, SetSpec, Target, ValueSpec, check,
+    AccountId, AccountRef, Cell, Directory, Options, OuId, OuRef, OuTarget, PermissionModel, Problem, Problems, Reach,
+    Region, SetName, SetSpec, Target, ValueSpec, check,
 };
 
 /// More cells than this are refused before they are spelled out. AWS's default quota is a tenth of it.
@@ -67,6 +67,7 @@ pub fn resolve(spec: &Arc<SetSpec>, context: Context<'_>) -> Result<DesiredSet, 
             .filter(|(target, selection)| !target.account_tags.is_empty() && selection.accounts.is_empty())
             .map(|(target, _)| target.place.clone())
             .collect(),
+        idle_exclusions: idle_exclusions(spec, directory),
     };
     for hold in &spec.holds {
         desired.holds.push((selector.area(&hold.accounts, &[], &hold.regions, &hold.place), hold.reason.clone()));
@@ -91,6 +92,16 @@ pub fn resolve(spec: &Arc<SetSpec>, context: Context<'_>) -> Result<DesiredSet, 
     builder.add_cells(&selections)?;
     Problems::check(builder.problems)?;
     Ok(desired)
+}
+
+fn idle_exclusions(spec: &SetSpec, directory: &Directory) -> BTreeSet<AccountId> {
+    let ids = |accounts: fn(&Target) -> &Vec<AccountRef>| -> BTreeSet<AccountId> {
+        let all = spec.targets.iter().flat_map(accounts);
+        all.filter_map(|account| if let AccountRef::Id(id) = account { Some(*id) } else { None }).collect()
+    };
+    let mut excluded = ids(|target| &target.exclude_accounts);
+    excluded.retain(|id| !directory.accounts.contains_key(id));
+    if excluded.is_empty() { excluded } else { &excluded - &ids(|target| &target.accounts) }
 }
 
 fn check_values(spec: &SetSpec, template: Option<&Template>) -> Vec<Problem> {

@@ -1,11 +1,9 @@
 //! Reading AWS again at the end, since an operation's success does not prove that the cells are as declared.
 
-use std::collections::BTreeSet;
-
 use stackfleet_core::planner::{Part, Planned};
 use stackfleet_core::report::HaltKind;
 use stackfleet_core::words::{count, some_of};
-use stackfleet_core::{Cause, Cell, CellGroup, CellStatus, Notice, Options, Problem, partition};
+use stackfleet_core::{Cell, CellGroup, CellStatus, Notice, Options, Problem, partition};
 
 use super::rollout::Rollout;
 use crate::waiting::Stop;
@@ -53,8 +51,8 @@ impl Rollout<'_> {
 
     /// A new plan's changes, less the cells that failed or were detached on request.
     fn remaining(&self, planned: &Planned) -> Vec<CellGroup> {
-        let detached: BTreeSet<Cell> =
-            self.plan.changes().filter(|group| group.cause == Cause::Detached).flat_map(CellGroup::cells).collect();
+        let detached = &self.approval.detached;
+
         let rest = |group: &CellGroup| {
             let cells: Vec<Cell> =
                 group.cells().filter(|cell| !self.failed.contains_key(cell) && !detached.contains(cell)).collect();

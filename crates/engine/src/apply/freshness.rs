@@ -12,14 +12,11 @@ use stackfleet_core::{Directory, ObservedSet, OperationSummary, Problem, Problem
 use super::rollout::Rollout;
 use crate::directory::DirectoryReader;
 use crate::fleet::history_depth;
+use crate::observe::READ_LAG;
 use crate::waiting::{RECENT_OPERATIONS, Stop};
 
 /// How old a reading of an OU's accounts may be when a call names the OU with no list of them.
 const MEMBERSHIP_LIFETIME: Duration = Duration::from_secs(60);
-
-/// Managed execution queues our call behind an operation that the history does not show yet, where AWS would otherwise
-/// refuse it. So the last look before a call comes at least this long after the reading.
-const HISTORY_LAG: Duration = Duration::from_secs(1);
 
 impl Rollout<'_> {
     /// The newest operation that this run knows of.
@@ -45,8 +42,10 @@ impl Rollout<'_> {
 
     /// False if it had to plan again.
     pub async fn is_fresh(&mut self, index: usize) -> Result<bool, Stop> {
+        // Managed execution queues our call behind an operation that the history does not show yet, where AWS would
+        // otherwise refuse it. So the last look comes a while after the reading.
         if self.fleet.observed().is_some_and(|observed| observed.definition.managed_execution) {
-            self.engine.pause(HISTORY_LAG.saturating_sub(self.directory_read.elapsed())).await?;
+            self.engine.pause(READ_LAG.saturating_sub(self.directory_read.elapsed())).await?;
         }
         let head = self.read_head(RECENT_OPERATIONS).await?;
         let has_news = head.as_ref().is_some_and(|head| self.has_news(&head.history));

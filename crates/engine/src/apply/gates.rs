@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use stackfleet_core::operation_id::Kind;
 use stackfleet_core::planner::Phase;
 use stackfleet_core::report::{Event, HaltKind};
+use stackfleet_core::terms::CLI;
 use stackfleet_core::words::count;
 use stackfleet_core::{Cell, CellAction, FORMAT_VERSION, OperationAction, Problem, Rectangle, Wave};
 
@@ -52,7 +53,7 @@ impl Rollout<'_> {
             ));
             return Err(Stop::new(
                 HaltKind::GateFailed,
-                problem.hint("mend the cause or put those accounts on hold, then apply again"),
+                problem.hint(format!("mend the cause{}, then apply again", CLI.or_hold)),
             ));
         }
         let cells = self.cells_to_check(phase, wave);

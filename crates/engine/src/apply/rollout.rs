@@ -7,7 +7,7 @@ use stackfleet_core::budget::Budget;
 use stackfleet_core::operation_id::OperationId;
 use stackfleet_core::planner::{Phase, Step, definition_fingerprint};
 use stackfleet_core::report::{HaltKind, SetOutcome};
-use stackfleet_core::{Cause, Cell, Counts, Notice, OperationSummary, Problem, SetName, SetPlan};
+use stackfleet_core::{Cause, Cell, Counts, Notice, OperationSummary, Problem, Secret, SetName, SetPlan};
 use tokio::time::Instant;
 
 use crate::fleet::{Fleet, Run};
@@ -117,11 +117,9 @@ impl<'a> Rollout<'a> {
     }
 
     fn halt_on(&mut self, result: Result<(), Stop>) {
-        if let (Err(mut stop), None) = (result, &self.outcome.halt) {
-            for problem in &mut stop.problems.0 {
-                problem.message = self.fleet.redact(&problem.message);
-            }
-            self.outcome.halt = Some(Stop { problems: stop.problems.at(self.name().as_str()), ..stop }.into());
+        if let (Err(stop), None) = (result, &self.outcome.halt) {
+            let problems = stop.problems.redacted(self.fleet.secrets().map(Secret::expose));
+            self.outcome.halt = Some(Stop { problems: problems.at(self.name().as_str()), ..stop }.into());
         }
     }
 

@@ -1,6 +1,6 @@
 //! Updating the placement of ECS services.
 
-use stackfleet_core::ecs::{Placement, ServicePlan};
+use stackfleet_core::ecs::{Placement, ServicePlan, same_constraints};
 use stackfleet_core::report::{Event, ServiceOutcome};
 use stackfleet_core::{Problem, Problems, SetAction};
 
@@ -54,9 +54,6 @@ impl Engine {
 
 /// Compares only the lists that the plan sends.
 fn matches_where_changed(plan: &ServicePlan, a: &Placement, b: &Placement) -> bool {
-    let constraints = |placement: &Placement| {
-        placement.placement_constraints.iter().cloned().collect::<std::collections::BTreeSet<_>>()
-    };
     (plan.new_strategies().is_none() || a.ordered_placement_strategy == b.ordered_placement_strategy)
-        && (plan.new_constraints().is_none() || constraints(a) == constraints(b))
+        && (plan.new_constraints().is_none() || same_constraints(&a.placement_constraints, &b.placement_constraints))
 }

@@ -8,6 +8,7 @@ use stackfleet_core::call::{Call, DefinitionCall, NewSet, TemplateCall};
 use stackfleet_core::operation_id::{Kind, OperationId};
 use stackfleet_core::planner::{Part, Step, Work};
 use stackfleet_core::report::{Event, HaltKind, OperationRecord};
+use stackfleet_core::terms::CLI;
 use stackfleet_core::words::count;
 use stackfleet_core::{OperationStatus, OperationSummary, Problem, Problems};
 
@@ -199,7 +200,7 @@ impl Rollout<'_> {
             ));
             return Err(Stop::new(
                 HaltKind::ToleranceExceeded,
-                problem.hint("mend the cause or put those accounts on hold, then apply again"),
+                problem.hint(format!("mend the cause{}, then apply again", CLI.or_hold)),
             ));
         }
         match operation.status {

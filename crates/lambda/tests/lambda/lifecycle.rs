@@ -140,7 +140,7 @@ fn a_hidden_override_is_sent_when_it_changes_and_never_shown() {
     stack.update(&id, &token("hunter2"), &token("hunter3")).succeeded();
     assert_eq!(stack.overridden("Token").unwrap(), "hunter3");
 
-    stack.sim.fail_cells(CellFailure::new("Value 'hunter4' is not a token"));
+    stack.sim.fail_cells(CellFailure::new("Value 'hunter4' is not a token; back to 'hunter3'"));
     let mut event = stack.later_event("Update", &id, &token("hunter4"));
     event["OldResourceProperties"] = token("hunter3");
     for _first_and_duplicate in 0..2 {
@@ -148,6 +148,11 @@ fn a_hidden_override_is_sent_when_it_changes_and_never_shown() {
         reply.failed("is not a token");
         assert!(!reply.0.to_string().contains("hunter"), "{}", reply.0);
     }
+    stack.sim.clear_faults();
+    stack.sim.fail_cells(CellFailure::new("Value 'hunter3' is not a token"));
+    let reply = stack.send(&stack.later_event("Delete", &id, &token("hunter3")));
+    reply.failed("is not a token");
+    assert!(!reply.0.to_string().contains("hunter"), "{}", reply.0);
     assert!(!stack.lambda.log().contains("hunter"));
 }
 

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackfleet_core::{OutputRef, PermissionModel, SetName, SetSpec, check};
+use stackfleet_core::dependencies::dependency_order;
+use stackfleet_core::{OutputRef, PermissionModel, SetName, SetSpec};
 
 use super::Context;
 use super::set::{DeclaredSet, template_of};
@@ -36,7 +37,7 @@ pub fn check(context: &Context, entries: &[Item], sets: Vec<DeclaredSet>) -> Vec
     check_default_parameters(reader, &sets);
 
     let (places, specs): (Vec<_>, Vec<_>) = sets.into_iter().map(|set| (set.place, set.spec)).unzip();
-    if let Err(cycle) = check::dependency_order(&specs) {
+    if let Err(cycle) = dependency_order(&specs) {
         let place = places.into_iter().find(|place| Some(place.to_string()) == cycle.place);
         reader.report(&place.unwrap_or_else(|| Place::whole("")), cycle);
     }

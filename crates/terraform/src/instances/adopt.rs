@@ -8,9 +8,8 @@ use std::collections::BTreeSet;
 use stackfleet_core::{CallAs, Cell, MASK, PermissionModel, Problem, Problems, Region, SetName};
 use stackfleet_engine::cloud::{CellFilter, SharedCloud};
 
-use super::arguments::CALL_AS;
 use crate::plugin::{Diagnostics, Object, Value};
-use crate::provider::{Session, split_region};
+use crate::session::{Session, split_region};
 
 const MANY: &str = "aws_cloudformation_stack_instances";
 const SINGLE: &str = "aws_cloudformation_stack_set_instance";
@@ -134,9 +133,9 @@ fn parse_id(id: &str) -> Result<ImportId, Problem> {
     let (rest, region) = split_region(id)?;
     let parts: Vec<&str> = rest.split(',').collect();
     let parsed = match parts[..] {
-        [name] => Some((name, CALL_AS[0])),
+        [name] => Some((name, CallAs::API_NAMES[0])),
         [name, call_as] | [name, call_as, "" | "OU"] => {
-            CALL_AS.into_iter().find(|(known, _)| *known == call_as).map(|call_as| (name, call_as))
+            CallAs::API_NAMES.into_iter().find(|(known, _)| *known == call_as).map(|call_as| (name, call_as))
         }
         _ => None,
     };
@@ -154,7 +153,7 @@ mod tests {
     #[test]
     fn import_ids_name_the_set_the_caller_and_the_region() {
         for id in ["logs", "logs,SELF", "logs,SELF,", "logs,SELF,OU", "logs:1f2e"] {
-            assert_eq!(parse_id(id).unwrap(), ("logs".parse().unwrap(), CALL_AS[0], None), "{id}");
+            assert_eq!(parse_id(id).unwrap(), ("logs".parse().unwrap(), CallAs::API_NAMES[0], None), "{id}");
         }
         let (_, (_, call_as), region) = parse_id("logs,DELEGATED_ADMIN@eu-west-1").unwrap();
         assert_eq!((call_as, region.unwrap().as_str()), (CallAs::DelegatedAdmin, "eu-west-1"));

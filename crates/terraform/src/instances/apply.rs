@@ -12,9 +12,9 @@ use super::fleet::{Fleet, Survey};
 use super::scope::Scope;
 use super::secrets::Secrets;
 use super::summaries::{Instances, SUMMARIES};
-use super::{deletes, messages};
+use super::{deletes, messages, scope};
 use crate::plugin::{Diagnostics, Object, Value};
-use crate::provider::Session;
+use crate::session::Session;
 
 pub async fn apply(
     session: &Session,
@@ -33,6 +33,10 @@ pub async fn apply(
     let engine = session.engine(&fleet.cloud, if is_create { timeouts.create } else { timeouts.update });
 
     let definition = fleet.definition().await?.ok_or_else(|| fleet.missing_set())?;
+    if scope::is_of_another_set(prior, &definition) {
+        let problem = Problem::new(format!("stack set {} was replaced by another of that name", fleet.arguments.set));
+        return Err(problem.hint("plan again, with a refresh").into());
+    }
     let selection = fleet.selection().await?;
     let mut scope = Scope::of(prior)?.unwrap_or_default().noting_new_secrets(&prior.value, planned, &definition);
     let prepared = session.until_stopped(engine.plan_when_idle(&fleet.request(&selection, &scope))).await?;
@@ -67,7 +71,7 @@ pub async fn apply(
     let instances = listing.unwrap_or_else(|problem| {
         diagnostics
             .warn("The instances' summaries are from before the apply, until the next refresh", problem.to_string());
-        Instances::of(&survey)
+        secrets.mask_reasons(Instances::of(&survey))
     });
     instances.write_to(&mut value);
     Ok(Object { value, private: Scope { cells, ..scope }.to_private() })
@@ -77,7 +81,8 @@ pub async fn destroy(session: &Session, prior: &Object, diagnostics: &mut Diagno
     let Some(scope) = Scope::of(prior)? else { return Ok(()) };
     let fleet = Fleet::connect(session, &prior.value).await?;
     let _turn = session.take_turn(fleet.cloud.region(), &fleet.arguments.set).await?;
-    let Some(definition) = fleet.definition().await? else { return Ok(()) };
+    let definition = fleet.definition().await?.filter(|found| !scope::is_of_another_set(prior, found));
+    let Some(definition) = definition else { return Ok(()) };
     let engine = session.engine(&fleet.cloud, fleet.arguments.timeouts.delete);
     let prepared = session.until_stopped(engine.plan_when_idle(&fleet.request_to_destroy(&scope))).await?;
     messages::pass_on(messages::standing(&prepared.plan().warnings), diagnostics);
@@ -99,16 +104,12 @@ fn consent(survey: &Survey, scope: &Scope) -> Result<Consent, Problem> {
 
 fn failures(outcome: &Outcome, secrets: &Secrets) -> Result<(), Problems> {
     Problems::check(outcome.stack_sets.iter().flat_map(SetOutcome::problems).collect())
-        .map_err(|problems| secrets.mask_all(messages::reworded(problems)))
+        .map_err(|problems| secrets.mask_all(messages::TERMS.problems(problems)))
 }
 
 async fn list(fleet: &Fleet, in_scope: &BTreeSet<Cell>, secrets: &Secrets<'_>) -> Result<Instances, Problem> {
     let listed = fleet.cloud.list_cells(fleet.arguments.set.as_str(), &CellFilter::default()).await?;
-    let mut instances = Instances(listed.into_iter().filter(|(cell, _)| in_scope.contains(cell)).collect());
-    for reason in instances.0.values_mut().filter_map(|observed| observed.reason.as_mut()) {
-        *reason = secrets.mask(reason).into();
-    }
-    Ok(instances)
+    Ok(secrets.mask_reasons(Instances(listed.into_iter().filter(|(cell, _)| in_scope.contains(cell)).collect())))
 }
 
 fn left_behind(cells: &BTreeSet<Cell>) -> Option<Problem> {

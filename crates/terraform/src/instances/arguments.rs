@@ -11,11 +11,6 @@ use super::scope::{Filter, Selection};
 use crate::duration;
 use crate::plugin::{Diagnostics, Field, Value};
 
-pub const CALL_AS: [(&str, CallAs); 2] = [("SELF", CallAs::Own), ("DELEGATED_ADMIN", CallAs::DelegatedAdmin)];
-
-/// The most that the API's integers hold.
-const MAX_COUNT: u32 = i32::MAX.unsigned_abs();
-
 /// Whatever is unknown is left out, so act only on the fields that are known.
 pub struct Arguments {
     pub set: SetName,
@@ -49,13 +44,13 @@ impl Arguments {
         let resource = Field::root(value);
         let set = resource.get("stack_set_name").parse_with(SetName::from_reference, diagnostics);
         let home = resource.get("region").parse(diagnostics);
-        let call_as = resource.get("call_as").one_of(&CALL_AS, diagnostics).unwrap_or_default();
+        let call_as = resource.get("call_as").one_of(&CallAs::API_NAMES, diagnostics).unwrap_or_default();
         let (selection, accounts_url) = selection(&resource, diagnostics);
         let preferences = resource.get("operation_preferences").blocks().next();
         let preferences = preferences.map(|block| self::preferences(&block, diagnostics)).unwrap_or_default();
         let [create, update, delete] = ["create", "update", "delete"]
             .map(|action| resource.get("timeouts").get(action).parse_with(duration::parse, diagnostics));
-        let max_deletes = resource.get("max_deletes").whole_number(0..=MAX_COUNT, diagnostics);
+        let max_deletes = resource.get("max_deletes").whole_number(0..=Amount::MAX_COUNT, diagnostics);
         Some(Self {
             set: set?,
             home,
@@ -146,14 +141,11 @@ fn object_url(text: &str) -> Result<String, Problem> {
 }
 
 fn preferences(block: &Field, diagnostics: &mut Diagnostics) -> Preferences {
-    let modes =
-        [("STRICT_FAILURE_TOLERANCE", ConcurrencyMode::Strict), ("SOFT_FAILURE_TOLERANCE", ConcurrencyMode::Soft)];
-    let orders = [("SEQUENTIAL", RegionConcurrency::Sequential), ("PARALLEL", RegionConcurrency::Parallel)];
     Preferences {
         max_concurrent: amount(block, "max_concurrent", 1, diagnostics),
         failure_tolerance: amount(block, "failure_tolerance", 0, diagnostics),
-        concurrency_mode: block.get("concurrency_mode").one_of(&modes, diagnostics),
-        region_concurrency: block.get("region_concurrency_type").one_of(&orders, diagnostics),
+        concurrency_mode: block.get("concurrency_mode").one_of(&ConcurrencyMode::API_NAMES, diagnostics),
+        region_concurrency: block.get("region_concurrency_type").one_of(&RegionConcurrency::API_NAMES, diagnostics),
         region_order: block.get("region_order").parse_all(diagnostics),
     }
 }
@@ -161,6 +153,6 @@ fn preferences(block: &Field, diagnostics: &mut Diagnostics) -> Preferences {
 fn amount(block: &Field, name: &str, least: u32, diagnostics: &mut Diagnostics) -> Option<Amount> {
     let (count, percentage) = (block.get(&format!("{name}_count")), block.get(&format!("{name}_percentage")));
     count.conflicts_with(&percentage, diagnostics);
-    let count = count.whole_number(least..=MAX_COUNT, diagnostics).map(Amount::Count);
+    let count = count.whole_number(least..=Amount::MAX_COUNT, diagnostics).map(Amount::Count);
     count.or(percentage.whole_number(least..=100, diagnostics).map(Amount::Percent))
 }

@@ -65,5 +65,6 @@ pub fn guard(plan: &Plan, arguments: &Arguments, scope: &Scope) -> Result<(), Pr
         None if is_edited => Consent::ANY_DELETE,
         max_deletes => Consent { allow_delete: true, max_deletes },
     };
-    Problems::check(guard::refusals(plan, consent).iter().map(Problem::from).collect()).map_err(messages::reworded)
+    Problems::check(guard::refusals(plan, consent).iter().map(Problem::from).collect())
+        .map_err(|problems| messages::TERMS.problems(problems))
 }

@@ -10,9 +10,9 @@ use stackfleet_engine::cloud::SharedCloud;
 use super::arguments::Arguments;
 use super::scope::{Scope, Selection};
 use crate::plugin::Value;
-use crate::provider::Session;
+use crate::session::Session;
 
-/// AWS's own limit for AccountsUrl.
+/// AWS's own limit for AccountsUrl. The parser refuses a little less, and says what to do.
 const MAX_LIST_BYTES: usize = 10 << 20;
 
 pub struct Fleet {

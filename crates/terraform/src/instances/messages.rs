@@ -1,7 +1,8 @@
 //! The engine's plans and warnings in Terraform's terms.
 
+use stackfleet_core::terms::{CLI, Terms};
 use stackfleet_core::words::{count, number};
-use stackfleet_core::{Cell, CellAction, Notice, Problem, Problems, Rectangle, SetPlan, partition};
+use stackfleet_core::{Cell, CellAction, Notice, Rectangle, SetPlan, partition};
 
 use crate::plugin::Diagnostics;
 
@@ -58,25 +59,17 @@ fn listed(items: &[impl ToString]) -> String {
 /// The warnings that call for action even when nothing changes. The rest would only repeat on every plan.
 const STANDING: [&str; 4] = ["operation_running", "suspended_account", "inoperable", "awaiting_definition"];
 
-/// The engine words its advice for the manifest and the command line.
-const TERMS: [(&str, &str); 7] = [
-    ("--max-deletes ", "max_deletes = "),
-    ("`apply --detach-stuck`", "detach_stuck = true"),
-    (", or put the account on hold", ""),
-    ("--resend-hidden sends them", "each is sent when it changes in the configuration"),
-    ("concurrency_mode: soft", "concurrency_mode = \"SOFT_FAILURE_TOLERANCE\""),
-    ("region_concurrency: parallel", "region_concurrency_type = \"PARALLEL\""),
-    (", or {previous: true} to keep the one that AWS holds", ""),
-];
-
-fn in_own_terms(text: &str) -> String {
-    TERMS.iter().fold(text.to_owned(), |text, (theirs, ours)| text.replace(theirs, ours))
-}
-
-pub fn reworded(problems: Problems) -> Problems {
-    let reword = |problem: Problem| Problem { hint: problem.hint.as_deref().map(in_own_terms), ..problem };
-    Problems(problems.0.into_iter().map(reword).collect())
-}
+pub const TERMS: Terms = Terms {
+    max_deletes: "max_deletes = ",
+    detach_stuck: "detach_stuck = true",
+    resend_hidden: "a change of their values in the configuration",
+    or_hold: "",
+    or_previous: "",
+    soft_mode: "concurrency_mode = \"SOFT_FAILURE_TOLERANCE\"",
+    parallel_regions: "region_concurrency_type = \"PARALLEL\"",
+    // The rest are about the definition, or hold as they are.
+    ..CLI
+};
 
 pub fn standing(notices: &[Notice]) -> impl Iterator<Item = &Notice> {
     notices.iter().filter(|notice| STANDING.contains(&notice.code.as_str()))
@@ -85,6 +78,6 @@ pub fn standing(notices: &[Notice]) -> impl Iterator<Item = &Notice> {
 pub fn pass_on<'a>(notices: impl IntoIterator<Item = &'a Notice>, diagnostics: &mut Diagnostics) {
     for notice in notices {
         let summary = format!("Stack set {}: {}", notice.subject, notice.code.replace('_', " "));
-        diagnostics.warn(summary, in_own_terms(&notice.message));
+        diagnostics.warn(summary, TERMS.reword(&notice.message));
     }
 }

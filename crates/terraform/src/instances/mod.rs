@@ -22,8 +22,9 @@ use async_trait::async_trait;
 use stackfleet_core::Problems;
 
 use self::arguments::Arguments;
+use self::messages::TERMS;
 use crate::plugin::{Block, Diagnostics, Object, Planned, Resource, Value};
-use crate::provider::Session;
+use crate::session::Session;
 
 pub struct StackInstances(pub Arc<Session>);
 
@@ -50,7 +51,10 @@ impl Resource for StackInstances {
     }
 
     async fn plan(&self, prior: &Object, config: &Value, diagnostics: &mut Diagnostics) -> Result<Planned, Problems> {
-        self.0.until_stopped(plan::plan(&self.0, prior, config, diagnostics)).await
+        self.0
+            .until_stopped(plan::plan(&self.0, prior, config, diagnostics))
+            .await
+            .map_err(|problems| TERMS.problems(problems))
     }
 
     fn plan_destroy(&self, prior: &Object, diagnostics: &mut Diagnostics) -> Result<(), Problems> {
@@ -58,11 +62,11 @@ impl Resource for StackInstances {
     }
 
     async fn apply(&self, prior: &Object, planned: &Value, diagnostics: &mut Diagnostics) -> Result<Object, Problems> {
-        apply::apply(&self.0, prior, planned, diagnostics).await.map_err(messages::reworded)
+        apply::apply(&self.0, prior, planned, diagnostics).await.map_err(|problems| TERMS.problems(problems))
     }
 
     async fn destroy(&self, prior: &Object, diagnostics: &mut Diagnostics) -> Result<(), Problems> {
-        apply::destroy(&self.0, prior, diagnostics).await
+        apply::destroy(&self.0, prior, diagnostics).await.map_err(|problems| TERMS.problems(problems))
     }
 
     async fn import(&self, id: &str, diagnostics: &mut Diagnostics) -> Result<Object, Problems> {

@@ -13,7 +13,7 @@ use super::scope::Scope;
 use super::summaries::{STACK_IDS, SUMMARIES};
 use super::{deletes, messages};
 use crate::plugin::{Diagnostics, Field, Object, Planned, Value};
-use crate::provider::Session;
+use crate::session::Session;
 
 /// The arguments that decide which cells there are.
 const SELECTING: [&str; 4] = ["accounts", "regions", "deployment_targets", "detach_stuck"];
@@ -173,7 +173,9 @@ async fn read_ahead(session: &Session, prior: &Object, planned: &Value, scope: &
     let obstacle = if planned.get("parameter_overrides").is_known() {
         match engine.plan(&fleet.request(&selection, &scope)).await {
             Ok(prepared) => return Ok(Reading::Counted { prepared: prepared.into(), caveat: None }),
-            Err(problems) => format!("the apply fails unless the set changes first: {problems}"),
+            Err(problems) => {
+                format!("the apply fails unless the set changes first: {}", messages::TERMS.problems(problems))
+            }
         }
     } else {
         "they are known after apply".to_owned()

@@ -5,10 +5,11 @@ use stackfleet_engine::{Engine, Prepared};
 
 use super::fleet::{Fleet, Survey};
 use super::messages;
-use super::scope::{Scope, Selection};
+use super::scope::{Scope, Selection, is_of_another_set};
+use super::secrets::Secrets;
 use super::summaries::{Instances, recorded_stack};
 use crate::plugin::{Diagnostics, Object, Value};
-use crate::provider::Session;
+use crate::session::Session;
 
 pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diagnostics) -> Result<Object, Problems> {
     // A moved resource may not know its home region until the configuration says.
@@ -16,9 +17,10 @@ pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diag
         return Ok(current.clone());
     }
     let fleet = Fleet::connect(session, &current.value).await?;
-    let Some(definition) = fleet.definition().await? else { return Ok(Object::default()) };
+    let definition = fleet.definition().await?.filter(|found| !is_of_another_set(current, found));
+    let Some(definition) = definition else { return Ok(Object::default()) };
     let mut value = current.value.clone();
-    value.set("stack_set_id", Value::Text(definition.id));
+    value.set("stack_set_id", Value::text(&definition.id));
     let Some(mut scope) = Scope::of(current)? else { return Ok(Object { value, private: Vec::new() }) };
 
     let engine = session.engine(&fleet.cloud, None);
@@ -41,7 +43,7 @@ pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diag
             (prepared, false)
         }
     };
-    let instances = Instances::of(&Survey::of(&prepared));
+    let instances = Secrets::of(&[&current.value], &definition).mask_reasons(Instances::of(&Survey::of(&prepared)));
     instances.write_to(&mut value);
     value.set("in_sync", Value::Bool(in_sync));
     Ok(Object { value, private: Scope { cells: instances.cells(), ..scope }.to_private() })

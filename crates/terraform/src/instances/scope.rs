@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use stackfleet_core::{
-    AccountId, AccountRef, Cell, ObservedDefinition, OuId, OuRef, Problem, Reach, Rectangle, Region, Target, partition,
+    AccountId, AccountRef, Cell, ObservedDefinition, OuId, OuRef, Problem, Reach, Rectangle, Region, SetReference,
+    Target, partition,
 };
 
 use super::secrets::hidden;
@@ -57,6 +58,13 @@ pub struct Scope {
     pub cells: BTreeSet<Cell>,
     /// A new hidden value has not reached every cell, and no reading could show that.
     pub resend_hidden: bool,
+}
+
+/// Whether the set that the resource was applied to has gone, and `found` only has its name. None of the cells of `found`
+/// is then the resource's to delete.
+pub fn is_of_another_set(resource: &Object, found: &ObservedDefinition) -> bool {
+    let applied_to = resource.value.get("stack_set_id").as_str().and_then(|id| id.parse::<SetReference>().ok());
+    !resource.private.is_empty() && applied_to.is_some_and(|set| !set.matches(&found.id))
 }
 
 #[derive(Serialize, Deserialize)]

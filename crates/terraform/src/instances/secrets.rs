@@ -1,14 +1,15 @@
 //! Keeps NoEcho overrides out of text from AWS that the engine has not cleared: it knows no values in a destroy, and
 //! never sees the provider's own listing.
 
-use stackfleet_core::{ObservedDefinition, Problem, Problems, redact};
+use stackfleet_core::{ObservedDefinition, Problems, redact};
 
 use super::arguments::overrides;
+use super::summaries::Instances;
 use crate::plugin::Value;
 
 /// The hidden overrides of a resource, by key.
 pub fn hidden<'a>(resource: &'a Value, set: &ObservedDefinition) -> impl Iterator<Item = (&'a String, &'a str)> {
-    overrides(resource).filter(|(key, _)| set.parameters.get(*key).is_some_and(Option::is_none))
+    overrides(resource).filter(|(key, _)| set.hides(key))
 }
 
 pub struct Secrets<'a>(Vec<&'a str>);
@@ -19,12 +20,14 @@ impl<'a> Secrets<'a> {
         Self(values.collect())
     }
 
-    pub fn mask(&self, text: &str) -> String {
-        redact(text, self.0.iter().copied())
+    pub fn mask_reasons(&self, mut instances: Instances) -> Instances {
+        for reason in instances.0.values_mut().filter_map(|observed| observed.reason.as_mut()) {
+            *reason = redact(reason, self.0.iter().copied()).into();
+        }
+        instances
     }
 
     pub fn mask_all(&self, problems: Problems) -> Problems {
-        let mask = |problem: Problem| Problem { message: self.mask(&problem.message), ..problem };
-        Problems(problems.0.into_iter().map(mask).collect())
+        problems.redacted(self.0.iter().copied())
     }
 }

@@ -14,6 +14,8 @@ on_both_tools!(
     a_failed_create_leaves_no_state_and_the_next_adopts_its_cells,
     a_failed_update_keeps_old_and_new_cells_in_scope,
     a_new_hidden_value_is_sent_until_it_has_arrived,
+    a_refresh_that_cannot_compare_stores_no_hidden_value,
+    a_new_set_of_the_same_name_keeps_its_instances,
     a_long_operation_is_awaited_and_one_that_times_out_is_picked_up,
     an_interrupt_stops_the_operation_and_saves_the_state,
 );
@@ -71,6 +73,35 @@ fn a_new_hidden_value_is_sent_until_it_has_arrived(project: Project) {
 
     project.aws.fail_cells(CellFailure::new("second-secret is in use").once());
     project.run(&["destroy", "-auto-approve"]).exits(1).says("is in use").never_says("-secret");
+}
+
+fn a_refresh_that_cannot_compare_stores_no_hidden_value(project: Project) {
+    project.create_set();
+    let with = |level: &str| {
+        let overrides = format!("parameter_overrides = {{ Level = {level:?}, Token = sensitive(\"the-secret\") }}");
+        grid(&[A], &[R1], &format!("{TOLERANT}{overrides}"))
+    };
+    project.change_to(&with("basic"));
+    project.aws.fail_cells(CellFailure::new("the value the-secret is refused"));
+    project.configure(&with("strict")).apply().exits(1);
+    project.aws.replace_template(SET, &project.set().template.replace("Level", "Grade")).unwrap();
+    project.run(&["apply", "-refresh-only", "-auto-approve"]).says("do not hold").never_says("the-secret");
+    let summaries = project.state_of("main")["attributes"]["stack_instance_summaries"].to_string();
+    assert!(summaries.contains("the value **** is refused"), "{summaries}");
+}
+
+fn a_new_set_of_the_same_name_keeps_its_instances(project: Project) {
+    project.create_set();
+    project.change_to(&grid(&[A], &[R1], ""));
+    project.aws.delete_set(SET).unwrap();
+    project.create_set();
+    project.aws.create_instances(SET, &[A], &[R1], &[]).unwrap();
+    let state = std::fs::read_to_string(project.path("terraform.tfstate")).unwrap();
+    for refresh in ["-refresh=true", "-refresh=false"] {
+        project.write("terraform.tfstate", &state);
+        project.run(&["destroy", "-auto-approve", refresh]).exits(0).wrote_nothing();
+    }
+    project.assert_cells(&[(A, R1)]);
 }
 
 fn start_apply(project: &Project) -> Child {

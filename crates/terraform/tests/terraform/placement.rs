@@ -4,7 +4,11 @@ use stackfleet_sim::EcsService;
 
 use crate::project::*;
 
-on_both_tools!(strategies_keep_their_order_and_change_in_place, a_service_is_imported_and_bad_ones_are_refused);
+on_both_tools!(
+    strategies_keep_their_order_and_change_in_place,
+    a_service_is_imported_and_bad_ones_are_refused,
+    a_removed_block_is_cleared_on_the_same_service_alone
+);
 
 type Rule<'a> = (&'a str, Option<&'a str>);
 
@@ -67,4 +71,22 @@ fn a_service_is_imported_and_bad_ones_are_refused(project: Project) {
     project.plan().exits(0);
     project.aws.add_ecs_service(EcsService { inactive: true, ..service(&[]) });
     project.plan().exits(2).says("1 to add");
+}
+
+fn a_removed_block_is_cleared_on_the_same_service_alone(project: Project) {
+    let constraints = |name| project.aws.ecs_service("prod", name).unwrap().constraints.len();
+    let known_after_apply = |name: &str, run: u32, more: &str| {
+        let source =
+            format!("resource \"terraform_data\" \"name\" {{\ninput = {name:?}\ntriggers_replace = {run}\n}}\n");
+        source + &placement(&[ZONE], more).replace("service = \"web\"", "service = terraform_data.name.output")
+    };
+    project.aws.add_ecs_service(service(&[]));
+    project.aws.add_ecs_service(EcsService::new("prod", "api").constraint("distinctInstance", None));
+    project.change_to(&known_after_apply("web", 1, DISTINCT));
+    project.change_to(&known_after_apply("web", 2, ""));
+    assert_eq!(constraints("web"), 0);
+
+    project.change_to(&known_after_apply("web", 3, DISTINCT));
+    project.change_to(&known_after_apply("api", 4, "")).did(UPDATE_SERVICE, 0);
+    assert_eq!([constraints("web"), constraints("api")], [1, 1]);
 }

@@ -1,0 +1,118 @@
+//! What the resources share: connections to AWS, turns on a set, and cancellation.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use stackfleet_aws::{Aws, Connection};
+use stackfleet_core::{AccountId, CallAs, Problem, Problems, Region, SetName};
+use stackfleet_engine::cloud::SharedCloud;
+use stackfleet_engine::{Engine, Host};
+use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio_util::sync::CancellationToken;
+
+use crate::plugin::Value;
+use crate::progress;
+
+pub struct Settings {
+    pub connection: Connection,
+    pub allowed_accounts: BTreeSet<AccountId>,
+    pub cache_dir: Option<PathBuf>,
+}
+
+type Turn = Arc<Mutex<()>>;
+
+/// One configured provider.
+#[derive(Default)]
+pub struct Session {
+    /// Unset while any argument of the provider is unknown.
+    settings: OnceLock<Settings>,
+    /// Resources share a connection, and with it one rate limit.
+    clouds: Mutex<Vec<(CallAs, SharedCloud)>>,
+    default_region: OnceLock<Region>,
+    turns: Mutex<BTreeMap<(Region, SetName), Turn>>,
+    cancel: CancellationToken,
+}
+
+impl Session {
+    pub fn configure(&self, settings: Settings) {
+        self.settings.get_or_init(|| settings);
+    }
+
+    pub fn stop(&self) {
+        self.cancel.cancel();
+    }
+
+    pub fn is_configured(&self) -> bool {
+        self.settings.get().is_some()
+    }
+
+    /// With no `region`, the provider's.
+    pub async fn cloud(&self, region: Option<&Region>, call_as: CallAs) -> Result<SharedCloud, Problems> {
+        let settings = self.settings.get().ok_or_else(|| {
+            Problem::new("the provider's configuration depends on values that are not known yet")
+                .hint("apply what it depends on first, with -target")
+        })?;
+        let mut clouds = self.clouds.lock().await;
+        let region = region.or(settings.connection.region.as_ref()).or(self.default_region.get());
+        if let Some((_, cloud)) = clouds.iter().find(|(who, cloud)| *who == call_as && Some(cloud.region()) == region) {
+            return Ok(cloud.clone());
+        }
+        let connection = Connection { region: region.cloned(), call_as, ..settings.connection.clone() };
+        let cloud: SharedCloud = Arc::new(Aws::connect(connection).await?);
+        if !settings.allowed_accounts.is_empty() {
+            let account = cloud.identity().await?.account;
+            if !settings.allowed_accounts.contains(&account) {
+                let problem = Problem::new(format!("the credentials are for account {account}"));
+                return Err(problem.hint("use those of an account in the provider's allowed_account_ids").into());
+            }
+        }
+        if region.is_none() {
+            self.default_region.get_or_init(|| cloud.region().clone());
+        }
+        clouds.push((call_as, cloud.clone()));
+        Ok(cloud)
+    }
+
+    /// The planned value of a resource's `region`: what is configured, or else the provider's.
+    pub async fn planned_region(&self, configured: &Value) -> Result<Value, Problems> {
+        Ok(match configured {
+            Value::Null if self.is_configured() => Value::text(self.cloud(None, CallAs::Own).await?.region()),
+            Value::Null => Value::Unknown,
+            configured => configured.clone(),
+        })
+    }
+
+    pub fn engine(&self, cloud: &SharedCloud, timeout: Option<Duration>) -> Engine {
+        let host = Host {
+            cancel: self.cancel.clone(),
+            timeout,
+            progress: progress::sink(),
+            cache_dir: self.settings.get().and_then(|settings| settings.cache_dir.clone()),
+            ..Host::default()
+        };
+        Engine::new(cloud.clone(), host)
+    }
+
+    /// Lines up the resources of one set, which would otherwise all poll it and race for it. The engine still waits for
+    /// the operations of other processes.
+    pub async fn take_turn(&self, region: &Region, set: &SetName) -> Result<OwnedMutexGuard<()>, Problems> {
+        let turn = self.turns.lock().await.entry((region.clone(), set.clone())).or_default().clone();
+        self.until_stopped(async { Ok(turn.lock_owned().await) }).await
+    }
+
+    /// Gives up on `reading` when Terraform is interrupted. Never for a write, which must be seen to its end.
+    pub async fn until_stopped<T>(&self, reading: impl Future<Output = Result<T, Problems>>) -> Result<T, Problems> {
+        let result = self.cancel.run_until_cancelled(reading).await;
+        result.unwrap_or_else(|| Err(Problem::new("interrupted").into()))
+    }
+}
+
+/// Splits the `@REGION` that may end an import id.
+pub fn split_region(id: &str) -> Result<(&str, Option<Region>), Problem> {
+    match id.rsplit_once('@') {
+        Some((rest, region)) => Ok((rest, Some(region.parse()?))),
+        None => Ok((id, None)),
+    }
+}
