@@ -22,6 +22,8 @@ use crate::table::{self, number};
 use crate::{Result, templates};
 
 const RUNS: usize = 5;
+/// Of these the fastest counts, since a ratio of two medians swings by half on a shared machine.
+const PAIRS: usize = 9;
 
 #[derive(Clone, Copy)]
 enum Shape {
@@ -52,8 +54,15 @@ pub fn run(accounts: usize) -> Result {
     table::begin("Planning alone, in CPU time", &["Fleet", "Plan", "Steps", &small, &large, "Growth"]);
     for (shape, shape_name) in SHAPES {
         for (change, change_name) in CHANGES {
-            let (small, _) = time_plan(shape, change, accounts / 10, templates::small)?;
-            let (large, plan) = time_plan(shape, change, accounts, templates::small)?;
+            let [small, large] =
+                [accounts / 10, accounts].map(|accounts| timer(shape, change, accounts, templates::small));
+            let (time_small, time_large) = (small?, large?);
+            // In turn, so that both sizes meet the same noise from the machine.
+            let (mut small, (mut large, plan)) = (time_small()?.0, time_large()?);
+            for _ in 1..PAIRS {
+                (small, large) = (small.min(time_small()?.0), large.min(time_large()?.0));
+            }
+
             table::row(&[
                 shape_name.to_owned(),
                 change_name.to_owned(),
@@ -72,7 +81,8 @@ pub fn run_preview(accounts: usize) -> Result {
     let title = format!("Planning an edit of {} resources over {} cells", templates::LARGE_RESOURCES, number(cells));
     table::begin(&title, &["Fleet", "CPU time"]);
     for (shape, name) in SHAPES {
-        let (time, plan) = time_plan(shape, Change::Template, accounts, templates::large)?;
+        let (time, plan) =
+            table::median(RUNS, timer(shape, Change::Template, accounts, templates::large)?, |(time, _)| *time)?;
         let previewed: usize = plan.resource_changes.iter().map(|change| change.instances).sum();
         if previewed != cells * templates::LARGE_RESOURCES {
             return Err(format!("the preview holds {previewed} changed resources, which is not all of them").into());
@@ -87,12 +97,13 @@ pub fn run_preview(accounts: usize) -> Result {
     if status.success() { Ok(()) } else { Err("the preview's own benchmark failed".into()) }
 }
 
-fn time_plan(
+/// Each call of the result plans once, and gives the time that it took.
+fn timer(
     shape: Shape,
     change: Change,
     accounts: usize,
     template: fn(usize) -> String,
-) -> Result<(Duration, SetPlan)> {
+) -> Result<impl Fn() -> Result<(Duration, SetPlan)>> {
     let held = Declaration::new(shape, accounts, template(0))?;
     let cells = accounts * REGIONS_PER_ACCOUNT;
     let (observed, declared, created_and_updated) = match change {
@@ -100,16 +111,15 @@ fn time_plan(
         Change::Create => (None, held, (cells, 0)),
         Change::Template => (Some(held.as_deployed()?), Declaration::new(shape, accounts, template(1))?, (0, cells)),
     };
-    let timed = || {
+    Ok(move || {
         let start = ThreadTime::try_now()?;
         let plan = declared.plan(observed.as_ref())?;
-        Ok((start.try_elapsed()?, plan))
-    };
-    let (time, plan) = table::median(RUNS, timed, |(time, _)| *time)?;
-    if (plan.instances.create, plan.instances.update) != created_and_updated || plan.instances.delete > 0 {
-        return Err(format!("the plan is not the one meant: {:?}", plan.instances).into());
-    }
-    Ok((time, plan))
+        let time = start.try_elapsed()?;
+        if (plan.instances.create, plan.instances.update) != created_and_updated || plan.instances.delete > 0 {
+            return Err(format!("the plan is not the one meant: {:?}", plan.instances).into());
+        }
+        Ok((time, plan))
+    })
 }
 
 struct Declaration {

@@ -65,7 +65,8 @@ fn life_of_a_fleet(accounts: usize) -> Result<Vec<(&'static str, Cost)>> {
     ];
     rig.server.call("DetectStackSetDrift", json!({"StackSetName": edited[0].name}))?;
     rig.server.settle();
-    costs.push(("`plan` after another client's drift detection", rig.plan_no_change(edited)?));
+    let described = table::median(RUNS, || rig.plan_no_change(edited), cpu)?;
+    costs.push(("`plan` after another client's drift detection", described));
     costs.push(("The same again, with its cache", rig.stackfleet_with_cache(edited, PLAN, 0)?));
     Ok(costs)
 }

@@ -6,6 +6,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use itertools::Itertools;
+
 use crate::digest::Digest;
 use crate::{Cell, SetName, Values};
 
@@ -91,8 +93,8 @@ impl Claim {
     /// `cells` are in order, each with its overrides if they are known for sure.
     pub fn kept(cells: &[(&Cell, Option<&Values>)]) -> Option<Self> {
         let mut counts: BTreeMap<&Values, usize> = BTreeMap::new();
-        for values in cells.iter().filter_map(|(_, values)| *values) {
-            *counts.entry(values).or_default() += 1;
+        for (count, values) in cells.iter().filter_map(|(_, values)| *values).dedup_with_count() {
+            *counts.entry(values).or_default() += count;
         }
         let (common, _) = counts.into_iter().rev().max_by_key(|(_, count)| *count)?;
         let exceptions = exceptions_digest(common, cells.iter().copied());

@@ -1,7 +1,8 @@
 //! What becomes of each cell.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
+
+use itertools::{EitherOrBoth, Itertools};
 
 use super::Input;
 use super::definition::Rollout;
@@ -47,16 +48,21 @@ pub(super) struct Classified<'a> {
 
 pub(super) fn classify<'a>(input: &'a Input<'a>, rollout: Rollout, comparer: &mut Comparer<'a>) -> Classified<'a> {
     let desired = input.desired;
-    let existing = input.observed.iter().flat_map(|observed| observed.cells.keys());
-    let cells: BTreeSet<&Cell> = existing.chain(desired.cells.keys().filter(|_| !desired.spec.absent)).collect();
+    let existing = input.observed.into_iter().flat_map(|observed| &observed.cells);
+    let declared = desired.cells.iter().filter(|_| !desired.spec.absent);
     let mut result = Classified::default();
-    for cell in cells {
-        let state = input.state(cell);
+    for pair in existing.merge_join_by(declared, |(existing, _), (declared, _)| existing.cmp(declared)) {
+        let (cell, state, declared) = match pair {
+            EitherOrBoth::Both((cell, state), (_, declared)) => (cell, Some(state), Some(declared)),
+            EitherOrBoth::Left((cell, state)) => (cell, Some(state), None),
+            EitherOrBoth::Right((cell, declared)) => (cell, None, Some(declared)),
+        };
+
         let stuck = stuck(input, cell, state);
         let in_run = desired.run.contains(cell);
         let is_held = desired.holds.iter().any(|(area, _)| area.contains(cell));
         let mut overrides = None;
-        let mut fate = match desired.declared(cell) {
+        let mut fate = match declared {
             _ if rollout == Rollout::Untracked && state.is_some() && stuck.is_none() && (is_held || !in_run) => {
                 result.swept_along += 1;
                 Some((CellAction::Update, Cause::DefinitionChanged))

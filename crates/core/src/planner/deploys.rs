@@ -30,9 +30,11 @@ impl<'a> Sequence<'a> {
         let parameter_in_flight = self.parameter_in_flight();
         let carried = self.add_definition(&tasks, parameter_in_flight)?;
         let mut batches: BTreeMap<(usize, Batch<'_>), Vec<&Cell>> = BTreeMap::new();
+        let mut members = Vec::new();
         for task in tasks {
             let is_carried = carried.contains(task.cell);
-            let mut add = |batch| batches.entry((task.wave, batch)).or_default().push(task.cell);
+            let mut add = |batch| members.push(((task.wave, batch), task.cell));
+
             if !is_carried && (task.overrides.is_none() || self.needs_parameter_first(task, parameter_in_flight)) {
                 add(Batch::Rollout);
             }
@@ -42,6 +44,10 @@ impl<'a> Sequence<'a> {
                 Some(overrides) => add(Batch::Update(&overrides.wanted)),
                 None => {}
             }
+        }
+        // Neighbours mostly share a batch, and a search for each would compare many lists of overrides.
+        for alike in members.chunk_by(|a, b| a.0 == b.0) {
+            batches.entry(alike[0].0).or_default().extend(alike.iter().map(|(_, cell)| *cell));
         }
         let mut calls = Vec::new();
         for ((wave, batch), cells) in batches {

@@ -1,12 +1,14 @@
 //! What the plan does inside the stacks.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ptr;
 
 use stackfleet_template::{CellGroup, Input as Value, ResourceChange, Template, TemplateError, preview};
 
 use super::Input;
 use super::classify::{Classified, Task};
 use super::definition::{DefinitionDiff, Rollout};
+use super::overrides::Comparison;
 use crate::desired::{Wanted, WantedValues};
 use crate::{AccountId, Cause, Cell, CellAction, CellStatus, ObservedCell, Problem, Values};
 
@@ -25,6 +27,22 @@ struct Subject<'a> {
     cell: &'a Cell,
     state: Option<&'a ObservedCell>,
     task: Option<&'a Task<'a>>,
+}
+
+impl<'a> Subject<'a> {
+    fn held(&self) -> Option<&'a Values> {
+        self.state?.overrides.as_deref()
+    }
+
+    fn sent(&self) -> Option<&'a Comparison> {
+        self.task?.overrides.as_deref()
+    }
+
+    /// By address: neighbours mostly share theirs, and comparing the values would be most of a preview's cost.
+    fn shares_overrides(&self, other: &Self) -> bool {
+        let addresses = |subject: &Self| (subject.held().map(ptr::from_ref), subject.sent().map(ptr::from_ref));
+        addresses(self) == addresses(other)
+    }
 }
 
 pub(super) fn compute(
@@ -108,14 +126,13 @@ impl Previewer<'_> {
             accounts.entry(subject.cell.account).or_insert_with_key(AccountId::to_string);
         }
         let mut groups = BTreeMap::new();
-        for subject in subjects {
-            let held = subject.state.and_then(|state| state.overrides.as_deref());
-            let sent = subject
-                .task
-                .and_then(|task| task.overrides.as_deref())
-                .map(|overrides| (&overrides.wanted, &overrides.send));
+        for alike in subjects.chunk_by(Subject::shares_overrides) {
+            let sent = alike[0].sent().map(|overrides| (&overrides.wanted, &overrides.send));
+            let held = alike[0].held();
             let group = groups.entry((held, sent)).or_insert_with(|| self.group(held, sent));
-            group.cells.push((&accounts[&subject.cell.account], subject.cell.region.as_str()));
+            group
+                .cells
+                .extend(alike.iter().map(|Subject { cell, .. }| (&*accounts[&cell.account], cell.region.as_str())));
         }
         preview(old, new, &groups.into_values().collect::<Vec<_>>(), self.input.schemas)
     }
