@@ -62,7 +62,6 @@ pub fn run(accounts: usize) -> Result {
             for _ in 1..PAIRS {
                 (small, large) = (small.min(time_small()?.0), large.min(time_large()?.0));
             }
-
             table::row(&[
                 shape_name.to_owned(),
                 change_name.to_owned(),

@@ -3,9 +3,8 @@
 use stackfleet_template::Template;
 
 use crate::call::MAX_INLINE_TEMPLATE_BYTES;
-use crate::terms::CLI;
-
 use crate::observed::MASK;
+use crate::terms::CLI;
 use crate::words::number;
 use crate::{Admin, DefinitionSpec, Notice, PermissionModel, Problem, SetName, SetSpec, TemplateSource, ValueSpec};
 

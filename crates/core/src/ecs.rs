@@ -1,7 +1,8 @@
 //! Task placement of existing ECS services: what is declared, what AWS holds, and the plan between them.
 
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
 
 use crate::{Notice, Problem, Problems, Region, SetAction};
 
@@ -212,7 +213,6 @@ pub fn plan_service(
         return Err(problem.hint("remove them, and choose its instances with placement_constraints").into());
     }
     let before = observed.placement.clone();
-
     let after = Placement {
         ordered_placement_strategy: spec
             .strategies

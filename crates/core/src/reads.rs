@@ -64,8 +64,9 @@ pub fn doubtful(observed: &ObservedSet) -> Vec<(OperationSummary, Vec<Cell>)> {
         let cells: Vec<Cell> = unread.map(|(cell, _)| cell.clone()).collect();
         (!cells.is_empty()).then(|| (entry.clone(), cells))
     };
+    let carried: BTreeSet<&str> = last_operations(observed).into_iter().map(|id| &**id).collect();
     // Nothing has come after the newest.
-    observed.history.iter().skip(1).filter_map(with_cells).collect()
+    observed.history.iter().skip(1).filter(|entry| carried.contains(&*entry.id)).filter_map(with_cells).collect()
 }
 
 /// One cell for each class of `cells` with a claim: reading these may settle all the others.

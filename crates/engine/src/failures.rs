@@ -43,7 +43,7 @@ fn hint(reason: &str) -> Option<String> {
             "trust relationship",
             format!(
                 "create the execution role in that account (a new role takes a minute to work). If the account has left for good, \
-             remove it from the targets; should that delete fail too, {detach_stuck} drops its cells and retains their stacks"
+                 remove it from the targets; should that delete fail too, {detach_stuck} drops its cells and retains their stacks"
             ),
         ),
         ("termination protection", format!("turn termination protection off, or drop the cell with {detach_stuck}")),

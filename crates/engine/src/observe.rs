@@ -28,6 +28,8 @@ const LAG_PAUSES: [Duration; 3] = [Duration::from_millis(500), Duration::from_se
 const PAGE: usize = 100;
 /// A caller that concerns no more accounts than this lists theirs alone.
 const FEW_ACCOUNTS: usize = 10;
+/// Describing no more cells than this beats listing the results of an operation, which may have had 100,000.
+const FEW_CELLS: usize = 30;
 
 /// Some servers return hidden values in clear.
 fn mask(values: &mut Values, template: Option<&Template>) {
@@ -120,7 +122,6 @@ impl Engine {
     ) -> CloudResult<()> {
         self.outwait_lag(&observed.history).await;
         let is_idle = observed.running().is_none();
-
         let lists = fan_out(listings, |filter| self.list_settled(set, filter, is_idle)).await?;
         observed.cells = lists.into_iter().flatten().collect();
         if observed.definition.permission_model == PermissionModel::ServiceManaged {
@@ -161,7 +162,6 @@ impl Engine {
         if trust_shortcuts {
             self.cache.fill(observed);
             learned = self.check_doubtful_ids(set, observed).await?;
-
             reads::infer(desired, observed);
             let history_may_be_cut = (RECENT_OPERATIONS..OLDER_OPERATIONS).contains(&observed.history.len());
             if history_may_be_cut
@@ -170,13 +170,11 @@ impl Engine {
             {
                 self.read_older_history(set, observed).await?;
                 learned.extend(self.check_doubtful_ids(set, observed).await?);
-
                 reads::infer(desired, observed);
             }
             let unproven = unread(observed);
             let samples = reads::samples(desired, observed, &unproven);
             learned.extend(unproven);
-
             if !samples.is_empty() {
                 self.describe_cells(set, observed, samples).await?;
                 reads::infer(desired, observed);
@@ -201,7 +199,9 @@ impl Engine {
         let mut checked = Vec::new();
         for (operation, mut cells) in reads::doubtful(observed) {
             checked.extend(cells.iter().cloned());
-            if let Ok(results) = self.cloud.list_results(set.as_str(), &operation.id, None).await {
+            if cells.len() > FEW_CELLS
+                && let Ok(results) = self.cloud.list_results(set.as_str(), &operation.id, None).await
+            {
                 let succeeded = results.into_iter().filter(|result| result.status == Detail::Succeeded);
                 let succeeded: BTreeSet<Cell> = succeeded.map(|result| result.cell).collect();
                 cells.retain(|cell| !succeeded.contains(cell));

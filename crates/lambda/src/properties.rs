@@ -1,7 +1,6 @@
 //! The resource's properties. CloudFormation sends numbers and booleans as text; both forms are accepted.
 
 use std::collections::BTreeMap;
-
 use std::str::FromStr;
 
 use serde_json::Value;

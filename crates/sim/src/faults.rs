@@ -29,7 +29,6 @@ impl Default for Faults {
         Self {
             seed: 0,
             throttling: 0.0,
-
             lost_replies: 0.0,
             dropped_requests: 0.0,
             short_pages: 0.0,

@@ -153,7 +153,6 @@ impl Simulator {
         let accounts = organization.accounts.iter().map(|(id, account)| AccountSnapshot {
             id: id.to_string(),
             name: account.name.clone(),
-
             parent_path: organization.path(&account.parent),
             state: account.state,
             tags: account.tags.clone(),

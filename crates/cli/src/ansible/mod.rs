@@ -122,7 +122,6 @@ async fn describe(
         }
         reply.set(key, entries);
     }
-
     Ok(())
 }
 

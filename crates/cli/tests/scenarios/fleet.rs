@@ -94,6 +94,10 @@ impl Fleet {
         std::fs::read_to_string(self.directory.path().join(file)).unwrap()
     }
 
+    pub fn forget_cache(&self) {
+        std::fs::remove_dir_all(self.directory.path().join(".stackfleet")).unwrap();
+    }
+
     pub fn edit_template(&self) {
         self.write("template.yaml", &TEMPLATE.replace("first", "second"));
     }

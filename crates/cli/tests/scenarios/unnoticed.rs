@@ -199,3 +199,21 @@ fn an_override_set_a_moment_ago_is_seen_though_the_listing_lags() {
     assert_eq!(plan["stack_sets"][0]["instances"]["update"], 1);
     assert_eq!(plan["stack_sets"][0]["operations"][0]["accounts"][0], id("b"));
 }
+
+#[test]
+fn a_targeted_updates_results_settle_the_cells_that_still_carry_its_id() {
+    let fleet = Fleet::new(&[("/X", "a b c d e f g h i j k l m n o p q r s t")]);
+    fleet.declare("hold: [{accounts: [@t], regions: [r1, r2], reason: later}]", "{ous: [/X], regions: [r1, r2]}");
+    fleet.converge();
+    fleet.aws.create_instances(SET, &[id("t")], &[R1], &[]).unwrap();
+    fleet.edit_template();
+    assert_eq!(fleet.converge().actions(), ["UpdateStackSet"]);
+    fleet.aws.set_overrides(SET, &id("a"), R1, &[("Level", "meddled")]).unwrap();
+    fleet.forget_cache();
+
+    let run = fleet.run("plan --format json").succeeds();
+    assert_eq!(run.json()["stack_sets"][0]["instances"]["update"], 1);
+    assert_eq!(run.calls_of("ListStackSetOperationResults").len(), 1);
+    assert!(run.calls_of("DescribeStackInstance").len() <= 2);
+    assert!(fleet.run("plan").calls_of("ListStackSetOperationResults").is_empty(), "the cache keeps the answer");
+}

@@ -57,7 +57,6 @@ pub(super) fn classify<'a>(input: &'a Input<'a>, rollout: Rollout, comparer: &mu
             EitherOrBoth::Left((cell, state)) => (cell, Some(state), None),
             EitherOrBoth::Right((cell, declared)) => (cell, None, Some(declared)),
         };
-
         let stuck = stuck(input, cell, state);
         let in_run = desired.run.contains(cell);
         let is_held = desired.holds.iter().any(|(area, _)| area.contains(cell));

@@ -34,7 +34,6 @@ impl<'a> Sequence<'a> {
         for task in tasks {
             let is_carried = carried.contains(task.cell);
             let mut add = |batch| members.push(((task.wave, batch), task.cell));
-
             if !is_carried && (task.overrides.is_none() || self.needs_parameter_first(task, parameter_in_flight)) {
                 add(Batch::Rollout);
             }

@@ -52,7 +52,6 @@ impl Rollout<'_> {
     /// A new plan's changes, less the cells that failed or were detached on request.
     fn remaining(&self, planned: &Planned) -> Vec<CellGroup> {
         let detached = &self.approval.detached;
-
         let rest = |group: &CellGroup| {
             let cells: Vec<Cell> =
                 group.cells().filter(|cell| !self.failed.contains_key(cell) && !detached.contains(cell)).collect();

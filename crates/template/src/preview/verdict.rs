@@ -164,7 +164,6 @@ impl Verdict {
                 .map(|worst| if is_opaque { Disposal::Unknown } else { worst }),
             may_be_removed: self.may_be_removed,
             iam,
-
             unknown: self.unknown.into_iter().collect(),
             properties: self.properties,
             ..ResourceChange::default()

@@ -103,7 +103,6 @@ fn resource(set: &SetPlan, change: &ResourceChange) -> Option<(Harm, Line)> {
     if change.follows_its_stack() && set.action != SetAction::Create {
         return None;
     }
-
     let harm = match change.old_resource {
         Some(Disposal::Retained) => Harm::Abandoned,
         _ if change.is_sure_loss() => Harm::ResourceLost,

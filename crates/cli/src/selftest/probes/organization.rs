@@ -96,7 +96,6 @@ pub async fn probe(lab: &Lab, member: &Member, answers: &mut Answers) -> Result<
         answers.skip(QUESTIONS, "a filtered create reached other accounts");
         return Ok(());
     }
-
     if member.parent == member.ou {
         answers.skip(&[ReportsDirectParent, DeleteDisarmsNestedTargets], "needs an account in an OU below --ou");
     } else {
