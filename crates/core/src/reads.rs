@@ -59,7 +59,9 @@ pub fn doubtful(observed: &ObservedSet) -> Vec<(OperationSummary, Vec<Cell>)> {
             matches!(claim, Claim::Kept { targets: Some(targets), .. }
                 if targets != targets_digest(carriers.clone().map(|(cell, _)| cell)))
         };
-        (has_failures || has_other_cells()).then_some(())?;
+        if !has_failures && !has_other_cells() {
+            return None;
+        }
         let unread = carriers.filter(|(_, state)| state.overrides.is_none());
         let cells: Vec<Cell> = unread.map(|(cell, _)| cell.clone()).collect();
         (!cells.is_empty()).then(|| (entry.clone(), cells))

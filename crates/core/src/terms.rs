@@ -35,29 +35,17 @@ pub const CLI: Terms = Terms {
 impl Terms {
     /// A phrase comes before any that it contains.
     fn phrases(&self) -> [&'static str; 10] {
-        let Self {
-            max_deletes,
-            detach_stuck,
-            resend_hidden,
-            or_hold,
-            or_previous,
-            previous,
-            soft_mode,
-            parallel_regions,
-            template_bucket,
-            run_again,
-        } = *self;
         [
-            max_deletes,
-            detach_stuck,
-            resend_hidden,
-            or_hold,
-            or_previous,
-            previous,
-            soft_mode,
-            parallel_regions,
-            template_bucket,
-            run_again,
+            self.max_deletes,
+            self.detach_stuck,
+            self.resend_hidden,
+            self.or_hold,
+            self.or_previous,
+            self.previous,
+            self.soft_mode,
+            self.parallel_regions,
+            self.template_bucket,
+            self.run_again,
         ]
     }
 

@@ -99,9 +99,9 @@ fn idle_exclusions(spec: &SetSpec, directory: &Directory) -> BTreeSet<AccountId>
         let all = spec.targets.iter().flat_map(accounts);
         all.filter_map(|account| if let AccountRef::Id(id) = account { Some(*id) } else { None }).collect()
     };
-    let mut excluded = ids(|target| &target.exclude_accounts);
+    let mut excluded = &ids(|target| &target.exclude_accounts) - &ids(|target| &target.accounts);
     excluded.retain(|id| !directory.accounts.contains_key(id));
-    if excluded.is_empty() { excluded } else { &excluded - &ids(|target| &target.accounts) }
+    excluded
 }
 
 fn check_values(spec: &SetSpec, template: Option<&Template>) -> Vec<Problem> {

@@ -13,7 +13,6 @@ use stackfleet_core::{Cell, CellAction, Plan, Problem, Problems};
 
 use super::arguments::Arguments;
 use super::fleet::Survey;
-use super::messages;
 use super::scope::Scope;
 use crate::plugin::Value;
 
@@ -66,5 +65,4 @@ pub fn guard(plan: &Plan, arguments: &Arguments, scope: &Scope) -> Result<(), Pr
         max_deletes => Consent { allow_delete: true, max_deletes },
     };
     Problems::check(guard::refusals(plan, consent).iter().map(Problem::from).collect())
-        .map_err(|problems| messages::TERMS.problems(problems))
 }
