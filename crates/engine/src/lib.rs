@@ -13,6 +13,7 @@ mod fleet;
 mod host;
 mod left_out;
 mod links;
+pub mod logging;
 mod observe;
 mod operation;
 mod prepare;
