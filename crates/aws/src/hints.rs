@@ -23,7 +23,7 @@ const BY_TEXT: &[(&str, &str)] = &[
     ),
     (
         "must have values",
-        "give the set a value for each parameter that has no default, even if every cell overrides it",
+        "give the set a value for each parameter that has no default, even if every instance overrides it",
     ),
     ("do not exist in the template", "remove those parameters, or add them to the template"),
     ("template format error", "correct the template; cfn-lint finds most such faults"),

@@ -74,10 +74,10 @@ pub fn run(program: &str) -> Result {
     table::begin(
         "Eleven changes to a grid of 200 accounts × 15 regions",
         &[
-            "Change (fewest cells)",
+            "Change (fewest instances)",
             "Tool",
             "Operations",
-            "Cells touched",
+            "Instances touched",
             "API calls",
             "Rollout (simulated)",
             "Wall time",

@@ -20,7 +20,7 @@ pub fn run(accounts: usize) -> Result {
         &["Fleet", "Client", "Calls", "Of them, throttled", "Wall time", "Against one page after another"],
     );
     let one = Comparison::begin(
-        &format!("One set of {} cells", number(accounts * REGIONS_PER_ACCOUNT)),
+        &format!("One set of {} instances", number(accounts * REGIONS_PER_ACCOUNT)),
         vec![Fleet::uneven(accounts)],
     )?;
     one.plan("`plan`")?;
@@ -30,7 +30,7 @@ pub fn run(accounts: usize) -> Result {
     // With one region a set, only listing the sets side by side can help.
     let small_set = |index| Fleet::grid(&format!("set-{index}"), accounts / 10, &REGIONS[..1]);
     let many = Comparison::begin(
-        &format!("{SMALL_SETS} sets of {} cells in one region", number(accounts / 10)),
+        &format!("{SMALL_SETS} sets of {} instances in one region", number(accounts / 10)),
         (0..SMALL_SETS).map(small_set).collect(),
     )?;
     many.plan("`plan`")?;

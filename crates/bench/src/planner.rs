@@ -50,7 +50,7 @@ const CHANGES: [(Change, &str); 3] =
 
 pub fn run(accounts: usize) -> Result {
     let [small, large] =
-        [accounts / 10, accounts].map(|count| format!("{} cells", number(count * REGIONS_PER_ACCOUNT)));
+        [accounts / 10, accounts].map(|count| format!("{} instances", number(count * REGIONS_PER_ACCOUNT)));
     table::begin("Planning alone, in CPU time", &["Fleet", "Plan", "Steps", &small, &large, "Growth"]);
     for (shape, shape_name) in SHAPES {
         for (change, change_name) in CHANGES {
@@ -77,7 +77,8 @@ pub fn run(accounts: usize) -> Result {
 
 pub fn run_preview(accounts: usize) -> Result {
     let cells = accounts * REGIONS_PER_ACCOUNT;
-    let title = format!("Planning an edit of {} resources over {} cells", templates::LARGE_RESOURCES, number(cells));
+    let title =
+        format!("Planning an edit of {} resources over {} instances", templates::LARGE_RESOURCES, number(cells));
     table::begin(&title, &["Fleet", "CPU time"]);
     for (shape, name) in SHAPES {
         let (time, plan) =
@@ -88,7 +89,7 @@ pub fn run_preview(accounts: usize) -> Result {
         }
         table::row(&[name.to_owned(), table::time(time)]);
     }
-    println!("\n## The preview alone, over 100,000 cells\n\n```");
+    println!("\n## The preview alone, over 100,000 instances\n\n```");
     let mut cargo = Command::new("cargo");
     cargo.args(["bench", "--quiet", "--workspace", "--bench", "preview"]).current_dir(repository_root());
     let status = cargo.status()?;

@@ -14,7 +14,7 @@ const RUNS: usize = 3;
 pub fn run(accounts: usize) -> Result {
     let small = life_of_a_fleet(accounts / 10)?;
     table::begin(
-        &format!("The whole process, at {} cells", number(accounts * REGIONS_PER_ACCOUNT)),
+        &format!("The whole process, at {} instances", number(accounts * REGIONS_PER_ACCOUNT)),
         &[
             "Command",
             "Operations",
@@ -24,7 +24,7 @@ pub fn run(accounts: usize) -> Result {
             "Wall time",
             "CPU time",
             "Peak memory",
-            "Against a tenth of the cells: calls, CPU, memory",
+            "Against a tenth of the instances: calls, CPU, memory",
         ],
     );
     for ((name, cost), (_, small)) in life_of_a_fleet(accounts)?.iter().zip(&small) {

@@ -93,7 +93,7 @@ fn missing_parameters(
     required.filter(|(key, _)| !definition.parameters.contains_key(*key)).map(|(key, _)| {
         let overridden = spec.targets.iter().any(|target| target.overrides.contains_key(key));
         Problem::new(format!("parameter {key} has no value and no default")).hint(if overridden {
-            "AWS needs a value for the set even when every cell overrides it: add one under parameters"
+            "AWS needs a value for the set even when every instance overrides it: add one under parameters"
         } else {
             "add it under parameters"
         })

@@ -29,18 +29,18 @@ pub fn refusals(plan: &Plan, consent: Consent) -> Vec<Refusal> {
         refusals.push(Refusal { code: code.into(), subject: String::new(), message, hint, flag: Some(flag) });
     };
     if total > 0 && !consent.allow_delete {
-        refuse("deletes", format!("the plan deletes {}", count(total, "cell")), "--allow-delete".into());
+        refuse("deletes", format!("the plan deletes {}", count(total, "instance")), "--allow-delete".into());
     }
     let mass =
         plan.stack_sets.iter().find(|set| set.instances.delete > FEW_DELETES && set.instances.delete * 5 > set.present);
     let message = match (consent.max_deletes, mass) {
         (Some(most), _) if total > most => {
-            format!("the plan deletes {}, more than the {most} allowed", count(total, "cell"))
+            format!("the plan deletes {}, more than the {most} allowed", count(total, "instance"))
         }
         (None, Some(set)) => format!(
             "the plan deletes {} of the {} of {}, which is more than a fifth",
             set.instances.delete,
-            count(set.present, "cell"),
+            count(set.present, "instance"),
             set.name
         ),
         _ => return refusals,

@@ -134,7 +134,7 @@ impl SetOutcome {
             place: None,
             message: format!(
                 "{} failed ({}): {}",
-                count(group.cells.len(), "cell"),
+                count(group.cells.len(), "instance"),
                 some_of(&group.cells),
                 group.reason
             ),

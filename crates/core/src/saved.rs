@@ -49,7 +49,7 @@ fn set_change(old: &SetPlan, new: &SetPlan) -> Option<&'static str> {
     } else if old.fingerprints.inputs != new.fingerprints.inputs || old.preferences != new.preferences {
         Some("the inputs (manifest, template, variables or organization)")
     } else if old.fingerprints.cells != new.fingerprints.cells {
-        Some("one of the touched cells")
+        Some("one of the touched instances")
     } else if calls(old) != calls(new) {
         Some("the needed operations")
     } else {

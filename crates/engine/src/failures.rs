@@ -43,10 +43,13 @@ fn hint(reason: &str) -> Option<String> {
             "trust relationship",
             format!(
                 "create the execution role in that account (a new role takes a minute to work). If the account has left for good, \
-                 remove it from the targets; should that delete fail too, {detach_stuck} drops its cells and retains their stacks"
+                 remove it from the targets; should that delete fail too, {detach_stuck} drops its instances and retains their stacks"
             ),
         ),
-        ("termination protection", format!("turn termination protection off, or drop the cell with {detach_stuck}")),
+        (
+            "termination protection",
+            format!("turn termination protection off, or drop the instance with {detach_stuck}"),
+        ),
         (
             "already exists",
             "a resource of that name is in the account, perhaps in a retained stack: remove it, or choose another name"

@@ -124,8 +124,8 @@ pub static SET: Section = Section {
             `ownership: attached`.",
     keys: &[
         optional("ownership", Kind::Choice(&["full", "shared", "attached"]),
-            "`full` (default): the definition and every cell. `shared`: the definition, and the cells of the accounts \
-             that the targets select. `attached`: only those cells, in a set that exists."),
+            "`full` (default): the definition and every instance. `shared`: the definition, and the instances of the accounts \
+             that the targets select. `attached`: only those instances, in a set that exists."),
         optional("state", Kind::Choice(&["present", "absent"]), "`absent` deletes what is owned. Default `present`."),
         optional("template", Kind::Text, "A YAML or JSON template file, relative to the manifest."),
         optional("template_url", Kind::Text,
@@ -145,14 +145,14 @@ pub static SET: Section = Section {
         optional("depends_on", Kind::List(&Kind::Text),
             "Sets of this manifest that are deployed before this one, and deleted after it."),
         optional("targets", Kind::List(&Kind::Section(&TARGET)),
-            "The set's cells are the union of these. Required, unless the whole set is `absent`; `[]` says no cells."),
-        optional("hold", Kind::List(&Kind::Section(&HOLD)), "Cells that are reported and never touched."),
+            "The set's instances are the union of these. Required, unless the whole set is `absent`; `[]` says no instances."),
+        optional("hold", Kind::List(&Kind::Section(&HOLD)), "Instances that are reported and never touched."),
         optional("preferences", Kind::Section(&PREFERENCES), "How fast operations go, and how many failures they bear."),
         optional("waves", Kind::List(&Kind::Section(&WAVE)),
             "The stages of a rollout. Whatever they leave follows as the last wave."),
-        optional("retain_stacks", Kind::Boolean, "Keeps the stacks of removed cells. Default `false`."),
+        optional("retain_stacks", Kind::Boolean, "Keeps the stacks of removed instances. Default `false`."),
         optional("protect", Kind::Boolean,
-            "Refuses any delete of a cell, and removing or replacing a resource without `--allow-replace`. Default `false`."),
+            "Refuses any delete of an instance, and removing or replacing a resource without `--allow-replace`. Default `false`."),
     ],
 };
 
@@ -162,7 +162,7 @@ pub static AUTO_DEPLOYMENT: Section = Section {
     noun: "auto_deployment",
     about: "What AWS does by itself when an account joins or leaves a targeted OU.",
     keys: &[
-        required("enabled", Kind::Boolean, "Deploys to accounts that join, and removes the cells of those that leave."),
+        required("enabled", Kind::Boolean, "Deploys to accounts that join, and removes the instances of those that leave."),
         optional("retain_stacks_on_account_removal", Kind::Boolean,
             "Keeps the stacks of an account that leaves. Needs `enabled: true`. Default `false`."),
     ],
@@ -184,9 +184,9 @@ pub static TARGET: Section = Section {
         optional("exclude_accounts", ACCOUNTS, "Left out of this target. Another target may still select them."),
         optional("exclude_ous", OUS, "Left out of this target, with their nested OUs."),
         required("regions", REGIONS,
-            "Under `shared` or `attached` ownership, `[]` removes the cells of the selected accounts."),
+            "Under `shared` or `attached` ownership, `[]` removes the instances of the selected accounts."),
         optional("overrides", VALUES,
-            "Parameter values for these cells. Where targets overlap, the later one wins for each key."),
+            "Parameter values for these instances. Where targets overlap, the later one wins for each key."),
     ],
 };
 
@@ -194,7 +194,7 @@ pub static TARGET: Section = Section {
 pub static HOLD: Section = Section {
     title: "Hold",
     noun: "a hold",
-    about: "A held cell is never created, updated or deleted, and is never a failure. A hold needs `accounts`, \
+    about: "A held instance is never created, updated or deleted, and is never a failure. A hold needs `accounts`, \
             `regions` or both.",
     keys: &[
         optional("accounts", ACCOUNTS, "Default: every account."),
@@ -224,7 +224,7 @@ pub static WAVE: Section = Section {
     title: "Wave",
     noun: "a wave",
     about: "A wave selects `accounts`, `ous` and `percent` together (with none of them, every account), in `regions`. A \
-            cell belongs to the first wave that selects it. A wave that selects no cell of the set is an error.",
+            instance belongs to the first wave that selects it. A wave that selects no instance of the set is an error.",
     keys: &[
         optional("accounts", ACCOUNTS, "Ids or names."),
         optional("ous", OUS, "Ids or paths."),
@@ -233,7 +233,7 @@ pub static WAVE: Section = Section {
         optional("bake", Kind::Duration, "How long to wait after the wave, such as `90s`, `5m` or `1h30m`."),
         optional("check", Kind::List(&Kind::Text),
             "A program and its arguments, run with no shell. If it fails, no later wave starts."),
-        optional("tolerate", Kind::Number(0, ANY), "Failed cells that the wave may have. Default `0`."),
+        optional("tolerate", Kind::Number(0, ANY), "Failed instances that the wave may have. Default `0`."),
     ],
 };
 

@@ -55,7 +55,7 @@ fn limits() -> String {
         ("Values, counting defaults and account lists once for each set", number(MAX_VALUES_READ)),
         ("Variables defined by way of one another", format!("{MAX_VARIABLE_DEPTH} deep")),
         ("Stack sets", number(MAX_SETS)),
-        ("Listed cells of one set", number(MAX_CELLS)),
+        ("Listed instances of one set", number(MAX_CELLS)),
         ("Waves of one set", number(MAX_WAVES)),
         ("Accounts in one account list", number(MAX_ACCOUNTS)),
     ];

@@ -28,7 +28,7 @@ fn describe(event: Event) -> Option<String> {
         }
         Event::Started { set, api, operation_id, totals, .. } => {
             format!(
-                "{set}: {api} {} started on {} cells",
+                "{set}: {api} {} started on {} instances",
                 operation_id.unwrap_or_default(),
                 totals.values().sum::<usize>()
             )

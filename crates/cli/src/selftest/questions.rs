@@ -47,30 +47,30 @@ questions! {
     TemplateIsEchoed: RELIED, "Is the template read back as it was sent, non-ASCII characters aside?";
     ParametersAreEchoed: RELIED, "Are parameters read back with their defaults, and NoEcho values masked?";
     EmptySetRunsOperation: RELIED, "Does an update of a set with no instances give an operation to wait for?";
-    CellCarriesOperationId: RELIED, "Does a cell carry the id of the operation that last changed its overrides?";
+    CellCarriesOperationId: RELIED, "Does an instance carry the id of the operation that last changed its overrides?";
     OverridesAreReplaced: RELIED, "Does a list of overrides replace all the earlier ones?";
     OmittedOverridesAreKept: RELIED, "Are overrides kept when the list is left out?";
     EmptyOverridesClear: RELIED, "Does an empty list of overrides clear them?";
     OverridesSurviveUpdate: RELIED, "Do overrides outlast a change of the template?";
-    LeftOutCellsAreOutdated: RELIED, "Are the cells that a targeted template change leaves out OUTDATED?";
-    InstanceUpdateCatchesUp: RELIED, "Does UpdateStackInstances make an OUTDATED cell CURRENT?";
-    FailedCreateIsListed: RELIED, "Is a cell whose create failed listed, and not CURRENT?";
+    LeftOutCellsAreOutdated: RELIED, "Are the instances that a targeted template change leaves out OUTDATED?";
+    InstanceUpdateCatchesUp: RELIED, "Does UpdateStackInstances make an OUTDATED instance CURRENT?";
+    FailedCreateIsListed: RELIED, "Is an instance whose create failed listed, and not CURRENT?";
     ResentOperationRunsOnce: RELIED, "Does a resent OperationId run once, with an answer that stackfleet knows?";
     SettingKeepsDefinition: RELIED, "Does a change of ManagedExecution alone keep the parameters and tags?";
     FilterNarrowsCreate: RELIED, "Does an OU with INTERSECTION reach only the named account?";
     UnfilteredDeleteDisarms: RELIED, "Does an unfiltered delete disarm its (OU, region) target?";
 
     KeepsOrphanOverrides: SIMULATED_NO, "Is an override still reported after its parameter leaves the template?";
-    RefusesUpdateOfMissingCell: SIMULATED_YES, "Is an update that names a missing cell refused whole?";
-    RefusesDeleteOfMissingCell: SIMULATED_NO, "Is a delete that names a missing cell refused whole?";
-    FailedCellTakesOverrides: SIMULATED_YES, "Does a failed cell report the attempted overrides?";
-    LastOperationMovesWhenMarked: SIMULATED_NO, "Does LastOperationId move when a cell is only marked OUTDATED?";
+    RefusesUpdateOfMissingCell: SIMULATED_YES, "Is an update that names a missing instance refused whole?";
+    RefusesDeleteOfMissingCell: SIMULATED_NO, "Is a delete that names a missing instance refused whole?";
+    FailedCellTakesOverrides: SIMULATED_YES, "Does a failed instance report the attempted overrides?";
+    LastOperationMovesWhenMarked: SIMULATED_NO, "Does LastOperationId move when an instance is only marked OUTDATED?";
     LastOperationMovesOnNoOp: SIMULATED_YES, "Does LastOperationId move when a deployment changes nothing?";
-    LastOperationMovesWhenCancelled: SIMULATED_YES, "Does LastOperationId move when the cell is cancelled?";
+    LastOperationMovesWhenCancelled: SIMULATED_YES, "Does LastOperationId move when the instance is cancelled?";
     MasksHiddenOverrides: SIMULATED_YES, "Are NoEcho overrides masked?";
     InstanceReadsCanLag: SIMULATED_NO, "Did a read of instances lag behind a finished operation?";
-    IdenticalDefinitionMarksOutdated: SIMULATED_YES, "Does an identical definition mark every cell OUTDATED?";
-    TagChangeMarksOutdated: SIMULATED_NO, "Does a change of tags alone mark every cell OUTDATED?";
+    IdenticalDefinitionMarksOutdated: SIMULATED_YES, "Does an identical definition mark every instance OUTDATED?";
+    TagChangeMarksOutdated: SIMULATED_NO, "Does a change of tags alone mark every instance OUTDATED?";
     OmittedParametersAreKept: SIMULATED_NO, "Are parameters kept when an update names none?";
     OmittedDescriptionIsCleared: SIMULATED_NO, "Is a description cleared when it is left out?";
     ManagedExecutionChangeDeploys: SIMULATED_NO, "Does a change of ManagedExecution deploy?";
@@ -82,18 +82,18 @@ questions! {
     CanStopQueuedOperation: SIMULATED_YES, "Can a queued operation be stopped?";
     RefusesStopOfFinishedOperation: SIMULATED_YES, "Is stopping a finished operation an error?";
     DriftDetectionBlocks: SIMULATED_YES, "Does drift detection block other operations?";
-    ReportsDirectParent: SIMULATED_NO, "Does a cell under a nested OU report that OU, and not the targeted one?";
+    ReportsDirectParent: SIMULATED_NO, "Does an instance under a nested OU report that OU, and not the targeted one?";
     FilteredCreateArmsTarget: SIMULATED_YES, "Does a filtered create arm its (OU, region) target?";
-    FilteredDeleteDisarmsEmptyTarget: SIMULATED_NO, "Does a filtered delete of the last cell disarm its target?";
+    FilteredDeleteDisarmsEmptyTarget: SIMULATED_NO, "Does a filtered delete of the last instance disarm its target?";
     DeleteDisarmsNestedTargets: SIMULATED_NO, "Does an unfiltered delete disarm the targets nested under its OU?";
 
     InoperableTarget: Stance::OutOfReach("needs a stack that cannot be deleted"),
-        "What does a create or update do to an INOPERABLE cell?";
+        "What does a create or update do to an INOPERABLE instance?";
     RecreatesDeletedStack: Stance::OutOfReach("needs a stack deleted in its own account"),
         "Does a deployment remake a deleted stack?";
-    EmptyTargetsMeanAll: Stance::OutOfReach("stackfleet cannot send one"), "Does an empty target list mean every cell?";
+    EmptyTargetsMeanAll: Stance::OutOfReach("stackfleet cannot send one"), "Does an empty target list mean every instance?";
     ReportedOuReachesMovedAccount: Stance::OutOfReach("needs an account to be moved"),
-        "Does a cell's OU still reach it after its account has moved?";
+        "Does an instance's OU still reach it after its account has moved?";
     DisarmedOuStaysListed: Stance::OutOfReach("stackfleet does not read that list"),
         "Is a disarmed OU still listed on the set?";
     SuspendedResult: Stance::OutOfReach("needs a suspended account"),

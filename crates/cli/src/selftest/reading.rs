@@ -27,15 +27,18 @@ impl Reading {
     }
 
     pub fn describe_status(&self) -> String {
-        format!("the cell is {}", format!("{:?}/{:?}", self.cell.status, self.cell.detail).to_uppercase())
+        format!("the instance is {}", format!("{:?}/{:?}", self.cell.status, self.cell.detail).to_uppercase())
     }
 
     pub fn describe_overrides(&self) -> String {
-        format!("the cell's overrides are {}", describe_values(&self.overrides))
+        format!("the instance's overrides are {}", describe_values(&self.overrides))
     }
 
     pub fn describe_last_operation(&self, latest: &str) -> String {
-        format!("after operation {latest} the cell carries {}", self.cell.last_operation.as_deref().unwrap_or("none"))
+        format!(
+            "after operation {latest} the instance carries {}",
+            self.cell.last_operation.as_deref().unwrap_or("none")
+        )
     }
 }
 

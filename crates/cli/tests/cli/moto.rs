@@ -23,10 +23,10 @@ import boto3, json, re
 client = boto3.client('cloudformation')
 body = client.describe_stack_set(StackSetName='app')['StackSet']['TemplateBody']
 seen = {'edition': re.search(r'edition-(\\d)', body)[1]}
-for cell in client.list_stack_instances(StackSetName='app')['Summaries']:
+for instance in client.list_stack_instances(StackSetName='app')['Summaries']:
     one = client.describe_stack_instance(
-        StackSetName='app', StackInstanceAccount=cell['Account'], StackInstanceRegion=cell['Region'])
-    seen[cell['Account'] + ' ' + cell['Region']] = one['StackInstance']['ParameterOverrides'][0]['ParameterValue']
+        StackSetName='app', StackInstanceAccount=instance['Account'], StackInstanceRegion=instance['Region'])
+    seen[instance['Account'] + ' ' + instance['Region']] = one['StackInstance']['ParameterOverrides'][0]['ParameterValue']
 print(json.dumps(seen))
 ";
 

@@ -36,6 +36,6 @@ async fn a_short_operation_is_noticed_within_a_second() {
 async fn an_operation_of_an_hour_costs_a_few_hundred_calls() {
     for cells in [50, 1200] {
         let (calls, _) = create(cells, Duration::from_secs(3600) / cells as u32).await;
-        assert!(calls <= 500, "{cells} cells took {calls} calls");
+        assert!(calls <= 500, "{cells} instances took {calls} calls");
     }
 }

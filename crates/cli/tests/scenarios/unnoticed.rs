@@ -125,7 +125,7 @@ fn a_hold_or_a_narrowing_that_matches_nothing_is_pointed_out() {
     let fleet = Fleet::new(&[("/X", "a b")]);
     fleet.declare(SELF_MANAGED, BOTH);
     fleet.converge();
-    fleet.run("plan --regions sa-east-1").succeeds().says("match no cell");
+    fleet.run("plan --regions sa-east-1").succeeds().says("match no instance");
     fleet.declare("hold: [{accounts: [@z], reason: mistyped}]", BOTH);
     fleet.assert_warns("selects_nothing");
 }

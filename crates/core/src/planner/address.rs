@@ -75,7 +75,7 @@ fn ou_of<'a>(input: &Input<'a>, cell: &Cell, naming: Naming) -> Result<&'a OuId,
     let reported = input.state(cell).and_then(|state| state.ou.as_ref()).filter(|_| naming == Naming::Reported);
     let declared = || input.desired.cells.get(cell)?.ou.as_ref();
     reported.or_else(declared).or_else(|| input.directory.parent(cell.account)).ok_or_else(|| {
-        Problem::new(format!("AWS names no OU for the cell {cell}, and its account is not in the organization"))
+        Problem::new(format!("AWS names no OU for the instance {cell}, and its account is not in the organization"))
             .hint(format!("remove its stack instance by hand{}", CLI.or_hold))
     })
 }

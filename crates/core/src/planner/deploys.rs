@@ -13,7 +13,7 @@ use crate::operation_id::{Claim, Kind, Level, OperationId};
 use crate::words::some_of;
 use crate::{Api, Cell, CellAction, CellStatus, Detail, ObservedCell, OperationStatus, Problem};
 
-const NEW_PARAMETER: &str = "a new parameter must reach a cell before it can be overridden there";
+const NEW_PARAMETER: &str = "a new parameter must reach an instance before it can be overridden there";
 
 /// Within a wave, in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -138,7 +138,7 @@ impl<'a> Sequence<'a> {
         let fit: Vec<&Cell> = fit.map(|task| task.cell).collect();
         let is_untracked = self.definition.rollout == Rollout::Untracked;
         let (block, why_twice) = if self.cells.bystanders.is_empty() && (is_untracked || fit.len() == existing.len()) {
-            (None, if is_untracked { "this change must reach every cell at once" } else { NEW_PARAMETER })
+            (None, if is_untracked { "this change must reach every instance at once" } else { NEW_PARAMETER })
         } else if let (false, Some(first)) = (is_untracked, in_wave().next()) {
             let (cells, why) =
                 if fit.is_empty() { (vec![first.cell], "UpdateStackSet needs a target") } else { (fit, NEW_PARAMETER) };

@@ -65,7 +65,7 @@ pub fn deletes_under(dependent: &SetSpec, directory: &Directory, plan: &mut Plan
                 subject,
                 message: format!(
                     "the plan deletes {}, and {name}, which depends on this set, is not in the run",
-                    count(set.instances.delete, "cell")
+                    count(set.instances.delete, "instance")
                 ),
             }),
         }

@@ -23,7 +23,7 @@ pub(super) fn collect(sequence: &Sequence<'_>, preview: &Preview, nothing_to_kee
     let deletes = cells.tasks.iter().filter(|task| task.action == CellAction::Delete).count();
     let deletes_set = sequence.steps.iter().any(|step| step.part == Some(Part::Deletion));
     if desired.spec.protect && (deletes > 0 || deletes_set) {
-        let what = if deletes_set { "it".to_owned() } else { count(deletes, "cell") };
+        let what = if deletes_set { "it".to_owned() } else { count(deletes, "instance") };
         refuse(
             "protected",
             format!("the set is protected, and the plan deletes {what}"),
@@ -42,7 +42,7 @@ pub(super) fn collect(sequence: &Sequence<'_>, preview: &Preview, nothing_to_kee
         refuse(
             "narrowed_definition",
             "the run is narrowed, and it would change the definition of the whole set".into(),
-            "add --update-definition to change it and deploy only the chosen cells, or drop --accounts and --regions",
+            "add --update-definition to change it and deploy only the chosen instances, or drop --accounts and --regions",
             Some("--update-definition"),
         );
     }
@@ -53,7 +53,7 @@ pub(super) fn collect(sequence: &Sequence<'_>, preview: &Preview, nothing_to_kee
         && !options.all_at_once
     {
         let message = format!(
-            "AWS does not track which cells have a change of {}, so it must reach all at once, past any waves, holds and narrowing",
+            "AWS does not track which instances have a change of {}, so it must reach all at once, past any waves, holds and narrowing",
             definition.summary(Part::Definition)
         );
         refuse(
@@ -67,34 +67,39 @@ pub(super) fn collect(sequence: &Sequence<'_>, preview: &Preview, nothing_to_kee
     let waits = cells.bystanders.iter().any(|cell| is_outdated(cell))
         || (sequence.has_waves && cells.tasks.iter().any(|task| task.deploys() && is_outdated(task.cell)));
     if waits && definition.settings.iter().any(|(part, _)| *part == Part::ManagedExecution) && !options.all_at_once {
-        let message = "a change of managed_execution may deploy to every cell, and some wait for the definition behind a wave, a hold or narrowing";
+        let message = "a change of managed_execution may deploy to every instance, and some wait for the definition behind a wave, a hold or narrowing";
         refuse("all_at_once", message.into(), "finish the rollout first, or add --all-at-once", Some("--all-at-once"));
     }
     if deletes > 0 && !desired.spec.absent && !desired.unknown_tags.is_empty() {
         let message = format!(
-            "the plan deletes cells, and no account that account_tags chooses from has the tag {}",
+            "the plan deletes instances, and no account that account_tags chooses from has the tag {}",
             some_of(&desired.unknown_tags)
         );
-        refuse("unknown_tag", message, "check the tag's spelling, or remove the target if its cells are to go", None);
+        refuse(
+            "unknown_tag",
+            message,
+            "check the tag's spelling, or remove the target if its instances are to go",
+            None,
+        );
     }
     if sequence.lacks_carrier {
         refuse(
             "no_target_for_definition",
-            "AWS deploys a new definition to at least one existing cell, and none may be deployed first".into(),
-            "put an existing cell that is not held into the first wave, and within --accounts and --regions",
+            "AWS deploys a new definition to at least one existing instance, and none may be deployed first".into(),
+            "put an existing instance that is not held into the first wave, and within --accounts and --regions",
             None,
         );
     }
     if let Some(wave) = cells.skipped_wave {
         let message = format!(
-            "wave {} is not finished, and this run would pass it by, since its cells are held or outside --accounts and --regions",
+            "wave {} is not finished, and this run would pass it by, since its instances are held or outside --accounts and --regions",
             wave + 1
         );
-        refuse("wave_skipped", message, "apply that wave's cells first, or add --no-waves", Some("--no-waves"));
+        refuse("wave_skipped", message, "apply that wave's instances first, or add --no-waves", Some("--no-waves"));
     }
     if !nothing_to_keep.is_empty() {
         let message = format!(
-            "the override {} is to keep its previous value, but some cells have none",
+            "the override {} is to keep its previous value, but some instances have none",
             some_of(nothing_to_keep)
         );
         refuse("no_previous_value", message, "give it a value, such as {env: NAME}", None);

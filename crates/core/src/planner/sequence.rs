@@ -197,7 +197,7 @@ impl<'a> Sequence<'a> {
         step.again = step.cells.iter().filter(|cell| self.task(cell).is_some_and(Task::needs_list)).cloned().collect();
         step.operation.deployed_again = step.again.len();
         if !step.again.is_empty() {
-            step.operation.reason += &format!("; {} deployed twice, since {why}", count(step.again.len(), "cell"));
+            step.operation.reason += &format!("; {} deployed twice, since {why}", count(step.again.len(), "instance"));
         }
     }
 }

@@ -52,7 +52,7 @@ pub fn nothing_selected(plan: &Plan) -> Option<Notice> {
     let is_narrowed = !plan.options.accounts.is_empty() || !plan.options.regions.is_empty();
     let first =
         plan.stack_sets.first().filter(|_| is_narrowed && plan.stack_sets.iter().all(|set| set.cells.is_empty()))?;
-    let message = "--accounts and --regions match no cell of any set in the run".into();
+    let message = "--accounts and --regions match no instance of any set in the run".into();
     Some(Notice { code: "selects_nothing".into(), subject: first.name.to_string(), message })
 }
 
@@ -73,7 +73,7 @@ impl Warnings<'_> {
             None => id.to_string(),
         };
         let labels = some_of(BTreeSet::from_iter(&accounts).into_iter().map(label));
-        (!accounts.is_empty()).then(|| format!("{} in {labels}", count(accounts.len(), "cell")))
+        (!accounts.is_empty()).then(|| format!("{} in {labels}", count(accounts.len(), "instance")))
     }
 
     fn cells_left_alone(&mut self) {
@@ -89,7 +89,7 @@ impl Warnings<'_> {
                 );
             }
         }
-        let detach = format!("; {} removes such cells and retains their stacks", CLI.detach_stuck);
+        let detach = format!("; {} removes such instances and retains their stacks", CLI.detach_stuck);
         if let Some(suspended) = self.describe(with(Cause::Suspended).map(|task| task.cell)) {
             let detach = if with(Cause::Suspended).any(|task| task.state.is_some()) { detach.as_str() } else { "" };
             self.add(
@@ -137,7 +137,7 @@ impl Warnings<'_> {
         let cells = || desired.cells.keys().chain(input.observed.iter().flat_map(|observed| observed.cells.keys()));
         for (hold, (area, _)) in desired.spec.holds.iter().zip(&desired.holds) {
             if !cells().any(|cell| area.contains(cell)) {
-                self.add("selects_nothing", format!("the hold at {} matches no cell of the set", hold.place));
+                self.add("selects_nothing", format!("the hold at {} matches no instance of the set", hold.place));
             }
         }
     }
@@ -150,7 +150,7 @@ impl Warnings<'_> {
             && desired.owns_definition()
             && !steps.iter().any(|step| step.part == Some(Part::Deletion))
         {
-            let left = count(observed.cells.len() - deletes, "cell");
+            let left = count(observed.cells.len() - deletes, "instance");
             self.add(
                 "set_kept",
                 format!("the set itself stays, since the run is narrowed or {left} of it will remain"),
@@ -162,7 +162,7 @@ impl Warnings<'_> {
             let changed = new.deletion_policy_changes(old);
             if !changed.is_empty() && !desired.spec.retain_stacks {
                 let message = format!(
-                    "the DeletionPolicy of {} changes, but the cells that go are deleted first, under the old one; apply the template by itself first if they should have the new",
+                    "the DeletionPolicy of {} changes, but the instances that go are deleted first, under the old one; apply the template by itself first if they should have the new",
                     some_of(changed)
                 );
                 self.add("deletion_policy_not_applied", message);
@@ -175,7 +175,7 @@ impl Warnings<'_> {
         if preview.unknown > 0 {
             let message = format!(
                 "the resource changes in {} are unknown: they are OUTDATED, or their old template is no longer known",
-                count(preview.unknown, "cell")
+                count(preview.unknown, "instance")
             );
             self.add("old_template_unknown", message);
         }
@@ -239,7 +239,9 @@ impl Warnings<'_> {
             let left = list(targets.left_armed.iter().collect());
             self.add(
                 "target_left_armed",
-                format!("AWS keeps targeting {left}, since removing that target would delete cells that stay{effect}"),
+                format!(
+                    "AWS keeps targeting {left}, since removing that target would delete instances that stay{effect}"
+                ),
             );
         }
         if !targets.protected.is_empty() {

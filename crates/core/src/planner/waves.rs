@@ -34,7 +34,7 @@ pub(super) fn assign(input: &Input<'_>, rollout: Rollout, cells: &mut Classified
     if !desired.spec.absent && !desired.cells.is_empty() {
         let empty = for_deletes.iter().position(|area| !all().any(|cell| area.contains(cell)));
         if let Some(index) = empty {
-            return Err(Problem::new(format!("wave {} selects no cell of the set", index + 1))
+            return Err(Problem::new(format!("wave {} selects no instance of the set", index + 1))
                 .hint("name accounts, OUs and regions that the targets select, or remove the wave")
                 .at(&desired.spec.waves[index].place));
         }

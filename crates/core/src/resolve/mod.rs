@@ -209,7 +209,7 @@ impl CellBuilder<'_> {
             }
             if cells.len() > MAX_CELLS {
                 return Err(Problem::new(format!(
-                    "the targets select more than {} cells",
+                    "the targets select more than {} instances",
                     crate::words::number(MAX_CELLS)
                 ))
                 .hint("check the lists of accounts and regions, or split the set"));

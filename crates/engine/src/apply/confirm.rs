@@ -68,7 +68,7 @@ impl Rollout<'_> {
             return Some(Problem::new(format!("the set's definition is not as declared ({fields})")).hint(hint));
         }
         if !remaining.is_empty() {
-            let cells = count(remaining.iter().map(|group| group.count).sum(), "cell");
+            let cells = count(remaining.iter().map(|group| group.count).sum(), "instance");
             let examples = some_of(
                 remaining
                     .iter()

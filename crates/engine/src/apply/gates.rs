@@ -48,7 +48,7 @@ impl Rollout<'_> {
         if failed > wave.tolerate {
             let problem = Problem::new(format!(
                 "{} failed in wave {number}, which tolerates {}",
-                count(failed, "cell"),
+                count(failed, "instance"),
                 wave.tolerate
             ));
             return Err(Stop::new(

@@ -196,7 +196,7 @@ impl Rollout<'_> {
         if let Some((region, failed, allowed)) = self.budget.exceeded() {
             let problem = Problem::new(format!(
                 "{} failed in {region}, where failure_tolerance allows {allowed}",
-                count(failed, "cell")
+                count(failed, "instance")
             ));
             return Err(Stop::new(
                 HaltKind::ToleranceExceeded,

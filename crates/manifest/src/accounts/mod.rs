@@ -64,7 +64,10 @@ pub fn parse_text(text: &str, place: &str) -> Result<AccountList, Problems> {
 
     Problems::check(problems)?;
     if accounts.is_empty() {
-        return refuse("the account list is empty", "an empty list would delete cells: fill it, or remove its target");
+        return refuse(
+            "the account list is empty",
+            "an empty list would delete instances: fill it, or remove its target",
+        );
     }
     let titles = layout.titles.iter().filter(|row| !row.is_heading()).map(|row| {
         let fix = "start it with `# `, or move an account below the header";

@@ -142,7 +142,7 @@ impl SetWriter<'_> {
         };
         let unfinished: Vec<_> = cells.iter().filter(is_unfinished).map(|(cell, _)| cell).collect();
         if !unfinished.is_empty() {
-            let cells = count(unfinished.len(), "cell");
+            let cells = count(unfinished.len(), "instance");
             self.note(format!("a plan may show {cells} that AWS has not brought up to date: {}", some_of(unfinished)));
         }
     }

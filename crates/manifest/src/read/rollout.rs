@@ -43,7 +43,7 @@ pub fn waves(reader: &Reader, item: &Item) -> Option<Vec<(WaveSpec, Place)>> {
         if let Some(earlier) = waves.iter().take(index).position(|(earlier, _)| covers(earlier, wave)) {
             let hint = match wave.percent {
                 Some(_) => "percent is cumulative, so it must grow from wave to wave",
-                None => "a cell belongs to the first wave that selects it: put the narrower wave first",
+                None => "an instance belongs to the first wave that selects it: put the narrower wave first",
             };
             reader.error(place, format!("wave {} selects nothing that wave {} has not", index + 1, earlier + 1), hint);
         }
@@ -124,7 +124,7 @@ pub fn check_waves_select(reader: &Reader, waves: &[(WaveSpec, Place)], targets:
         };
         if !targets.iter().any(may_meet) {
             let hint = "name accounts and regions that the set's targets have, or remove the wave";
-            reader.error(place, format!("wave {} selects no cell of the set", index + 1), hint);
+            reader.error(place, format!("wave {} selects no instance of the set", index + 1), hint);
         }
     }
 }

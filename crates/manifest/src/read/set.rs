@@ -49,7 +49,7 @@ pub fn read(context: &Context, item: &Item) -> Option<DeclaredSet> {
         (Some(definition), parameters)
     };
     if fields.lacks("targets") && !deletes_everything {
-        let hint = "list its accounts and regions under `targets`; `targets: []` says that it has no cells";
+        let hint = "list its accounts and regions under `targets`; `targets: []` says that it has no instances";
         reader.error(&item.key_place, format!("stack set {} has no `targets`", item.key.escape_debug()), hint);
     }
     let read_targets = fields.get("targets").map(|item| targets::all(context, item, ownership));

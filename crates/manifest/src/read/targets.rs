@@ -40,14 +40,14 @@ pub fn all(context: &Context, item: &Item, ownership: Ownership) -> Targets {
     }
     let cells: usize = all.targets.iter().map(|target| target.accounts.len() * target.regions.len()).sum();
     if cells > MAX_CELLS {
-        let message = format!("these targets list {} cells, and the limit is {}", number(cells), number(MAX_CELLS));
+        let message = format!("these targets list {} instances, and the limit is {}", number(cells), number(MAX_CELLS));
         reader.error(&item.key_place, message, "split the set: AWS's own quota is 100,000 instances for each");
     }
     all
 }
 
 fn selection(context: &Context, item: &Item, fields: &Fields, ownership: Ownership) -> Option<Target> {
-    const NOTHING: &str = "an empty selector would delete cells: fill it, or remove it";
+    const NOTHING: &str = "an empty selector would delete instances: fill it, or remove it";
     let reader = context.reader;
     if ["accounts", "accounts_file", "ous", "account_tags"].iter().all(|key| fields.lacks(key)) {
         let hint = "add accounts, accounts_file, ous or account_tags; `ous: [/]` is the whole organization";
@@ -90,7 +90,7 @@ pub fn holds(reader: &Reader, item: &Item) -> Option<Vec<Hold>> {
     reader.each_or_none(item, |item| {
         let fields = reader.fields(item, &HOLD)?;
         if fields.lacks("accounts") && fields.lacks("regions") {
-            reader.error(&item.place, "this hold names no cell", "add accounts, regions or both");
+            reader.error(&item.place, "this hold names no instance", "add accounts, regions or both");
         }
         let accounts = selector(reader, &fields, "accounts", EVERYTHING);
         let regions = selector(reader, &fields, "regions", EVERYTHING);

@@ -34,7 +34,7 @@ m.yaml:9:20: account id \"12345678901\" has 11 digits, not 12
 m.yaml:10:9: unknown key `region` in a target
   hint: did you mean `regions`?
 m.yaml:11:3: stack set b has no `targets`
-  hint: list its accounts and regions under `targets`; `targets: []` says that it has no cells"
+  hint: list its accounts and regions under `targets`; `targets: []` says that it has no instances"
     );
 }
 
@@ -73,15 +73,15 @@ parameters: {Level: {output: {stack_set: b, account: x, region: us-east-1, key: 
 preferences: {max_concurrent: 0} => cannot be zero
 preferences: {max_concurrent: 0%} => cannot be zero
 preferences: {failure_tolerance: 101%} => up to 100
-hold: [{reason: x}] => names no cell
+hold: [{reason: x}] => names no instance
 hold: [{accounts: []}] => `accounts` is empty
 waves: [{accounts: []}] => `accounts` is empty
 waves: [{percent: 0}, {percent: 5}] => from 1 to 100
 waves: [{percnt: 5}, {percent: 50}] => did you mean `percent`?
 waves: [{percent: 25}, {percent: 25}] => cumulative
 waves: [{regions: [us-east-1]}, {accounts: [x], regions: [us-east-1]}] => narrower wave first
-waves: [{regions: [eu-west-1]}] => selects no cell
-waves: [{accounts: ['222222222222']}] => selects no cell
+waves: [{regions: [eu-west-1]}] => selects no instance
+waves: [{accounts: ['222222222222']}] => selects no instance
 waves: [{bake: 5}] => not a duration
 waves: [{check: ./test.sh --quick}] => no shell";
     for (key, wanted) in cases.lines().map(|case| case.split_once(" => ").unwrap()) {
@@ -141,7 +141,7 @@ fn the_template_is_checked_against_the_set() {
         errors(&["template: role.yaml", "targets: [{accounts: x, regions: us-east-1, overrides: {P: 1}}]"]);
     assert_holds(
         &only_overridden,
-        &["m.yaml:3:3: parameter P has no value", "even when every cell", "needs CAPABILITY_IAM"],
+        &["m.yaml:3:3: parameter P has no value", "even when every instance", "needs CAPABILITY_IAM"],
     );
     project.write("broken.yaml", "Resources:\n  R: [");
     assert_holds(&errors(&["template: broken.yaml", TARGETS]), &["broken.yaml:2:"]);

@@ -67,7 +67,7 @@ fn aws_s_own_quota_of_cells_loads_and_ten_times_more_does_not() {
         project.load(manifest(8), &Inputs::default()).unwrap().request.sets[0].targets[0].accounts.len(),
         12_500
     );
-    assert_holds(&project.errors(&manifest(81), &Inputs::default()), &["1,012,500 cells"]);
+    assert_holds(&project.errors(&manifest(81), &Inputs::default()), &["1,012,500 instances"]);
 }
 
 #[test]

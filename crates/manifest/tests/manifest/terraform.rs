@@ -41,7 +41,7 @@ fn a_set_with_cells_of_others_is_shared() {
         put(&mut live, 1, "us-west-2", &[]);
         let (share, notes) = share(&live);
         assert_eq!((share.leaves_definition, share.part.unwrap().accounts), (false, [account(1), account(2)].into()));
-        assert_holds(&notes.join("\n"), &["cells in 1 account", "200000000001 us-west-2"]);
+        assert_holds(&notes.join("\n"), &["instances in 1 account", "200000000001 us-west-2"]);
     }
 }
 

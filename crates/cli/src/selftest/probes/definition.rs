@@ -111,7 +111,7 @@ impl Probe<'_> {
         // Results lag too, so they are read after the cell has settled.
         let cell = self.lab.settled_cell(&self.cell(FIRST)).await?;
         let results = self.lab.cloud.list_results(self.lab.set(), &id, None).await?.len();
-        let observed = format!("the operation has results for {results} of the 2 cells");
+        let observed = format!("the operation has results for {results} of the 2 instances");
         self.answers.record(ManagedExecutionChangeDeploys, results > 0 || cell.carries(&id), observed);
         Ok(())
     }

@@ -19,7 +19,7 @@ impl Probe<'_> {
 
         if self.create_both("first").await?.1 != OperationStatus::Failed {
             let questions = [FailedCreateIsListed, FailedCellTakesOverrides, LastOperationMovesWhenCancelled];
-            self.answers.skip(&questions, &format!("no cell failed for want of the role {MISSING_ROLE}"));
+            self.answers.skip(&questions, &format!("no instance failed for want of the role {MISSING_ROLE}"));
             return Ok(());
         }
         // Only a second try shows whether an id moves, since a new cell can carry no other than its creator's.

@@ -91,7 +91,7 @@ pub async fn probe(lab: &Lab, member: &Member, answers: &mut Answers) -> Result<
     lab.run(&member.create(&member.ou)).await?;
     let reading = lab.cell_once(&Cell::new(member.account, &member.region), Reading::is_current).await?;
     let cells = lab.cells().await?.len();
-    answers.record(FilterNarrowsCreate, cells <= 1, format!("the set has {}", count(cells, "cell")));
+    answers.record(FilterNarrowsCreate, cells <= 1, format!("the set has {}", count(cells, "instance")));
     if cells > 1 {
         answers.skip(QUESTIONS, "a filtered create reached other accounts");
         return Ok(());
@@ -100,7 +100,7 @@ pub async fn probe(lab: &Lab, member: &Member, answers: &mut Answers) -> Result<
         answers.skip(&[ReportsDirectParent, DeleteDisarmsNestedTargets], "needs an account in an OU below --ou");
     } else {
         let reported = reading.cell.ou.as_ref();
-        let observed = format!("the cell reports {}", reported.map_or("no OU", OuId::as_str));
+        let observed = format!("the instance reports {}", reported.map_or("no OU", OuId::as_str));
         answers.record(ReportsDirectParent, reported == Some(&member.parent), observed);
     }
 

@@ -140,12 +140,14 @@ impl State {
         let mut notes = Vec::new();
         if others > 0 && !leaves_definition {
             let accounts = count(others, "account");
-            notes.push(format!("{set}: it has cells in {accounts} that the state does not manage, so it is `shared`"));
+            notes.push(format!(
+                "{set}: it has instances in {accounts} that the state does not manage, so it is `shared`"
+            ));
         }
         if !unclaimed.is_empty() {
             notes.push(format!(
                 "{set}: a manifest owns whole accounts, so it also declares {} that the state does not manage: {}",
-                count(unclaimed.len(), "cell"),
+                count(unclaimed.len(), "instance"),
                 some_of(unclaimed)
             ));
         }
