@@ -1,42 +1,18 @@
-//! Ids, cells, the plan document and the pure planner.
+//! Everything that stackfleet decides: what to read, what to change, and what to do next.
 //!
 //! Internal to stackfleet: this API may change in any release.
 //!
-//! Nothing here does I/O or reads a clock, so equal inputs give equal plans.
+//! Nothing here does I/O or reads a clock, so equal inputs give equal plans. Each module uses only those before it in
+//! this order: [`diagnostic`], [`model`], [`operation_id`], [`resolve`], [`reading`], [`plan`], [`planner`] and
+//! [`audit`] side by side, [`report`], [`rollout`].
 
-pub mod approval;
-pub mod budget;
-pub mod call;
-pub mod check;
-pub mod dependencies;
-pub mod desired;
-pub mod digest;
-mod directory;
-pub mod ecs;
-pub mod guard;
-mod ids;
-mod observed;
+pub mod audit;
+pub mod diagnostic;
+pub mod model;
 pub mod operation_id;
-mod plan;
+pub mod plan;
 pub mod planner;
-mod preferences;
-mod problem;
-pub mod reads;
-mod rectangle;
-mod redact;
+pub mod reading;
 pub mod report;
 pub mod resolve;
-pub mod saved;
-mod spec;
-pub mod terms;
-pub mod words;
-
-pub use directory::*;
-pub use ids::*;
-pub use observed::*;
-pub use plan::*;
-pub use preferences::*;
-pub use problem::*;
-pub use rectangle::{Rectangle, partition};
-pub use redact::redact;
-pub use spec::*;
+pub mod rollout;

@@ -8,13 +8,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
-use stackfleet_core::digest::Digest;
-use stackfleet_core::{Cell, CellStatus, ObservedSet, Rectangle, Values, partition};
+use stackfleet_core::model::{Cell, CellStatus, Digest, ObservedSet, Rectangle, Values, partition};
 
 const FORMAT_VERSION: u32 = 1;
 
 /// The last operation, and the overrides under it.
-pub(crate) type Entry = (Arc<str>, Arc<Values>);
+type Entry = (Arc<str>, Arc<Values>);
 type Entries = BTreeMap<Cell, Entry>;
 
 #[derive(Serialize, Deserialize)]

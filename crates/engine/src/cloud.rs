@@ -7,61 +7,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use stackfleet_core::call::{Call, NewSet};
-use stackfleet_core::ecs::{ObservedService, ServiceId, ServicePlan};
-use stackfleet_core::{
-    Account, AccountId, CallAs, Cell, Detail, Identity, ObservedCell, ObservedDefinition, OperationSummary,
-    Organization, OuId, OuTarget, Preferences, Problem, Problems, Region, SetName, Values,
+use stackfleet_core::model::{
+    Account, AccountId, CallAs, Cell, CloudError, Detail, Identity, ObservedCell, ObservedDefinition, ObservedService,
+    OperationSummary, Organization, OuId, OuTarget, Preferences, Region, ServiceId, SetName, Values,
 };
+use stackfleet_core::plan::{Call, NewSet, ServicePlan};
+use stackfleet_core::reading::CellFilter;
 
 pub type CloudResult<T> = Result<T, CloudError>;
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{problem}")]
-pub struct CloudError {
-    pub kind: ErrorKind,
-    /// Names the call, AWS's code and message, and the fix where one is known.
-    pub problem: Problem,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ErrorKind {
-    /// StackSetNotFound.
-    NoSuchSet,
-    /// StackInstanceNotFound.
-    NoSuchCell,
-    /// OperationInProgress, StaleRequest.
-    Busy,
-    /// OperationIdAlreadyExists, NameAlreadyExists, CreatedButModified.
-    AlreadyExists,
-    /// Too many cells are under operation in the region; waiting helps.
-    Quota,
-    /// AccessDenied and its kin.
-    Denied,
-    /// No answer, or throttling or server errors to the last attempt: a write may or may not have happened.
-    NoAnswer,
-    /// Any other refusal, missing credentials included.
-    Refused,
-}
-
-impl From<CloudError> for Problem {
-    fn from(error: CloudError) -> Self {
-        error.problem
-    }
-}
-
-impl From<CloudError> for Problems {
-    fn from(error: CloudError) -> Self {
-        error.problem.into()
-    }
-}
-
-/// Narrows ListStackInstances.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct CellFilter {
-    pub account: Option<AccountId>,
-    pub region: Option<Region>,
-}
 
 /// One cell's result in an operation.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
-use serde::Serialize;
 use stackfleet_core::report::Event;
-use stackfleet_core::{Cell, SetName};
+use stackfleet_core::rollout::Check;
 use tokio_util::sync::CancellationToken;
 
 #[derive(Clone)]
@@ -45,16 +44,4 @@ impl Default for Host {
 pub trait Checks: Send + Sync {
     /// `Err` says how the check failed. The future is dropped if the run is cancelled or times out.
     async fn run(&self, check: &Check) -> Result<(), String>;
-}
-
-/// A wave's gate. Its JSON is what the check's command is given.
-#[derive(Clone, Debug, Serialize)]
-pub struct Check {
-    pub format_version: u32,
-    pub stack_set: SetName,
-    pub wave: usize,
-    /// `delete` or `deploy`.
-    pub phase: &'static str,
-    pub cells: Vec<Cell>,
-    pub command: Vec<String>,
 }

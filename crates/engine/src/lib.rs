@@ -1,59 +1,109 @@
-//! Resolves, observes, guards, executes and confirms. All deciding is the planner's.
+//! Reads, waits and writes. All deciding is `stackfleet_core`'s.
 //!
 //! Internal to stackfleet: this API may change in any release.
 
 mod apply;
 mod cache;
+mod clock;
 pub mod cloud;
-mod directory;
-mod drift;
-mod failures;
-mod fan_out;
-mod fleet;
+mod commands;
 mod host;
-mod left_out;
-mod links;
 pub mod logging;
-mod observe;
 mod operation;
-mod prepare;
-mod progress;
-mod status;
-mod stop;
-mod waiting;
+mod read;
+mod session;
 
-use tokio::time::Instant;
+use stackfleet_core::diagnostic::{Problem, Problems};
+use stackfleet_core::model::{Admin, Directory, Identity, ObservedSet, OperationSummary, Request, SetName};
+use stackfleet_core::plan::{Consent, Plan};
+use stackfleet_core::report::{DriftReport, Outcome, OutputsReport, Status};
+pub use stackfleet_core::rollout::Check;
 
-use self::cache::Cache;
 use self::cloud::SharedCloud;
-pub use self::host::{Check, Checks, Host};
-pub use self::prepare::Prepared;
+pub use self::commands::Prepared;
+use self::commands::ReadMode;
+pub use self::host::{Checks, Host};
+use self::operation::Starter;
+use self::session::Session;
 
-/// One run. Its operation ids start from the host's nonce, so a second apply needs a second engine.
-pub struct Engine {
-    cloud: SharedCloud,
-    host: Host,
-    deadline: Option<Instant>,
-    cache: Cache,
-}
+/// The front ends' way in, for one run. Its operation ids start from the host's nonce, so a second apply needs a second
+/// engine.
+pub struct Engine(Session);
 
 impl Engine {
     pub fn new(cloud: SharedCloud, host: Host) -> Self {
-        let deadline = host.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        Self { cloud, deadline, cache: Cache::new(host.cache_dir.clone()), host }
+        Self(Session::new(cloud, host))
+    }
+
+    pub async fn plan(&self, request: &Request) -> Result<Prepared, Problems> {
+        commands::prepare(&self.0, request.clone(), ReadMode::AsItStands).await
+    }
+
+    /// Plans once no operation runs on the sets, so that the plan is what is left after an interrupted run.
+    pub async fn plan_when_idle(&self, request: &Request) -> Result<Prepared, Problems> {
+        commands::prepare(&self.0, request.clone(), ReadMode::ForApply { saved: None }).await
+    }
+
+    /// Prepares exactly the saved plan, with its options, or says why it no longer holds.
+    pub async fn plan_saved(&self, request: &Request, saved: &Plan) -> Result<Prepared, Problems> {
+        commands::prepare_saved(&self.0, request, saved).await
+    }
+
+    /// An error means that no set or service was written. An empty plan writes nothing, but its waves' checks run.
+    pub async fn apply(&self, prepared: Prepared, consent: Consent) -> Result<Outcome, Problems> {
+        apply::drive(&self.0, prepared, consent).await
+    }
+
+    pub async fn status(&self, request: &Request, list_undeclared: bool) -> Result<Status, Problems> {
+        commands::read_status(&self.0, request, list_undeclared).await
+    }
+
+    /// AWS checks a whole set at a time; the report keeps to the run's accounts and regions.
+    pub async fn drift(&self, request: &Request) -> Result<DriftReport, Problems> {
+        commands::detect_drift(&self.0, request).await
+    }
+
+    /// The outputs of each of the set's stacks, within the run's accounts and regions.
+    pub async fn outputs(&self, request: &Request, set: &SetName) -> Result<OutputsReport, Problems> {
+        commands::read_outputs(&self.0, request, set).await
+    }
+
+    /// Gives the operations that were running or queued, as they ended. Cells under way finish, and nothing is undone.
+    pub async fn stop(&self, set: &SetName) -> Result<Vec<OperationSummary>, Problems> {
+        commands::stop_operations(&self.0, set).await
+    }
+
+    /// Waits for an operation to end. If the run is cancelled or times out first, the operation goes on.
+    pub async fn await_operation(&self, set: &SetName, operation_id: &str) -> Result<OperationSummary, Problems> {
+        let ended = operation::follow(&self.0, set, operation_id, Starter::SomeoneElse, None).await?;
+        Ok(ended.ok_or_else(|| operation::not_shown(operation_id))?)
+    }
+
+    /// Refuses credentials for another account than the declared one.
+    pub async fn check_identity(&self, admin: &Admin) -> Result<Identity, Problem> {
+        read::checked_identity(&self.0, admin).await
+    }
+
+    /// The set with every cell's overrides; `None` if it does not exist.
+    pub async fn read_live(&self, set: &SetName) -> Result<Option<ObservedSet>, Problems> {
+        Ok(read::read_whole_set(&self.0, set).await?)
+    }
+
+    /// The whole tree with its names, and without tags.
+    pub async fn whole_directory(&self) -> Result<Directory, Problems> {
+        Ok(read::read_whole_organization(&*self.0.cloud).await?)
+    }
+
+    pub fn timed_out(&self) -> bool {
+        self.0.clock.has_timed_out()
     }
 }
 
 /// Servers run the engine on several threads. This fails to compile if one of its futures is not `Send`.
-fn _futures_are_send(
-    engine: &Engine,
-    request: &stackfleet_core::Request,
-    prepared: Prepared,
-    set: &stackfleet_core::SetName,
-) {
+fn _futures_are_send(engine: &Engine, request: &Request, prepared: Prepared, set: &SetName) {
     fn send(_: impl Send) {}
     send(engine.plan_saved(request, prepared.plan()));
-    send(engine.apply(prepared, stackfleet_core::guard::Consent::default()));
+    send(engine.apply(prepared, Consent::default()));
     send((engine.status(request, true), engine.drift(request), engine.outputs(request, set), engine.stop(set)));
-    send((engine.read_live(set), engine.whole_directory()));
+    send((engine.read_live(set), engine.whole_directory(), engine.await_operation(set, "")));
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Input;
-use crate::call::Address;
-use crate::terms::CLI;
-use crate::{AccountFilter, AccountId, Cell, Directory, OuId, PermissionModel, Problem, Rectangle, partition};
+use super::input::SetInput;
+use crate::diagnostic::{Message, Problem, Remedy};
+use crate::model::{AccountId, Cell, Directory, OuId, PermissionModel, Rectangle, partition};
+use crate::plan::{AccountFilter, Address};
 
 pub(super) const MAX_OUS: usize = 50;
 
@@ -39,7 +39,7 @@ pub(super) enum Naming {
     Reported,
 }
 
-pub(super) fn blocks(input: &Input<'_>, cells: &[&Cell], naming: Naming) -> Result<Vec<Block>, Problem> {
+pub(super) fn blocks(input: &SetInput<'_>, cells: &[&Cell], naming: Naming) -> Result<Vec<Block>, Problem> {
     let mut blocks = Vec::new();
     let mut rectangles = partition(cells.iter().copied());
     while let Some(mut rectangle) = rectangles.pop() {
@@ -71,12 +71,12 @@ pub(super) fn blocks(input: &Input<'_>, cells: &[&Cell], naming: Naming) -> Resu
     Ok(blocks)
 }
 
-fn ou_of<'a>(input: &Input<'a>, cell: &Cell, naming: Naming) -> Result<&'a OuId, Problem> {
+fn ou_of<'a>(input: &SetInput<'a>, cell: &Cell, naming: Naming) -> Result<&'a OuId, Problem> {
     let reported = input.state(cell).and_then(|state| state.ou.as_ref()).filter(|_| naming == Naming::Reported);
-    let declared = || input.desired.cells.get(cell)?.ou.as_ref();
+    let declared = || input.desired.selected.get(cell)?.ou.as_ref();
     reported.or_else(declared).or_else(|| input.directory.parent(cell.account)).ok_or_else(|| {
         Problem::new(format!("AWS names no OU for the instance {cell}, and its account is not in the organization"))
-            .hint(format!("remove its stack instance by hand{}", CLI.or_hold))
+            .hint(Message::new("remove its stack instance by hand").or(Remedy::HoldFailingAccounts, ""))
     })
 }
 

@@ -4,14 +4,15 @@ use std::rc::Rc;
 
 use itertools::{EitherOrBoth, Itertools};
 
-use super::Input;
-use super::definition::Rollout;
+use super::definition::Propagation;
+use super::input::SetInput;
 use super::overrides::{Comparer, Comparison};
-use crate::operation_id::Kind;
-use crate::{Cause, Cell, CellAction, CellStatus, Detail, ObservedCell, OperationAction, OperationStatus};
+use crate::model::{Cell, CellStatus, Detail, ObservedCell, OperationAction, OperationStatus};
+use crate::operation_id::OperationKind;
+use crate::plan::{Cause, CellAction};
 
 /// A cell in scope.
-pub(super) struct Task<'a> {
+pub(super) struct CellTask<'a> {
     pub cell: &'a Cell,
     pub state: Option<&'a ObservedCell>,
     pub action: CellAction,
@@ -22,7 +23,7 @@ pub(super) struct Task<'a> {
     pub overrides: Option<Rc<Comparison>>,
 }
 
-impl Task<'_> {
+impl CellTask<'_> {
     pub fn deploys(&self) -> bool {
         matches!(self.action, CellAction::Create | CellAction::Update)
     }
@@ -35,21 +36,40 @@ impl Task<'_> {
 #[derive(Default)]
 pub(super) struct Classified<'a> {
     /// In the order of their cells.
-    pub tasks: Vec<Task<'a>>,
+    pub tasks: Vec<CellTask<'a>>,
     /// Existing cells that the run neither deploys nor deletes. Stuck ones, which AWS skips, are left out.
-    pub bystanders: Vec<&'a Cell>,
-    /// Cells outside a narrowed run that a whole run would deploy.
-    pub put_off: Vec<&'a Cell>,
+    pub untouched: Vec<&'a Cell>,
     /// Held cells, and cells outside a narrowed run, that an untracked definition reaches all the same.
     pub swept_along: usize,
-    /// An unfinished wave that narrowing or a hold would let the run pass by, counted from 0.
-    pub skipped_wave: Option<usize>,
 }
 
-pub(super) fn classify<'a>(input: &'a Input<'a>, rollout: Rollout, comparer: &mut Comparer<'a>) -> Classified<'a> {
+impl Classified<'_> {
+    pub fn deletes(&self) -> usize {
+        self.tasks.iter().filter(|task| task.action == CellAction::Delete).count()
+    }
+}
+
+/// Gives each cell that exists or is declared its fate. The first rule that fits decides:
+///
+/// 1. An untracked change reaches every cell that AWS can deploy to, even one that is held or outside the run. AWS would
+///    not mark such a cell OUTDATED, so it could never be found and finished later.
+/// 2. Any other cell outside a narrowed run is not in the plan at all.
+/// 3. A held cell is reported and left alone, and so is one that AWS would skip, unless it is detached on request.
+/// 4. A declared cell is created or updated if it differs. An undeclared one is deleted if it is ours to delete, and
+///    otherwise gets only our new definition.
+///
+/// Last, an approval turns any action that it does not hold into `NotApproved`.
+///
+/// Say a shared set declares A and B, B is held, and C is another owner's. A new template updates A and C, and leaves B
+/// OUTDATED. A new tag instead updates all three, which is why it needs `--all-at-once`.
+pub(super) fn classify<'a>(
+    input: &'a SetInput<'a>,
+    propagation: Propagation,
+    comparer: &mut Comparer<'a>,
+) -> Classified<'a> {
     let desired = input.desired;
     let existing = input.observed.into_iter().flat_map(|observed| &observed.cells);
-    let declared = desired.cells.iter().filter(|_| !desired.spec.absent);
+    let declared = desired.declared_cells();
     let mut result = Classified::default();
     for pair in existing.merge_join_by(declared, |(existing, _), (declared, _)| existing.cmp(declared)) {
         let (cell, state, declared) = match pair {
@@ -57,60 +77,49 @@ pub(super) fn classify<'a>(input: &'a Input<'a>, rollout: Rollout, comparer: &mu
             EitherOrBoth::Left((cell, state)) => (cell, Some(state), None),
             EitherOrBoth::Right((cell, declared)) => (cell, None, Some(declared)),
         };
-        let stuck = stuck(input, cell, state);
+        let stuck = input.stuck(cell, state);
         let in_run = desired.run.contains(cell);
-        let is_held = desired.holds.iter().any(|(area, _)| area.contains(cell));
+        let is_held = desired.is_held(cell);
         let mut overrides = None;
         let mut fate = match declared {
-            _ if rollout == Rollout::Untracked && state.is_some() && stuck.is_none() && (is_held || !in_run) => {
+            _ if propagation == Propagation::Untracked
+                && state.is_some()
+                && stuck.is_none()
+                && (is_held || !in_run) =>
+            {
                 result.swept_along += 1;
                 Some((CellAction::Update, Cause::DefinitionChanged))
             }
-            declared if !in_run => {
-                let is_behind =
-                    rollout != Rollout::None || state.is_none_or(|state| state.status != CellStatus::Current);
-                result.put_off.extend((declared.is_some() && is_behind && !is_held && stuck.is_none()).then_some(cell));
-                None
-            }
+            _ if !in_run => None,
             Some(_) if is_held => Some((CellAction::None, Cause::Held)),
             Some(declared) => Some(stuck.map(|cause| stuck_fate(input, state, cause)).unwrap_or_else(|| {
-                declared_fate(input, rollout, state, overrides.insert(comparer.compare(declared.overrides, state)))
+                declared_fate(input, propagation, state, overrides.insert(comparer.compare(declared.overrides, state)))
             })),
             None => state
-                .and_then(|state| undeclared_fate(input, rollout, cell, state, stuck))
+                .and_then(|state| undeclared_fate(input, propagation, cell, state, stuck))
                 .map(|fate| if is_held { (CellAction::None, Cause::Held) } else { fate }),
         };
-        if let (Some((action, _)), Some(approval)) = (fate, input.approval)
+        if let (Some((action, _)), Some(left)) = (fate, input.work_left)
             && action != CellAction::None
-            && approval.action(cell) != Some(action)
+            && left.action(cell) != Some(action)
         {
             fate = Some((CellAction::None, Cause::NotApproved));
         }
         if let Some((CellAction::Delete, cause)) = &mut fate
-            && input.approval.is_some_and(|approval| approval.detached.contains(cell))
+            && input.approval().is_some_and(|approval| approval.detached.contains(cell))
         {
             *cause = Cause::Detached;
         }
         if state.is_some() && stuck.is_none() && fate.is_none_or(|(action, _)| action == CellAction::None) {
-            result.bystanders.push(cell);
+            result.untouched.push(cell);
         }
-        result.tasks.extend(fate.map(|(action, cause)| Task { cell, state, action, cause, wave: 0, overrides }));
+        result.tasks.extend(fate.map(|(action, cause)| CellTask { cell, state, action, cause, wave: 0, overrides }));
     }
     result
 }
 
-/// Why AWS cannot deploy to the cell, if it cannot. The organization knows better than an old operation's result.
-pub(super) fn stuck(input: &Input<'_>, cell: &Cell, state: Option<&ObservedCell>) -> Option<Cause> {
-    if state.is_some_and(|state| state.status == CellStatus::Inoperable) {
-        return Some(Cause::Inoperable);
-    }
-    let was_skipped =
-        state.is_some_and(|state| state.detail == Detail::SkippedSuspendedAccount) && !input.options.redeploy;
-    input.directory.is_active(cell.account).map_or(was_skipped, |active| !active).then_some(Cause::Suspended)
-}
-
-fn stuck_fate(input: &Input<'_>, state: Option<&ObservedCell>, cause: Cause) -> (CellAction, Cause) {
-    if input.options.detach_stuck && state.is_some() {
+fn stuck_fate(input: &SetInput<'_>, state: Option<&ObservedCell>, cause: Cause) -> (CellAction, Cause) {
+    if input.options.forced.detach_stuck && state.is_some() {
         (CellAction::Delete, Cause::Detached)
     } else {
         (CellAction::None, cause)
@@ -118,8 +127,8 @@ fn stuck_fate(input: &Input<'_>, state: Option<&ObservedCell>, cause: Cause) -> 
 }
 
 fn declared_fate(
-    input: &Input<'_>,
-    rollout: Rollout,
+    input: &SetInput<'_>,
+    propagation: Propagation,
     state: Option<&ObservedCell>,
     overrides: &Comparison,
 ) -> (CellAction, Cause) {
@@ -131,15 +140,15 @@ fn declared_fate(
         Cause::KnownAfterApply
     } else if overrides.differs {
         Cause::OverridesChanged
-    } else if !overrides.send.is_empty() && (is_current || input.options.resend_hidden) {
+    } else if !overrides.send.is_empty() && (is_current || input.options.forced.resend_hidden) {
         Cause::HiddenValueResent
-    } else if rollout != Rollout::None {
+    } else if propagation != Propagation::None {
         Cause::DefinitionChanged
-    } else if input.options.redeploy {
+    } else if input.options.forced.redeploy {
         Cause::Redeploy
     } else if is_current {
         return (CellAction::None, Cause::InSync);
-    } else if !input.desired.owns_definition() && awaits_definition(input, state) {
+    } else if input.desired.spec.ownership.definition.is_none() && awaits_definition(input, state) {
         return (CellAction::None, Cause::AwaitingDefinition);
     } else {
         behind(state)
@@ -149,8 +158,8 @@ fn declared_fate(
 
 /// `None` for a cell that is someone else's, and needs nothing of the definition's owner.
 fn undeclared_fate(
-    input: &Input<'_>,
-    rollout: Rollout,
+    input: &SetInput<'_>,
+    propagation: Propagation,
     cell: &Cell,
     state: &ObservedCell,
     stuck: Option<Cause>,
@@ -163,17 +172,17 @@ fn undeclared_fate(
             _ => (CellAction::Delete, Cause::Undeclared),
         });
     }
-    if spec.absent || spec.definition.is_none() || stuck.is_some() {
+    if spec.deployed_definition().is_none() || stuck.is_some() {
         return None;
     }
-    if rollout != Rollout::None {
+    if propagation != Propagation::None {
         return Some((CellAction::Update, Cause::DefinitionChanged));
     }
     let rollout_failed = state
         .last_operation
         .as_deref()
-        .and_then(Kind::of)
-        .is_some_and(|kind| kind.is_definition() || kind == Kind::Rollout);
+        .and_then(OperationKind::of)
+        .is_some_and(|kind| kind.is_definition() || kind == OperationKind::Rollout);
     let is_ours = state.status != CellStatus::Current
         && state.stack_id.is_some()
         && (awaits_definition(input, state) || rollout_failed);
@@ -185,7 +194,7 @@ fn behind(state: &ObservedCell) -> Cause {
 }
 
 /// Whether a cell that is not CURRENT has only been passed over by a rollout, or is in the middle of one.
-fn awaits_definition(input: &Input<'_>, state: &ObservedCell) -> bool {
+fn awaits_definition(input: &SetInput<'_>, state: &ObservedCell) -> bool {
     match state.detail {
         Detail::Failed | Detail::FailedImport => false,
         Detail::Cancelled => !was_cancelled_by_put(input, state),
@@ -195,14 +204,14 @@ fn awaits_definition(input: &Input<'_>, state: &ObservedCell) -> bool {
 
 /// A cancelled cell may keep the id of an earlier operation, so any operation since may have cancelled it. It is taken for
 /// a create or update of overrides only if nothing else could have.
-fn was_cancelled_by_put(input: &Input<'_>, state: &ObservedCell) -> bool {
+fn was_cancelled_by_put(input: &SetInput<'_>, state: &ObservedCell) -> bool {
     let mut put_ended_early = false;
     for entry in input.observed.iter().flat_map(|observed| &observed.history) {
         let is_own = state.last_operation.as_deref() == Some(&entry.id);
         let may_have_cancelled =
             entry.status != OperationStatus::Succeeded && entry.action != OperationAction::DetectDrift;
-        match Kind::of(&entry.id) {
-            Some(Kind::Put) => put_ended_early |= may_have_cancelled,
+        match OperationKind::of(&entry.id) {
+            Some(OperationKind::Put) => put_ended_early |= may_have_cancelled,
             Some(kind) if kind.is_definition() && !is_own => return false,
             _ if may_have_cancelled => return false,
             _ => {}

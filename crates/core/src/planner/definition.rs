@@ -4,24 +4,25 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use stackfleet_template::Template;
 
-use super::Input;
+use super::input::SetInput;
 use super::parameters::ParameterDiff;
-use super::step::{Lack, Part};
-use crate::call::{
-    Access, AutoDeploymentCall, DefinitionCall, MAX_INLINE_TEMPLATE_BYTES, NewSet, Setting, TemplateCall,
+use crate::diagnostic::{Problem, some_of};
+use crate::model::{
+    AutoDeployment, DefinitionSpec, Digest, KNOWN_AFTER_APPLY, MAX_INLINE_TEMPLATE_BYTES, ObservedDefinition,
+    PermissionModel, Role, SetName, TemplateSource,
 };
-use crate::desired::Precedence;
-use crate::{
-    AutoDeployment, DefinitionSpec, FieldChange, KNOWN_AFTER_APPLY, ObservedDefinition, PermissionModel, Problem, Role,
-    SetName, TemplateSource, check,
+use crate::plan::{
+    Access, AutoDeploymentCall, DefinitionCall, Field, FieldChange, MissingInput, NewSet, SetChange, Setting,
+    TemplateCall, Upload,
 };
+use crate::resolve::{Precedence, missing_capability};
 
 pub const DEFAULT_ADMINISTRATION_ROLE: &str = "AWSCloudFormationStackSetAdministrationRole";
 pub const DEFAULT_EXECUTION_ROLE: &str = "AWSCloudFormationStackSetExecutionRole";
 
 /// How a new definition reaches the cells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Rollout {
+pub(super) enum Propagation {
     #[default]
     None,
     /// AWS marks the cells that the call does not reach as OUTDATED, so the rest can follow later.
@@ -33,35 +34,35 @@ pub(super) enum Rollout {
 #[derive(Default)]
 pub(super) struct DefinitionDiff {
     pub changes: Vec<FieldChange>,
-    pub rollout: Rollout,
+    pub propagation: Propagation,
     pub template_changes: bool,
     /// The fields other than settings that differ, approved or not.
-    pub differing: Vec<String>,
+    pub differing: Vec<Field>,
     pub parameters: ParameterDiff,
     /// Changes that each need a call of their own.
-    pub settings: Vec<(Part, Result<Setting, Vec<Lack>>)>,
+    pub settings: Vec<(SetChange, Result<Setting, Vec<MissingInput>>)>,
     /// As the set has it once the run is done.
     pub auto_deployment: AutoDeployment,
     /// As the set has it now, for the calls that change a setting.
-    pub held_access: Access,
+    pub live_access: Access,
     access: Access,
     after: BTreeSet<String>,
     waits_for_dependency: bool,
 }
 
 impl DefinitionDiff {
-    pub fn new(input: &Input<'_>) -> Result<Self, Problem> {
+    pub fn new(input: &SetInput<'_>) -> Result<Self, Problem> {
         let nothing = ObservedDefinition::default();
-        let held = input.observed.map_or(&nothing, |observed| &observed.definition);
-        let mut diff = Self { auto_deployment: held.auto_deployment, ..Self::default() };
-        let Some(spec) = input.desired.spec.definition.as_ref().filter(|_| !input.desired.spec.absent) else {
+        let live = input.observed.map_or(&nothing, |observed| &observed.definition);
+        let mut diff = Self { auto_deployment: live.auto_deployment, ..Self::default() };
+        let Some(spec) = input.desired.spec.deployed_definition() else {
             return Ok(diff);
         };
         let template = input.desired.template.as_deref().ok_or_else(|| {
             Problem::new("there is no template to keep: the set does not exist, or AWS returns one that cannot be read")
                 .hint("give a template")
         })?;
-        if input.observed.is_some() && held.permission_model != input.desired.model {
+        if input.observed.is_some() && live.permission_model != input.desired.model {
             return Err(Problem::new(
                 "the set exists with the other permission model, which stackfleet does not change",
             )
@@ -71,38 +72,38 @@ impl DefinitionDiff {
         diff.parameters = ParameterDiff::new(input, template, diff.template_changes)?;
         diff.changes.append(&mut diff.parameters.changes);
         let tracked = !diff.changes.is_empty();
-        diff.compare_labels(spec, held);
-        diff.compare_access(input, spec, held);
+        diff.compare_labels(spec, live);
+        diff.compare_access(input, spec, live);
         if let (false, Some(needed)) =
             (diff.changes.is_empty(), template.missing_capabilities(&diff.access.capabilities).first())
         {
-            return Err(check::missing_capability(needed));
+            return Err(missing_capability(needed));
         }
-        diff.rollout = match (tracked, diff.changes.is_empty()) {
-            (true, _) => Rollout::Tracked,
-            (false, false) => Rollout::Untracked,
-            (false, true) => Rollout::None,
+        diff.propagation = match (tracked, diff.changes.is_empty()) {
+            (true, _) => Propagation::Tracked,
+            (false, false) => Propagation::Untracked,
+            (false, true) => Propagation::None,
         };
         diff.differing = diff.changes.iter().map(|change| change.field.clone()).collect();
-        diff.compare_settings(input, spec, held);
+        diff.compare_settings(input, spec, live);
         if input.observed.is_some() {
-            diff.changes.retain(|change| input.allows(Part::of_field(&change.field)));
-            diff.settings.retain(|(part, _)| input.allows(*part));
+            diff.changes.retain(|change| input.allows(change.field.changed_by()));
+            diff.settings.retain(|(change, _)| input.allows(*change));
         }
-        if input.observed.is_none() || !input.allows(Part::Definition) {
-            diff.rollout = Rollout::None;
+        if input.observed.is_none() || !input.allows(SetChange::Definition) {
+            diff.propagation = Propagation::None;
         }
         Ok(diff)
     }
 
-    fn note(&mut self, field: impl Into<String>, old: Option<impl ToString>, new: Option<impl ToString>) {
+    fn note(&mut self, field: Field, old: Option<impl ToString>, new: Option<impl ToString>) {
         let (old, new) = (old.map(|old| old.to_string()), new.map(|new| new.to_string()));
         if old != new {
-            self.changes.push(FieldChange { field: field.into(), old, new });
+            self.changes.push(FieldChange { field, old, new });
         }
     }
 
-    fn compare_template(&mut self, input: &Input<'_>, template: &Template) {
+    fn compare_template(&mut self, input: &SetInput<'_>, template: &Template) {
         let summary = match input.observed.map(|observed| (&observed.template, &observed.definition.template_body)) {
             None => "new".to_owned(),
             Some((Some(old), _)) if template.matches_echo(old) => return,
@@ -111,68 +112,68 @@ impl DefinitionDiff {
             Some((None, _)) => "replaces one that cannot be read".to_owned(),
         };
         self.template_changes = true;
-        self.note("template", None::<&str>, Some(summary));
+        self.note(Field::Template, None::<&str>, Some(summary));
     }
 
-    fn compare_labels(&mut self, spec: &DefinitionSpec, held: &ObservedDefinition) {
+    fn compare_labels(&mut self, spec: &DefinitionSpec, live: &ObservedDefinition) {
         if spec.description.is_some() {
-            self.note("description", held.description.as_ref(), spec.description.as_ref());
+            self.note(Field::Description, live.description.as_ref(), spec.description.as_ref());
         }
         if let Some(tags) = &spec.tags {
             // Nobody but AWS can set or remove a tag under `aws:`.
             let keys: BTreeSet<&String> =
-                tags.keys().chain(held.tags.keys()).filter(|key| !key.starts_with("aws:")).collect();
-            keys.into_iter().for_each(|key| self.note(format!("tags.{key}"), held.tags.get(key), tags.get(key)));
+                tags.keys().chain(live.tags.keys()).filter(|key| !key.starts_with("aws:")).collect();
+            keys.into_iter().for_each(|key| self.note(Field::Tag(key.clone()), live.tags.get(key), tags.get(key)));
         }
     }
 
-    fn compare_access(&mut self, input: &Input<'_>, spec: &DefinitionSpec, held: &ObservedDefinition) {
+    fn compare_access(&mut self, input: &SetInput<'_>, spec: &DefinitionSpec, live: &ObservedDefinition) {
         let listed = |set: &BTreeSet<String>| (!set.is_empty()).then(|| Vec::from_iter(set.clone()).join(", "));
-        self.held_access.capabilities = held.capabilities.clone();
-        self.access.capabilities = spec.capabilities.clone().unwrap_or_else(|| held.capabilities.clone());
-        self.note("capabilities", listed(&held.capabilities), listed(&self.access.capabilities));
+        self.live_access.capabilities = live.capabilities.clone();
+        self.access.capabilities = spec.capabilities.clone().unwrap_or_else(|| live.capabilities.clone());
+        self.note(Field::Capabilities, listed(&live.capabilities), listed(&self.access.capabilities));
         // A service-managed set reports roles of AWS's own, which are neither compared nor sent.
         if input.desired.model == PermissionModel::ServiceManaged {
             return;
         }
         let (partition, account) = (&input.identity.partition, input.identity.account);
         let default = format!("arn:{partition}:iam::{account}:role/{DEFAULT_ADMINISTRATION_ROLE}");
-        (self.held_access.administration_role_arn, self.access.administration_role_arn) = self.compare_role(
-            "administration_role_arn",
+        (self.live_access.administration_role_arn, self.access.administration_role_arn) = self.compare_role(
+            Field::AdministrationRoleArn,
             &default,
             &spec.administration_role_arn,
-            &held.administration_role_arn,
+            &live.administration_role_arn,
         );
-        (self.held_access.execution_role_name, self.access.execution_role_name) = self.compare_role(
-            "execution_role_name",
+        (self.live_access.execution_role_name, self.access.execution_role_name) = self.compare_role(
+            Field::ExecutionRoleName,
             DEFAULT_EXECUTION_ROLE,
             &spec.execution_role_name,
-            &held.execution_role_name,
+            &live.execution_role_name,
         );
     }
 
     /// What to send to keep the role, and what to send to have it as declared. A default is sent only to return to it.
     fn compare_role(
         &mut self,
-        field: &str,
+        field: Field,
         default: &str,
         wanted: &Option<Role>,
-        held: &Option<String>,
+        live: &Option<String>,
     ) -> (Option<String>, Option<String>) {
-        let held = held.as_deref().filter(|held| !held.is_empty()).unwrap_or(default);
+        let live = live.as_deref().filter(|live| !live.is_empty()).unwrap_or(default);
         let wanted = match wanted {
-            None => held,
+            None => live,
             Some(Role::Default) => default,
             Some(Role::Named(name)) => name,
         };
-        self.note(field, Some(held), Some(wanted));
-        ((held != default).then(|| held.to_owned()), (wanted != default || held != default).then(|| wanted.to_owned()))
+        self.note(field, Some(live), Some(wanted));
+        ((live != default).then(|| live.to_owned()), (wanted != default || live != default).then(|| wanted.to_owned()))
     }
 
-    fn compare_settings(&mut self, input: &Input<'_>, spec: &DefinitionSpec, held: &ObservedDefinition) {
-        if let Some(active) = spec.managed_execution.filter(|active| *active != held.managed_execution) {
-            self.note("managed_execution", Some(held.managed_execution), Some(active));
-            self.settings.push((Part::ManagedExecution, Ok(Setting::ManagedExecution(active))));
+    fn compare_settings(&mut self, input: &SetInput<'_>, spec: &DefinitionSpec, live: &ObservedDefinition) {
+        if let Some(active) = spec.managed_execution.filter(|active| *active != live.managed_execution) {
+            self.note(Field::ManagedExecution, Some(live.managed_execution), Some(active));
+            self.settings.push((SetChange::ManagedExecution, Ok(Setting::ManagedExecution(active))));
         }
         let Some(mut wanted) = spec.auto_deployment.filter(|_| input.desired.model == PermissionModel::ServiceManaged)
         else {
@@ -181,25 +182,25 @@ impl DefinitionDiff {
         wanted.retain_stacks_on_account_removal &= wanted.enabled;
         self.auto_deployment = wanted;
         let noted = self.changes.len();
-        self.note("auto_deployment.enabled", Some(held.auto_deployment.enabled), Some(wanted.enabled));
+        self.note(Field::AutoDeploymentEnabled, Some(live.auto_deployment.enabled), Some(wanted.enabled));
         if wanted.enabled {
             self.note(
-                "auto_deployment.retain_stacks_on_account_removal",
-                Some(held.auto_deployment.retain_stacks_on_account_removal),
+                Field::AutoDeploymentRetainsStacks,
+                Some(live.auto_deployment.retain_stacks_on_account_removal),
                 Some(wanted.retain_stacks_on_account_removal),
             );
-            self.compare_precedence(&input.desired.auto_deploy_after, &held.auto_deployment_after);
+            self.compare_precedence(&input.desired.auto_deploy_after, &live.auto_deployment_after);
         }
         if self.changes.len() > noted {
-            self.settings.push((Part::AutoDeployment, self.auto_deployment_call().map(Setting::AutoDeployment)));
+            self.settings.push((SetChange::AutoDeployment, self.auto_deployment_call().map(Setting::AutoDeployment)));
         }
     }
 
     /// Entries for sets that the request does not declare are someone else's, and stay.
-    fn compare_precedence(&mut self, declared: &BTreeMap<SetName, Precedence>, held: &BTreeSet<String>) {
+    fn compare_precedence(&mut self, declared: &BTreeMap<SetName, Precedence>, live: &BTreeSet<String>) {
         let is_foreign =
             |arn: &&String| SetName::from_reference(arn).map_or(true, |name| !declared.contains_key(&name));
-        self.after = held.iter().filter(is_foreign).cloned().collect();
+        self.after = live.iter().filter(is_foreign).cloned().collect();
         let mut shown = Vec::from_iter(self.after.clone());
         for (name, precedence) in declared {
             match precedence {
@@ -213,21 +214,21 @@ impl DefinitionDiff {
                 format!("{name} {KNOWN_AFTER_APPLY}")
             });
         }
-        if self.waits_for_dependency || self.after != *held {
+        if self.waits_for_dependency || self.after != *live {
             let listed = |arns: Vec<String>| (!arns.is_empty()).then(|| arns.join(", "));
-            self.note("auto_deployment.depends_on", listed(Vec::from_iter(held.clone())), listed(shown));
+            self.note(Field::AutoDeploymentOrder, listed(Vec::from_iter(live.clone())), listed(shown));
         }
     }
 
-    fn auto_deployment_call(&self) -> Result<AutoDeploymentCall, Vec<Lack>> {
+    fn auto_deployment_call(&self) -> Result<AutoDeploymentCall, Vec<MissingInput>> {
         if self.waits_for_dependency {
-            return Err(vec![Lack::Dependency]);
+            return Err(vec![MissingInput::Dependency]);
         }
         Ok(AutoDeploymentCall { settings: self.auto_deployment, after: self.after.clone() })
     }
 
-    pub fn call(&self, input: &Input<'_>) -> Result<DefinitionCall, Vec<Lack>> {
-        let spec = input.desired.spec.definition.as_ref();
+    pub fn call(&self, input: &SetInput<'_>) -> Result<DefinitionCall, Vec<MissingInput>> {
+        let spec = input.desired.spec.ownership.definition.as_ref();
         let template = match (spec.map(|spec| &spec.template), &input.desired.template) {
             _ if !self.template_changes => TemplateCall::Previous,
             // Otherwise the text that was read and shown goes inline, whatever the address holds by then.
@@ -239,10 +240,10 @@ impl DefinitionDiff {
             (_, Some(template)) => TemplateCall::Body(template.body().to_owned()),
             (_, None) => TemplateCall::Previous,
         };
-        let held_description = || input.observed?.definition.description.clone().filter(|text| !text.is_empty());
+        let live_description = || input.observed?.definition.description.clone().filter(|text| !text.is_empty());
         Ok(DefinitionCall {
             template,
-            description: spec.and_then(|spec| spec.description.clone()).or_else(held_description),
+            description: spec.and_then(|spec| spec.description.clone()).or_else(live_description),
             parameters: self.parameters.arguments.clone().finish()?,
             tags: spec.and_then(|spec| spec.tags.clone()),
             permission_model: input.observed.is_none().then_some(input.desired.model),
@@ -250,19 +251,26 @@ impl DefinitionDiff {
         })
     }
 
-    pub fn new_set(&self, input: &Input<'_>) -> Result<NewSet, Vec<Lack>> {
+    /// Where the template must be put, if it is sent and is too large to go inline.
+    pub fn upload(&self, input: &SetInput<'_>) -> Option<Upload> {
+        let is_sent = self.changes.iter().any(|change| change.field == Field::Template);
+        let body = input.desired.template.as_ref()?.body();
+        let bucket =
+            input.admin.template_bucket.clone().filter(|_| is_sent && body.len() > MAX_INLINE_TEMPLATE_BYTES)?;
+        Some(Upload { bucket, key: format!("stackfleet/{}.template", Digest::default().add(body).hex()) })
+    }
+
+    pub fn new_set(&self, input: &SetInput<'_>) -> Result<NewSet, Vec<MissingInput>> {
         let is_service_managed = input.desired.model == PermissionModel::ServiceManaged;
         Ok(NewSet {
             definition: self.call(input)?,
-            managed_execution: input.desired.spec.definition.as_ref().and_then(|spec| spec.managed_execution),
+            managed_execution: input.desired.spec.ownership.definition.as_ref().and_then(|spec| spec.managed_execution),
             auto_deployment: is_service_managed.then(|| self.auto_deployment_call()).transpose()?,
         })
     }
 
     /// Such as `template, parameters.Level`.
-    pub fn summary(&self, part: Part) -> String {
-        crate::words::some_of(
-            self.changes.iter().map(|change| &change.field).filter(|field| Part::of_field(field) == part),
-        )
+    pub fn summary(&self, made_by: SetChange) -> String {
+        some_of(self.changes.iter().map(|change| &change.field).filter(|field| field.changed_by() == made_by))
     }
 }

@@ -1,12 +1,12 @@
 //! What a plan rests on. Saved plans store these, so what goes into them must never change.
 
-use super::Input;
-use super::classify::Task;
-use crate::desired::{DesiredSet, Wanted, WantedValues};
-use crate::digest::Digest;
-use crate::{CellAction, Fingerprints, ObservedSet, Role};
+use super::classify::CellTask;
+use super::input::SetInput;
+use crate::model::{Digest, ObservedSet, Role};
+use crate::plan::{CellAction, Fingerprints};
+use crate::resolve::{DesiredSet, Wanted, WantedValues};
 
-pub(super) fn compute(input: &Input<'_>, tasks: &[Task<'_>]) -> Fingerprints {
+pub(super) fn fingerprints_of(input: &SetInput<'_>, tasks: &[CellTask<'_>]) -> Fingerprints {
     let mut cells = Digest::default();
     for task in tasks.iter().filter(|task| task.action != CellAction::None) {
         cells.add(task.cell);
@@ -18,7 +18,11 @@ pub(super) fn compute(input: &Input<'_>, tasks: &[Task<'_>]) -> Fingerprints {
             }
         }
     }
-    Fingerprints { inputs: inputs(input.desired), definition: definition(input.observed), cells: cells.hex() }
+    Fingerprints {
+        inputs: inputs(input.desired),
+        definition: definition_fingerprint(input.observed),
+        cells: cells.hex(),
+    }
 }
 
 fn json(value: &impl serde::Serialize) -> String {
@@ -26,7 +30,7 @@ fn json(value: &impl serde::Serialize) -> String {
 }
 
 /// What a cell would be deployed with. The settings are left out, since they reach no cell.
-pub fn definition(observed: Option<&ObservedSet>) -> String {
+pub fn definition_fingerprint(observed: Option<&ObservedSet>) -> String {
     let mut digest = Digest::default();
     if let Some(ObservedSet { definition, template, .. }) = observed {
         digest
@@ -44,8 +48,8 @@ pub fn definition(observed: Option<&ObservedSet>) -> String {
 fn inputs(desired: &DesiredSet) -> String {
     let mut digest = Digest::default();
     digest.add_option(desired.template.as_ref().map(|template| template.digest())).add(values(&desired.parameters));
-    digest.add(json(&(desired.spec.absent, desired.spec.protect, desired.spec.retain_stacks)));
-    if let Some(definition) = &desired.spec.definition {
+    digest.add(json(&(desired.spec.is_absent(), desired.spec.protect, desired.spec.retain_stacks)));
+    if let Some(definition) = &desired.spec.ownership.definition {
         let role = |role: &Option<Role>| {
             role.as_ref().map(|role| if let Role::Named(name) = role { name.clone() } else { String::new() })
         };
@@ -60,7 +64,7 @@ fn inputs(desired: &DesiredSet) -> String {
     for (area, _) in &desired.holds {
         digest.add(json(&(&area.accounts, &area.regions)));
     }
-    for target in desired.ou_targets.keys() {
+    for target in desired.selected_targets.keys() {
         digest.add(&target.ou).add(&target.region);
     }
     for wave in &desired.spec.waves {
@@ -68,7 +72,7 @@ fn inputs(desired: &DesiredSet) -> String {
         digest.add_list(&wave.accounts).add_list(&wave.ous).add_list(&wave.regions);
     }
     let overrides: Vec<String> = desired.overrides.iter().map(values).collect();
-    for (cell, declared) in &desired.cells {
+    for (cell, declared) in &desired.selected {
         digest.add(cell).add(&overrides[declared.overrides]);
     }
     digest.hex()

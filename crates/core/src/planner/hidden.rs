@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::desired::HiddenValue;
+use crate::resolve::HiddenValue;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Rotation {
@@ -27,14 +27,14 @@ pub(super) fn rotation(hidden: &HiddenValue, recorded: Option<u32>) -> Rotation 
 
 /// The keys of hidden values that the plan must say something about.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Doubts {
+pub(super) struct UncomparedSecrets {
     pub unversioned: BTreeSet<String>,
     pub unrecorded: BTreeSet<String>,
     pub behind: BTreeSet<String>,
     pub reset_to_default: BTreeSet<String>,
 }
 
-impl Doubts {
+impl UncomparedSecrets {
     pub fn add(&mut self, key: &str, rotation: Rotation) {
         let keys = match rotation {
             Rotation::Unversioned => &mut self.unversioned,

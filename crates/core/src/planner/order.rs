@@ -1,73 +1,86 @@
-//! Keeping a set's cells for as long as a dependent set needs them.
+//! Which step waits for which: within a set, and across a run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use crate::desired::DesiredSet;
-use crate::words::count;
-use crate::{
-    AccountId, AccountRef, Cause, Cell, CellAction, Directory, Hold, Notice, ObservedSet, Plan, Refusal, Region,
-    SetPlan, SetSpec,
-};
+use crate::model::SetName;
+use crate::plan::{CallStep, Gate, Phase, PlannedSet, ServicePlan, SetAction, SetChange, Step, StepId};
+use crate::resolve::Dependencies;
 
-/// Holds for the cells that `desired` would delete in accounts where a dependent's stack should go first, and stays.
-pub fn holds_for_dependent(
-    desired: &DesiredSet,
-    observed: &ObservedSet,
-    dependent: &DesiredSet,
-    its_plan: &SetPlan,
-) -> Vec<Hold> {
-    let stuck = its_plan.cells.iter().filter(|group| matches!(group.cause, Cause::Inoperable | Cause::Held));
-    let lingering: BTreeSet<AccountId> = stuck
-        .flat_map(|group| group.cells())
-        .filter(|cell| dependent.declared(cell).is_none())
-        .map(|cell| cell.account)
-        .collect();
-    let mut regions_of: BTreeMap<AccountId, Vec<Region>> = BTreeMap::new();
-    for cell in observed.cells.keys().filter(|cell| lingering.contains(&cell.account)) {
-        if desired.declared(cell).is_none() && desired.deletable.contains(cell) {
-            regions_of.entry(cell.account).or_default().push(cell.region.clone());
+/// One set's calls and gates, each waiting for the one before it.
+pub(super) fn steps_of_set(name: &SetName, calls: &[CallStep], gates: &[Arc<Gate>]) -> Vec<Step> {
+    let mut ids = Vec::new();
+    for phase in [Phase::Delete, Phase::Deploy] {
+        let mut gates = gates.iter().filter(|gate| gate.phase == phase).peekable();
+        let gate_id = |gate: &Arc<Gate>| StepId::Gate(name.clone(), phase, gate.wave);
+        for (index, call) in calls.iter().enumerate().filter(|(_, call)| call.phase == phase) {
+            // The set goes last, since its history is the only record of a gate that is still closed.
+            let wave = if call.change == Some(SetChange::Deletion) { Some(usize::MAX) } else { call.operation.wave };
+            ids.extend(std::iter::from_fn(|| gates.next_if(|gate| Some(gate.wave) < wave)).map(gate_id));
+            ids.push(StepId::Call(name.clone(), index));
+        }
+        ids.extend(gates.map(gate_id));
+        if phase == Phase::Deploy || !ids.is_empty() {
+            ids.push(StepId::End(name.clone(), phase));
         }
     }
-    let hold = |(account, regions)| Hold {
-        place: String::new(),
-        accounts: vec![AccountRef::Id(account)],
-        regions,
-        reason: format!("{} depends on this set, and its stack there must go first", its_plan.name),
+    let step = |(index, id): (usize, &StepId)| Step {
+        id: id.clone(),
+        waits_for: Vec::from_iter(ids[..index].last().cloned()),
     };
-    regions_of.into_iter().map(hold).collect()
+    ids.iter().enumerate().map(step).collect()
 }
 
-/// Refuses to delete a stack whose output `dependent` uses, and warns of other deletes in its dependencies. The dependent
-/// exists, and is not in the plan.
-pub fn deletes_under(dependent: &SetSpec, directory: &Directory, plan: &mut Plan) {
-    let dependencies = dependent.dependencies();
-    for set in plan.stack_sets.iter().filter(|set| set.instances.delete > 0 && dependencies.contains(&set.name)) {
-        let deleted: Vec<_> = set
-            .changes()
-            .filter(|group| group.action == CellAction::Delete)
-            .flat_map(|group| &group.rectangles)
-            .collect();
-        let lost = dependent.outputs().filter(|output| output.stack_set == set.name).find(|output| {
-            let cell = directory.find_account(&output.account).map(|account| Cell::new(account, &output.region));
-            cell.is_ok_and(|cell| deleted.iter().any(|rectangle| rectangle.contains(&cell)))
-        });
-        let (subject, name) = (set.name.to_string(), &dependent.name);
-        match lost {
-            Some(output) => plan.refusals.push(Refusal {
-                code: "output_in_use".into(),
-                subject,
-                message: format!("the plan deletes a stack that {name} needs, for {output}"),
-                hint: format!("change or destroy {name} first, or destroy the two together"),
-                flag: None,
-            }),
-            None => plan.warnings.push(Notice {
-                code: "dependent_left_out".into(),
-                subject,
-                message: format!(
-                    "the plan deletes {}, and {name}, which depends on this set, is not in the run",
-                    count(set.instances.delete, "instance")
-                ),
-            }),
-        }
+/// Uploads; then every set's deletes, dependents first; then every set's deployments, dependencies first. No step comes
+/// before one that it waits for. `sets` has dependencies first.
+pub(super) fn steps_of_run(
+    sets: &[&PlannedSet],
+    services: &[ServicePlan],
+    dependencies: &Dependencies<'_>,
+) -> Vec<Step> {
+    let mut steps = Vec::new();
+    let uploads = sets.iter().filter(|set| set.plan.upload.is_some()).map(|set| StepId::Upload(set.plan.name.clone()));
+    steps.extend(uploads.map(|id| Step { id, waits_for: Vec::new() }));
+    let all_uploads = add_barrier(&mut steps, StepId::AllUploads, |_| true);
+
+    let split = |set: &PlannedSet| {
+        set.steps.iter().position(|step| matches!(step.id, StepId::End(_, Phase::Delete))).map_or(0, |end| end + 1)
+    };
+    let deleting: BTreeSet<&SetName> = sets.iter().filter(|set| split(set) > 0).map(|set| &set.plan.name).collect();
+    for set in sets.iter().rev().filter(|set| split(set) > 0) {
+        let first = dependencies.nearest_dependents(&set.plan.name, |name| deleting.contains(name));
+        let ends = first.into_iter().map(|name| StepId::End(name.clone(), Phase::Delete));
+        add_chain(&mut steps, &set.steps[..split(set)], all_uploads.iter().cloned().chain(ends));
+    }
+    let all_deletes = add_barrier(&mut steps, StepId::AllDeletes, |id| matches!(id, StepId::End(..)));
+
+    let in_run: BTreeSet<&SetName> = sets.iter().map(|set| &set.plan.name).collect();
+    for set in sets {
+        let first = dependencies.nearest_dependencies(&set.plan.name, |name| in_run.contains(name));
+        let ends = first.into_iter().map(|name| StepId::End(name.clone(), Phase::Deploy));
+        add_chain(&mut steps, &set.steps[split(set)..], all_uploads.iter().chain(&all_deletes).cloned().chain(ends));
+    }
+    let updated = services.iter().enumerate().filter(|(_, service)| service.action != SetAction::None);
+    let mut before = all_uploads;
+    for (index, _) in updated {
+        let waits_for = Vec::from_iter(before.replace(StepId::Service(index)));
+        steps.push(Step { id: StepId::Service(index), waits_for });
+    }
+    steps
+}
+
+/// Adds a step that waits for those so far that `is_awaited`, if there are any, and gives its id.
+fn add_barrier(steps: &mut Vec<Step>, id: StepId, is_awaited: impl Fn(&StepId) -> bool) -> Option<StepId> {
+    let waits_for: Vec<StepId> = steps.iter().map(|step| &step.id).filter(|id| is_awaited(id)).cloned().collect();
+    waits_for.first()?;
+    steps.push(Step { id: id.clone(), waits_for });
+    Some(id)
+}
+
+fn add_chain(steps: &mut Vec<Step>, chain: &[Step], first_waits_for: impl Iterator<Item = StepId>) {
+    let start = steps.len();
+    steps.extend_from_slice(chain);
+    if let Some(first) = steps.get_mut(start) {
+        first.waits_for.extend(first_waits_for);
     }
 }

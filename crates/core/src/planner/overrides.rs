@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::Input;
-use super::hidden::{Doubts, Rotation, rotation};
-use crate::desired::{Wanted, WantedValues};
-use crate::operation_id::{Level, OperationId, Versions};
-use crate::{CellStatus, Detail, ObservedCell, Values};
+use super::hidden::{Rotation, UncomparedSecrets, rotation};
+use super::input::SetInput;
+use crate::model::{CellStatus, Detail, ObservedCell, OtherOverrides, Values};
+use crate::operation_id::{OperationId, ValueLevel, Versions};
+use crate::resolve::{Wanted, WantedValues};
 
 #[derive(Debug, Default)]
 pub(super) struct Comparison {
@@ -44,19 +44,19 @@ type Case<'a> = (usize, Option<&'a Arc<Values>>, Standing<'a>);
 
 /// Compares each distinct case once.
 pub(super) struct Comparer<'a> {
-    input: &'a Input<'a>,
+    input: &'a SetInput<'a>,
     versioned: Vec<bool>,
     known: BTreeMap<Case<'a>, Rc<Comparison>>,
-    pub doubts: Doubts,
+    pub uncompared: UncomparedSecrets,
     /// Keys that are to keep a previous value which some cell does not have.
     pub nothing_to_keep: BTreeSet<String>,
 }
 
 impl<'a> Comparer<'a> {
-    pub fn new(input: &'a Input<'a>, doubts: Doubts) -> Self {
+    pub fn new(input: &'a SetInput<'a>, uncompared: UncomparedSecrets) -> Self {
         let has_version = |value: &Wanted| matches!(value, Wanted::Hidden(hidden) if hidden.version.is_some());
         let versioned = input.desired.overrides.iter().map(|wanted| wanted.values().any(has_version)).collect();
-        Self { input, versioned, known: BTreeMap::new(), doubts, nothing_to_keep: BTreeSet::new() }
+        Self { input, versioned, known: BTreeMap::new(), uncompared, nothing_to_keep: BTreeSet::new() }
     }
 
     pub fn compare(&mut self, declared: usize, state: Option<&'a ObservedCell>) -> Rc<Comparison> {
@@ -72,19 +72,19 @@ impl<'a> Comparer<'a> {
         if let Some(comparison) = self.known.get(&key) {
             return comparison.clone();
         }
-        let mut comparison = self.work_out(declared, key.1.map_or(&Values::new(), |held| held), standing);
+        let mut comparison = self.work_out(declared, key.1.map_or(&Values::new(), |live| live), standing);
         // Overrides that were not read may be anything.
         comparison.differs |= state.is_some() && key.1.is_none();
         self.known.entry(key).or_insert(Rc::new(comparison)).clone()
     }
 
-    fn work_out(&mut self, declared: usize, held: &Values, standing: Standing<'_>) -> Comparison {
+    fn work_out(&mut self, declared: usize, live: &Values, standing: Standing<'_>) -> Comparison {
         let desired = self.input.desired;
         let mut result = Comparison { wanted: desired.overrides[declared].clone(), ..Comparison::default() };
         for key in
-            held.keys().filter(|key| desired.has_parameter(key) && !desired.overrides[declared].contains_key(*key))
+            live.keys().filter(|key| desired.has_parameter(key) && !desired.overrides[declared].contains_key(*key))
         {
-            if desired.spec.keep_other_overrides {
+            if desired.spec.ownership.other_overrides == OtherOverrides::Kept {
                 result.wanted.insert(key.clone(), Wanted::Previous);
             } else {
                 result.differs = true;
@@ -95,32 +95,32 @@ impl<'a> Comparer<'a> {
             _ => Versions::new(),
         };
         for (key, value) in &mut result.wanted {
-            let held = held.get(key);
-            if held.is_none() {
+            let live = live.get(key);
+            if live.is_none() {
                 result.added.push(key.clone());
                 result.differs = true;
             }
-            match (&*value, held) {
+            match (&*value, live) {
                 (Wanted::Previous, None) => drop(self.nothing_to_keep.insert(key.clone())),
                 (Wanted::Previous, Some(Some(text))) if !desired.is_hidden(key) => {
                     *value = Wanted::Visible(text.clone())
                 }
                 (Wanted::Previous, _) => {}
                 (Wanted::Pending(_), _) => result.pending = true,
-                (Wanted::Visible(text), _) => result.differs |= held.and_then(Option::as_ref) != Some(text),
+                (Wanted::Visible(text), _) => result.differs |= live.and_then(Option::as_ref) != Some(text),
                 (Wanted::Hidden(hidden), _) => {
-                    let tag = hidden.tagged_version(Level::Override, key).map(|(tag, _)| tag);
+                    let tag = hidden.tagged_version(ValueLevel::Override, key).map(|(tag, _)| tag);
                     let version = tag.and_then(|tag| recorded.get(&tag).copied());
                     let rotation = rotation(hidden, version);
                     let in_doubt = standing == Standing::Failed || (standing == Standing::Waiting && tag.is_some());
-                    if held != Some(&None)
+                    if live != Some(&None)
                         || in_doubt
                         || rotation == Rotation::Due
-                        || self.input.resends(Level::Override, key, hidden)
+                        || self.input.resends(ValueLevel::Override, key, hidden)
                     {
                         result.send.insert(key.clone());
                     } else {
-                        self.doubts.add(key, rotation);
+                        self.uncompared.add(key, rotation);
                     }
                 }
             }

@@ -1,16 +1,20 @@
 //! What the plan does inside the stacks.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ptr;
 
-use stackfleet_template::{CellGroup, Input as Value, ResourceChange, Template, TemplateError, preview};
+use stackfleet_template::{
+    CellGroup as PreviewGroup, Input as Value, ResourceChange, Template, TemplateError, preview,
+};
 
-use super::Input;
-use super::classify::{Classified, Task};
-use super::definition::{DefinitionDiff, Rollout};
+use super::classify::{CellTask, Classified};
+use super::definition::{DefinitionDiff, Propagation};
+use super::input::SetInput;
 use super::overrides::Comparison;
-use crate::desired::{Wanted, WantedValues};
-use crate::{AccountId, Cause, Cell, CellAction, CellStatus, ObservedCell, Problem, Values};
+use crate::diagnostic::Problem;
+use crate::model::{AccountId, Cell, CellStatus, ObservedCell, Values};
+use crate::plan::{Cause, CellAction};
+use crate::resolve::{Wanted, WantedValues};
 
 #[derive(Default)]
 pub(super) struct Preview {
@@ -26,11 +30,11 @@ pub(super) struct Preview {
 struct Subject<'a> {
     cell: &'a Cell,
     state: Option<&'a ObservedCell>,
-    task: Option<&'a Task<'a>>,
+    task: Option<&'a CellTask<'a>>,
 }
 
 impl<'a> Subject<'a> {
-    fn held(&self) -> Option<&'a Values> {
+    fn live(&self) -> Option<&'a Values> {
         self.state?.overrides.as_deref()
     }
 
@@ -40,21 +44,21 @@ impl<'a> Subject<'a> {
 
     /// By address: neighbours mostly share theirs, and comparing the values would be most of a preview's cost.
     fn shares_overrides(&self, other: &Self) -> bool {
-        let addresses = |subject: &Self| (subject.held().map(ptr::from_ref), subject.sent().map(ptr::from_ref));
+        let addresses = |subject: &Self| (subject.live().map(ptr::from_ref), subject.sent().map(ptr::from_ref));
         addresses(self) == addresses(other)
     }
 }
 
-pub(super) fn compute(
-    input: &Input<'_>,
+pub(super) fn preview_changes(
+    input: &SetInput<'_>,
     definition: &DefinitionDiff,
     cells: &Classified<'_>,
 ) -> Result<Preview, Problem> {
     let desired = input.desired;
     let new = desired.template.as_deref();
     // An unchanged template stands for AWS's copy, in which non-ASCII text may be garbled.
-    let held = input.observed.and_then(|observed| observed.template.as_deref());
-    let old = if definition.template_changes || desired.spec.absent { held } else { new };
+    let live = input.observed.and_then(|observed| observed.template.as_deref());
+    let old = if definition.template_changes || desired.spec.is_absent() { live } else { new };
     let mut result = Preview::default();
     let (mut created, mut updated, mut deleted, mut unsure) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for task in &cells.tasks {
@@ -92,8 +96,8 @@ pub(super) fn compute(
     }
     ResourceChange::sort(&mut result.changes);
     if desired.spec.protect {
-        if definition.rollout != Rollout::None {
-            unsure.extend(cells.bystanders.iter().map(|cell| Subject { cell, state: input.state(cell), task: None }));
+        if definition.propagation != Propagation::None {
+            unsure.extend(cells.untouched.iter().map(|cell| Subject { cell, state: input.state(cell), task: None }));
         }
         let later = old.and_then(|old| previewer.run(Some(old), new, &unsure).ok()).unwrap_or_default();
         let destructive = result.changes.iter().chain(&later).filter(|change| change.is_destructive());
@@ -107,7 +111,7 @@ pub(super) fn compute(
 }
 
 struct Previewer<'a> {
-    input: &'a Input<'a>,
+    input: &'a SetInput<'a>,
     definition: &'a DefinitionDiff,
 }
 
@@ -128,8 +132,8 @@ impl Previewer<'_> {
         let mut groups = BTreeMap::new();
         for alike in subjects.chunk_by(Subject::shares_overrides) {
             let sent = alike[0].sent().map(|overrides| (&overrides.wanted, &overrides.send));
-            let held = alike[0].held();
-            let group = groups.entry((held, sent)).or_insert_with(|| self.group(held, sent));
+            let live = alike[0].live();
+            let group = groups.entry((live, sent)).or_insert_with(|| self.group(live, sent));
             group
                 .cells
                 .extend(alike.iter().map(|Subject { cell, .. }| (&*accounts[&cell.account], cell.region.as_str())));
@@ -137,26 +141,22 @@ impl Previewer<'_> {
         preview(old, new, &groups.into_values().collect::<Vec<_>>(), self.input.schemas)
     }
 
-    fn group<'c>(
-        &self,
-        held: Option<&Values>,
-        sent: Option<(&WantedValues, &std::collections::BTreeSet<String>)>,
-    ) -> CellGroup<'c> {
+    fn group<'c>(&self, live: Option<&Values>, sent: Option<(&WantedValues, &BTreeSet<String>)>) -> PreviewGroup<'c> {
         let desired = self.input.desired;
         let read = |(key, value): (&String, &Option<String>)| {
             (key.clone(), value.clone().filter(|_| !desired.is_hidden(key)).map_or(Value::Hidden, Value::Known))
         };
         let parameters = self.input.observed.iter().flat_map(|observed| &observed.definition.parameters);
         let before: BTreeMap<String, Value> = parameters.map(read).collect();
-        let is_sent = self.definition.rollout != Rollout::None || self.input.observed.is_none();
+        let is_sent = self.definition.propagation != Propagation::None || self.input.observed.is_none();
         let mut new = if is_sent { self.definition.parameters.after.clone() } else { before.clone() };
         let mut old = before;
-        old.extend(held.into_iter().flatten().map(read));
+        old.extend(live.into_iter().flatten().map(read));
         match sent {
-            None => new.extend(held.into_iter().flatten().map(read)),
+            None => new.extend(live.into_iter().flatten().map(read)),
             Some((wanted, send)) => {
                 // A hidden override that is dropped gives way to the set's own hidden value, which may be another.
-                let dropped = held.into_iter().flatten().map(|(key, _)| key).filter(|key| desired.is_hidden(key));
+                let dropped = live.into_iter().flatten().map(|(key, _)| key).filter(|key| desired.is_hidden(key));
                 new.extend(dropped.map(|key| (key.clone(), Value::Unknown)));
                 new.extend(wanted.iter().map(|(key, value)| {
                     let value = match value {
@@ -168,6 +168,6 @@ impl Previewer<'_> {
                 }));
             }
         }
-        CellGroup { old, new, cells: Vec::new() }
+        PreviewGroup { old, new, cells: Vec::new() }
     }
 }

@@ -2,126 +2,153 @@
 
 use std::collections::BTreeSet;
 
-use super::definition::Rollout;
+use super::definition::Propagation;
+use super::gates::PlannedGates;
 use super::preview::Preview;
 use super::sequence::Sequence;
-use super::step::Part;
-use crate::desired::{WantedValues, versions};
-use crate::operation_id::{Level, Versions, versions_fit};
-use crate::words::{count, some_of};
-use crate::{CellAction, CellStatus, Refusal, check};
+use crate::diagnostic::{Message, Refusal, RefusalCode, Remedy, count, some_of};
+use crate::model::CellStatus;
+use crate::operation_id::{ValueLevel, versions_fit};
+use crate::plan::{Phase, SetChange};
+use crate::resolve::{WantedValues, check_template_size, declared_versions};
 
-pub(super) fn collect(sequence: &Sequence<'_>, preview: &Preview, nothing_to_keep: &BTreeSet<String>) -> Vec<Refusal> {
-    let Sequence { input, definition, cells, .. } = sequence;
-    let (desired, options) = (input.desired, input.options);
-    let mut refusals = Vec::new();
-    let mut refuse = |code: &str, message: String, hint: &str, flag: Option<&str>| {
-        let subject = desired.spec.name.to_string();
-        refusals.push(Refusal { code: code.into(), subject, message, hint: hint.into(), flag: flag.map(String::from) });
-    };
+const IF_MEANT: &str = "if that is meant, add ";
 
-    let deletes = cells.tasks.iter().filter(|task| task.action == CellAction::Delete).count();
-    let deletes_set = sequence.steps.iter().any(|step| step.part == Some(Part::Deletion));
-    if desired.spec.protect && (deletes > 0 || deletes_set) {
+pub(super) fn collect_refusals(
+    sequence: &Sequence<'_>,
+    preview: &Preview,
+    gates: &PlannedGates,
+    nothing_to_keep: &BTreeSet<String>,
+) -> Vec<Refusal> {
+    let refusals = [
+        protection(sequence, preview),
+        narrowed_definition(sequence),
+        untracked_change(sequence),
+        managed_execution(sequence),
+        unknown_tag(sequence),
+        no_target_for_definition(sequence),
+        gates.skipped.map(|(phase, wave)| wave_skipped(sequence, phase, wave)),
+        no_previous_value(sequence, nothing_to_keep),
+        template_too_large(sequence),
+        too_many_versions(sequence),
+    ];
+    refusals.into_iter().flatten().collect()
+}
+
+fn refusal(
+    sequence: &Sequence<'_>,
+    code: RefusalCode,
+    message: impl Into<String>,
+    hint: impl Into<Message>,
+) -> Refusal {
+    Refusal::new(code, &sequence.input.desired.spec.name, message, hint)
+}
+
+fn protection(sequence: &Sequence<'_>, preview: &Preview) -> Option<Refusal> {
+    let (deletes, deletes_set) = (sequence.cells.deletes(), sequence.makes(SetChange::Deletion));
+    if sequence.input.desired.spec.protect && (deletes > 0 || deletes_set) {
         let what = if deletes_set { "it".to_owned() } else { count(deletes, "instance") };
-        refuse(
-            "protected",
-            format!("the set is protected, and the plan deletes {what}"),
-            "if that is meant, remove `protect: true`",
-            None,
-        );
-    } else if !preview.dangers.is_empty() && !options.allow_replace {
+        let message = format!("the set is protected, and the plan deletes {what}");
+        return Some(refusal(sequence, RefusalCode::Protected, message, "if that is meant, remove `protect: true`"));
+    }
+    (!preview.dangers.is_empty() && !sequence.input.options.waivers.allow_replace).then(|| {
         let message = format!("the set is protected, and the change {}", some_of(&preview.dangers));
-        refuse("protected_resources", message, "if that is meant, add --allow-replace", Some("--allow-replace"));
-    }
-    if !desired.run.is_everything()
-        && input.observed.is_some()
-        && !definition.changes.is_empty()
-        && !options.update_definition
-    {
-        refuse(
-            "narrowed_definition",
-            "the run is narrowed, and it would change the definition of the whole set".into(),
-            "add --update-definition to change it and deploy only the chosen instances, or drop --accounts and --regions",
-            Some("--update-definition"),
-        );
-    }
-    let has_stacks = cells.tasks.iter().any(|task| task.deploys() && task.state.is_some());
-    if definition.rollout == Rollout::Untracked
-        && has_stacks
-        && (sequence.has_waves || cells.swept_along > 0)
-        && !options.all_at_once
-    {
+        refusal(sequence, RefusalCode::ProtectedResources, message, IF_MEANT).lifted_by(Remedy::AllowReplace, "")
+    })
+}
+
+fn narrowed_definition(sequence: &Sequence<'_>) -> Option<Refusal> {
+    let input = sequence.input;
+    let changes_set = input.observed.is_some() && !sequence.definition.changes.is_empty();
+    (changes_set && !input.desired.run.is_everything() && !input.options.waivers.update_definition).then(|| {
+        let message = "the run is narrowed, and it would change the definition of the whole set";
+        refusal(sequence, RefusalCode::NarrowedDefinition, message, "add ").lifted_by(
+            Remedy::UpdateDefinition,
+            " to change it and deploy only the chosen instances, or drop --accounts and --regions",
+        )
+    })
+}
+
+fn untracked_change(sequence: &Sequence<'_>) -> Option<Refusal> {
+    let Sequence { input, definition, cells, .. } = sequence;
+    let applies = definition.propagation == Propagation::Untracked
+        && cells.tasks.iter().any(|task| task.deploys() && task.state.is_some())
+        && (input.has_waves() || cells.swept_along > 0);
+    (applies && !input.options.waivers.all_at_once).then(|| {
         let message = format!(
             "AWS does not track which instances have a change of {}, so it must reach all at once, past any waves, holds and narrowing",
-            definition.summary(Part::Definition)
+            definition.summary(SetChange::Definition)
         );
-        refuse(
-            "all_at_once",
-            message,
-            "add --all-at-once, or make it together with a change of template or parameters",
-            Some("--all-at-once"),
-        );
-    }
+        refusal(sequence, RefusalCode::AllAtOnce, message, "add ")
+            .lifted_by(Remedy::AllAtOnce, ", or make it together with a change of template or parameters")
+    })
+}
+
+fn managed_execution(sequence: &Sequence<'_>) -> Option<Refusal> {
+    let Sequence { input, cells, .. } = sequence;
     let is_outdated = |cell| input.state(cell).is_some_and(|state| state.status == CellStatus::Outdated);
-    let waits = cells.bystanders.iter().any(|cell| is_outdated(cell))
-        || (sequence.has_waves && cells.tasks.iter().any(|task| task.deploys() && is_outdated(task.cell)));
-    if waits && definition.settings.iter().any(|(part, _)| *part == Part::ManagedExecution) && !options.all_at_once {
-        let message = "a change of managed_execution may deploy to every instance, and some wait for the definition behind a wave, a hold or narrowing";
-        refuse("all_at_once", message.into(), "finish the rollout first, or add --all-at-once", Some("--all-at-once"));
-    }
-    if deletes > 0 && !desired.spec.absent && !desired.unknown_tags.is_empty() {
-        let message = format!(
-            "the plan deletes instances, and no account that account_tags chooses from has the tag {}",
-            some_of(&desired.unknown_tags)
-        );
-        refuse(
-            "unknown_tag",
-            message,
-            "check the tag's spelling, or remove the target if its instances are to go",
-            None,
-        );
-    }
-    if sequence.lacks_carrier {
-        refuse(
-            "no_target_for_definition",
-            "AWS deploys a new definition to at least one existing instance, and none may be deployed first".into(),
-            "put an existing instance that is not held into the first wave, and within --accounts and --regions",
-            None,
-        );
-    }
-    if let Some(wave) = cells.skipped_wave {
-        let message = format!(
-            "wave {} is not finished, and this run would pass it by, since its instances are held or outside --accounts and --regions",
-            wave + 1
-        );
-        refuse("wave_skipped", message, "apply that wave's instances first, or add --no-waves", Some("--no-waves"));
-    }
-    if !nothing_to_keep.is_empty() {
-        let message = format!(
-            "the override {} is to keep its previous value, but some instances have none",
-            some_of(nothing_to_keep)
-        );
-        refuse("no_previous_value", message, "give it a value, such as {env: NAME}", None);
-    }
-    if let (true, Err(problem)) = (definition.template_changes, check::template_size(&desired.spec, input.admin)) {
-        refuse("template_too_large", problem.message, &problem.hint.unwrap_or_default(), None);
-    }
-    let fits = |overrides: &WantedValues| {
-        versions_fit(
-            &versions(&desired.parameters, Level::Parameter)
-                .chain(versions(overrides, Level::Override))
-                .collect::<Versions>(),
-        )
+    let some_wait = || {
+        cells.untouched.iter().any(|cell| is_outdated(cell))
+            || (input.has_waves() && cells.tasks.iter().any(|task| task.deploys() && is_outdated(task.cell)))
     };
-    if !desired.overrides.iter().chain([&WantedValues::new()]).all(fits) {
-        let message = "an operation id has no room for the versions of so many hidden values".into();
-        refuse(
-            "too_many_versions",
-            message,
-            "give at most eight hidden values a version, and keep the versions small",
-            None,
-        );
-    }
-    refusals
+    (sequence.makes(SetChange::ManagedExecution) && some_wait() && !input.options.waivers.all_at_once).then(|| {
+        let message = "a change of managed_execution may deploy to every instance, and some wait for the definition behind a wave, a hold or narrowing";
+        refusal(sequence, RefusalCode::AllAtOnce, message, "finish the rollout first, or add ").lifted_by(Remedy::AllAtOnce, "")
+    })
+}
+
+fn unknown_tag(sequence: &Sequence<'_>) -> Option<Refusal> {
+    let desired = sequence.input.desired;
+    (!desired.unknown_tags.is_empty() && !desired.spec.is_absent() && sequence.cells.deletes() > 0).then(|| {
+        let tags = some_of(&desired.unknown_tags);
+        let message =
+            format!("the plan deletes instances, and no account that account_tags chooses from has the tag {tags}");
+        let hint = "check the tag's spelling, or remove the target if its instances are to go";
+        refusal(sequence, RefusalCode::UnknownTag, message, hint)
+    })
+}
+
+fn no_target_for_definition(sequence: &Sequence<'_>) -> Option<Refusal> {
+    let message = "AWS deploys a new definition to at least one existing instance, and none may be deployed first";
+    let hint = "put an existing instance that is not held into the first wave, and within --accounts and --regions";
+    sequence.no_definition_target.then(|| refusal(sequence, RefusalCode::NoTargetForDefinition, message, hint))
+}
+
+fn wave_skipped(sequence: &Sequence<'_>, phase: Phase, wave: usize) -> Refusal {
+    let (work, also) = if phase == Phase::Delete { ("deleted", "") } else { ("deployed", "being removed, ") };
+    let message = format!(
+        "wave {wave} is not finished, and this run would pass it by: none of its instances can be {work}, since they are \
+         held, suspended, INOPERABLE, {also}or outside --accounts and --regions"
+    );
+    let hint = "apply that wave's instances first, put one that can go ahead into the wave, or add ";
+    refusal(sequence, RefusalCode::WaveSkipped, message, hint).lifted_by(Remedy::NoWaves, "")
+}
+
+fn no_previous_value(sequence: &Sequence<'_>, keys: &BTreeSet<String>) -> Option<Refusal> {
+    (!keys.is_empty()).then(|| {
+        let message =
+            format!("the override {} is to keep its previous value, but some instances have none", some_of(keys));
+        refusal(sequence, RefusalCode::NoPreviousValue, message, "give it a value, such as {env: NAME}")
+    })
+}
+
+fn template_too_large(sequence: &Sequence<'_>) -> Option<Refusal> {
+    let input = sequence.input;
+    let problem =
+        check_template_size(&input.desired.spec, input.admin).err().filter(|_| sequence.definition.template_changes)?;
+    Some(refusal(sequence, RefusalCode::TemplateTooLarge, problem.message, problem.hint.unwrap_or_default()))
+}
+
+fn too_many_versions(sequence: &Sequence<'_>) -> Option<Refusal> {
+    let desired = sequence.input.desired;
+    let fits = |overrides: &WantedValues| {
+        let all = declared_versions(&desired.parameters, ValueLevel::Parameter)
+            .chain(declared_versions(overrides, ValueLevel::Override));
+        versions_fit(&all.collect())
+    };
+    (!desired.overrides.iter().chain([&WantedValues::new()]).all(fits)).then(|| {
+        let message = "an operation id has no room for the versions of so many hidden values";
+        let hint = "give at most eight hidden values a version, and keep the versions small";
+        refusal(sequence, RefusalCode::TooManyVersions, message, hint)
+    })
 }

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Input;
 use super::address::{Block, MAX_OUS, batches};
-use super::classify::Task;
-use crate::desired::Deletable;
-use crate::rectangle::group_equal_lines;
-use crate::{AccountFilter, AccountId, CellAction, OuId, OuTarget, Rectangle, Region};
+use super::classify::CellTask;
+use super::input::SetInput;
+use crate::model::{AccountId, OuId, OuTarget, Rectangle, Region, group_equal_lines};
+use crate::plan::{AccountFilter, CellAction};
+use crate::resolve::Deletable;
 
 pub(super) struct Targets<'a> {
-    input: &'a Input<'a>,
+    input: &'a SetInput<'a>,
     /// As they stand after the steps planned so far.
     pub armed: BTreeSet<OuTarget>,
     pub arms: BTreeSet<OuTarget>,
@@ -28,7 +28,7 @@ fn target(ou: &OuId, region: &Region) -> OuTarget {
 }
 
 impl<'a> Targets<'a> {
-    pub fn new(input: &'a Input<'a>, tasks: &[Task<'_>]) -> Self {
+    pub fn new(input: &'a SetInput<'a>, tasks: &[CellTask<'_>]) -> Self {
         let directory = input.directory;
         let armed = input.observed.map(|observed| observed.armed.clone()).unwrap_or_default();
         let mut members: BTreeMap<&OuId, Vec<AccountId>> = BTreeMap::new();
@@ -54,8 +54,7 @@ impl<'a> Targets<'a> {
     }
 
     pub fn is_declared(&self, armed: &OuTarget) -> bool {
-        let desired = self.input.desired;
-        !desired.spec.absent && self.and_above(armed).any(|target| desired.ou_targets.contains_key(&target))
+        self.and_above(armed).any(|target| self.input.desired.declared_targets().contains_key(&target))
     }
 
     fn is_armed(&self, wanted: &OuTarget) -> bool {
@@ -68,8 +67,16 @@ impl<'a> Targets<'a> {
         run.accounts.is_none() && run.has_region(&target.region)
     }
 
-    fn choose_disarms(&mut self, tasks: &[Task<'_>]) {
-        let Input { desired, directory, .. } = self.input;
+    /// Chooses the targets that are no longer declared, and can be removed safely.
+    ///
+    /// AWS forgets a target only through a delete that names its OU with no list of accounts, and that delete takes every
+    /// cell under the OU: those whose accounts are there now, and those that AWS still reports there. So a stale target is
+    /// disarmed only if no cell that stays is under it in either sense. Otherwise it is left armed, with a warning.
+    ///
+    /// Say /Prod was targeted, and now only its account A is. Disarming /Prod would delete A's stack too, so the other
+    /// accounts go by name and /Prod stays armed. Once A is dropped as well, one unfiltered delete takes A and the target.
+    fn choose_disarms(&mut self, tasks: &[CellTask<'_>]) {
+        let SetInput { desired, directory, .. } = self.input;
         let is_ours = |armed: &OuTarget| {
             self.and_above(armed).any(|above| desired.deletable.has_target(&above.ou, &above.region))
         };
@@ -84,7 +91,7 @@ impl<'a> Targets<'a> {
             tasks.iter().filter(|task| task.action == CellAction::Delete).map(|task| task.cell).collect();
         let existing = self.input.observed.iter().flat_map(|observed| observed.cells.keys());
         let (mut staying, mut going) = (BTreeSet::new(), BTreeSet::new());
-        for cell in existing.chain(desired.cells.keys().filter(|_| !desired.spec.absent)) {
+        for cell in existing.chain(desired.declared_cells().keys()) {
             let reported = self.input.state(cell).and_then(|state| state.ou.as_ref());
             let places = if deleted.contains(cell) { &mut going } else { &mut staying };
             places.extend(reported.into_iter().chain(directory.parent(cell.account)).map(|ou| (ou, &cell.region)));
@@ -97,7 +104,7 @@ impl<'a> Targets<'a> {
         };
         let (staying, going) = (reached(staying), reached(going));
         // A named account is created under its parent, which arms that parent; nothing was removed there.
-        let creating = desired.cells.iter().filter(|_| !desired.spec.absent);
+        let creating = desired.declared_cells().iter();
         let parents: BTreeSet<_> =
             creating.filter_map(|(cell, declared)| Some((declared.ou.as_ref()?, &cell.region))).collect();
         for armed in stale {
@@ -108,7 +115,7 @@ impl<'a> Targets<'a> {
             if !staying.contains(&armed) {
                 if desired.spec.protect && !going.contains(&armed) {
                     self.protected.push(armed);
-                } else if self.input.approval.is_none_or(|approval| approval.disarms.contains(&armed)) {
+                } else if self.input.approval().is_none_or(|approval| approval.disarms.contains(&armed)) {
                     self.disarms.insert(armed);
                 }
             } else if !parents.contains(&(&armed.ou, &armed.region))
@@ -127,7 +134,7 @@ impl<'a> Targets<'a> {
     }
 
     /// The disarming delete that takes this cell with it: the nearest one that surely reaches it.
-    pub fn disarm_reaching(&self, task: &Task<'_>) -> Option<OuTarget> {
+    pub fn disarm_reaching(&self, task: &CellTask<'_>) -> Option<OuTarget> {
         let reported = target(task.state?.ou.as_ref()?, &task.cell.region);
         let nearest = self.and_above(&reported).find(|above| self.disarms.contains(above))?;
         self.input.directory.holds(&reported.ou, task.cell.account).then_some(nearest)
@@ -160,7 +167,7 @@ impl<'a> Targets<'a> {
     pub fn create(&mut self, block: &mut Block) {
         let named: Vec<OuTarget> = targets_of(block).collect();
         let unarmed: Vec<OuTarget> = named.iter().filter(|target| !self.is_armed(target)).cloned().collect();
-        let is_whole = named.iter().all(|target| self.input.desired.ou_targets.get(target) == Some(&true))
+        let is_whole = named.iter().all(|target| self.input.desired.selected_targets.get(target) == Some(&true))
             && self.members(&block.ous).all(|account| block.rectangle.accounts.binary_search(account).is_ok());
         if is_whole && !unarmed.is_empty() {
             block.filter = Some(AccountFilter::None);
@@ -173,11 +180,10 @@ impl<'a> Targets<'a> {
     /// others are returned. An OU with accounts is armed only for auto-deployment, by a create that excludes them all.
     pub fn arm_rest<'b>(&mut self, auto_deploys: bool, creates: impl Iterator<Item = &'b mut Block>) -> Vec<Block> {
         let desired = self.input.desired;
-        let whole =
-            desired.ou_targets.iter().filter(|(_, whole)| **whole && !desired.spec.absent).map(|(target, _)| target);
+        let whole = desired.declared_targets().iter().filter(|(_, whole)| **whole).map(|(target, _)| target);
         let mut due: Vec<&OuTarget> = whole
             .filter(|target| self.is_in_run(target) && (auto_deploys || !self.members.contains_key(&target.ou)))
-            .filter(|target| self.input.approval.is_none_or(|approval| approval.arms.contains(target)))
+            .filter(|target| self.input.approval().is_none_or(|approval| approval.arms.contains(target)))
             .collect();
         due.sort_by_key(|target| self.and_above(target).count());
         let mut rest = BTreeSet::new();

@@ -2,67 +2,61 @@
 
 use std::collections::BTreeSet;
 
-use super::definition::Rollout;
-use super::hidden::Doubts;
+use super::definition::Propagation;
+use super::hidden::UncomparedSecrets;
 use super::preview::Preview;
+use super::removal::EarlierDeletes;
 use super::sequence::Sequence;
-use super::step::Part;
-use crate::terms::CLI;
-use crate::words::{count, some_of};
-use crate::{
-    AccountId, Amount, Cause, Cell, CellAction, CellStatus, ConcurrencyMode, Notice, OuTarget, Plan, Preferences,
-    RegionConcurrency, check,
+use crate::diagnostic::{Message, Notice, Place, Remedy, WarningCode, count, some_of};
+use crate::model::{
+    AccountId, Amount, Cell, CellStatus, ConcurrencyMode, OuTarget, Preferences, RegionConcurrency, Target,
+    count_by_region,
 };
+use crate::plan::{Cause, CellAction, SetChange};
+use crate::resolve::template_warnings;
 
 struct Warnings<'a> {
     sequence: &'a Sequence<'a>,
     notices: Vec<Notice>,
 }
 
-pub(super) fn collect(
+pub(super) fn collect_warnings(
     sequence: &Sequence<'_>,
     preview: &Preview,
-    doubts: &Doubts,
+    uncompared: &UncomparedSecrets,
     preferences: &Preferences,
+    earlier: &EarlierDeletes,
 ) -> Vec<Notice> {
     let desired = sequence.input.desired;
     let mut warnings = Warnings { sequence, notices: Vec::new() };
     if let Some(running) = sequence.input.observed.and_then(|observed| observed.running()) {
         warnings.add(
-            "operation_running",
+            WarningCode::OperationRunning,
             format!("operation {} is under way, so this is a moving picture; apply waits for it", running.id),
         );
     }
     warnings.cells_left_alone();
     warnings.idle_selections();
     warnings.removal();
+    if earlier.is_incomplete {
+        let message = "an earlier run may have left these deletes unfinished, and its results cannot be read without \
+                       cloudformation:ListStackSetOperationResults; apply reads them, and passes that run's gates first";
+        warnings.add(WarningCode::EarlierDeletesUnknown, message);
+    }
     warnings.unknown_effects(preview);
-    warnings.hidden_values(doubts);
+    warnings.hidden_values(uncompared);
     warnings.ou_targets();
     warnings.pace(preferences);
-    let template = desired.template.as_ref().filter(|_| desired.owns_definition() && !desired.spec.absent);
+    let template = desired.template.as_ref().filter(|_| desired.spec.deployed_definition().is_some());
     warnings
         .notices
-        .extend(template.and_then(|template| check::template_warnings(&desired.spec.name, desired.model, template)));
+        .extend(template.and_then(|template| template_warnings(&desired.spec.name, desired.model, template)));
     warnings.notices
 }
 
-/// A narrowed run that meets no cell would otherwise pass for one with nothing to do.
-pub fn nothing_selected(plan: &Plan) -> Option<Notice> {
-    let is_narrowed = !plan.options.accounts.is_empty() || !plan.options.regions.is_empty();
-    let first =
-        plan.stack_sets.first().filter(|_| is_narrowed && plan.stack_sets.iter().all(|set| set.cells.is_empty()))?;
-    let message = "--accounts and --regions match no instance of any set in the run".into();
-    Some(Notice { code: "selects_nothing".into(), subject: first.name.to_string(), message })
-}
-
 impl Warnings<'_> {
-    fn add(&mut self, code: &str, message: String) {
-        self.notices.push(Notice {
-            code: code.into(),
-            subject: self.sequence.input.desired.spec.name.to_string(),
-            message,
-        });
+    fn add(&mut self, code: WarningCode, message: impl Into<Message>) {
+        self.notices.push(Notice::new(code, &self.sequence.input.desired.spec.name, message));
     }
 
     /// Such as `3 cells in 111111111111 (legacy)`; `None` if there are none.
@@ -84,25 +78,33 @@ impl Warnings<'_> {
                 self.describe(with(Cause::Held).map(|task| task.cell).filter(|cell| area.contains(cell)))
             {
                 self.add(
-                    "held",
+                    WarningCode::Held,
                     if reason.is_empty() { format!("on hold: {held}") } else { format!("on hold: {held}: {reason}") },
                 );
             }
         }
-        let detach = format!("; {} removes such instances and retains their stacks", CLI.detach_stuck);
+        let detach =
+            Message::new("; ").then(Remedy::DetachStuck).then(" removes such instances and retains their stacks");
         if let Some(suspended) = self.describe(with(Cause::Suspended).map(|task| task.cell)) {
-            let detach = if with(Cause::Suspended).any(|task| task.state.is_some()) { detach.as_str() } else { "" };
+            let detach = if with(Cause::Suspended).any(|task| task.state.is_some()) {
+                detach.clone()
+            } else {
+                Message::default()
+            };
             self.add(
-                "suspended_account",
-                format!("left alone, since the account is suspended or closed: {suspended}{detach}"),
+                WarningCode::SuspendedAccount,
+                Message::new(format!("left alone, since the account is suspended or closed: {suspended}")).then(detach),
             );
         }
         if let Some(inoperable) = self.describe(with(Cause::Inoperable).map(|task| task.cell)) {
-            self.add("inoperable", format!("INOPERABLE, and left alone: {inoperable}{detach}"));
+            self.add(
+                WarningCode::Inoperable,
+                Message::new(format!("INOPERABLE, and left alone: {inoperable}")).then(detach),
+            );
         }
         if let Some(waiting) = self.describe(with(Cause::AwaitingDefinition).map(|task| task.cell)) {
             self.add(
-                "awaiting_definition",
+                WarningCode::AwaitingDefinition,
                 format!("OUTDATED, and left for the definition's owner to roll out: {waiting}"),
             );
         }
@@ -111,14 +113,14 @@ impl Warnings<'_> {
         };
         if let Some(declared) = self.describe(with(Cause::Detached).map(|task| task.cell).filter(comes_back)) {
             self.add(
-                "detached_still_declared",
+                WarningCode::DetachedStillDeclared,
                 format!("detached but still declared, so the next apply tries to create them again: {declared}"),
             );
         }
         if input.desired.management_account_left_out {
             self.add(
-                "management_account",
-                "the management account is left out: AWS deploys no service-managed stack to it".into(),
+                WarningCode::ManagementAccount,
+                "the management account is left out: AWS deploys no service-managed stack to it",
             );
         }
     }
@@ -127,32 +129,39 @@ impl Warnings<'_> {
     fn idle_selections(&mut self) {
         let input = self.sequence.input;
         let desired = input.desired;
+        let at = |place: &Option<Place>| place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
         for place in &desired.empty_tag_targets {
-            self.add("selects_nothing", format!("the account_tags of the target at {place} select no account"));
+            self.add(
+                WarningCode::SelectsNothing,
+                format!("the account_tags of the target{} select no account", at(place)),
+            );
         }
         if !desired.idle_exclusions.is_empty() {
             let ids = some_of(&desired.idle_exclusions);
-            self.add("selects_nothing", format!("excluded, but selected by no target in the first place: {ids}"));
+            self.add(
+                WarningCode::SelectsNothing,
+                format!("excluded, but selected by no target in the first place: {ids}"),
+            );
         }
-        let cells = || desired.cells.keys().chain(input.observed.iter().flat_map(|observed| observed.cells.keys()));
+        let cells = || desired.selected.keys().chain(input.observed.iter().flat_map(|observed| observed.cells.keys()));
         for (hold, (area, _)) in desired.spec.holds.iter().zip(&desired.holds) {
             if !cells().any(|cell| area.contains(cell)) {
-                self.add("selects_nothing", format!("the hold at {} matches no instance of the set", hold.place));
+                self.add(
+                    WarningCode::SelectsNothing,
+                    format!("the hold{} matches no instance of the set", at(&hold.place)),
+                );
             }
         }
     }
 
     fn removal(&mut self) {
-        let Sequence { input, cells, definition, steps, .. } = self.sequence;
+        let Sequence { input, cells, definition, .. } = self.sequence;
         let (desired, Some(observed)) = (input.desired, input.observed) else { return };
-        let deletes = cells.tasks.iter().filter(|task| task.action == CellAction::Delete).count();
-        if desired.spec.absent
-            && desired.owns_definition()
-            && !steps.iter().any(|step| step.part == Some(Part::Deletion))
-        {
+        let deletes = cells.deletes();
+        if desired.spec.removes_set() && !self.sequence.makes(SetChange::Deletion) {
             let left = count(observed.cells.len() - deletes, "instance");
             self.add(
-                "set_kept",
+                WarningCode::SetKept,
                 format!("the set itself stays, since the run is narrowed or {left} of it will remain"),
             );
         }
@@ -165,7 +174,7 @@ impl Warnings<'_> {
                     "the DeletionPolicy of {} changes, but the instances that go are deleted first, under the old one; apply the template by itself first if they should have the new",
                     some_of(changed)
                 );
-                self.add("deletion_policy_not_applied", message);
+                self.add(WarningCode::DeletionPolicyNotApplied, message);
             }
         }
     }
@@ -177,50 +186,52 @@ impl Warnings<'_> {
                 "the resource changes in {} are unknown: they are OUTDATED, or their old template is no longer known",
                 count(preview.unknown, "instance")
             );
-            self.add("old_template_unknown", message);
+            self.add(WarningCode::OldTemplateUnknown, message);
         }
         let overridden = cells
             .tasks
             .iter()
             .filter(|task| task.action == CellAction::Update && task.cause == Cause::OverridesChanged);
         let outdated = overridden.filter(|task| task.state.is_some_and(|state| state.status != CellStatus::Current));
-        if let (Rollout::None, Some(outdated)) = (definition.rollout, self.describe(outdated.map(|task| task.cell))) {
+        if let (Propagation::None, Some(outdated)) =
+            (definition.propagation, self.describe(outdated.map(|task| task.cell)))
+        {
             self.add(
-                "ships_pending_definition",
+                WarningCode::ShipsPendingDefinition,
                 format!("changing overrides also deploys the set's pending definition to {outdated}"),
             );
         }
     }
 
-    fn hidden_values(&mut self, doubts: &Doubts) {
+    fn hidden_values(&mut self, uncompared: &UncomparedSecrets) {
         let cases = [
             (
-                &doubts.unversioned,
-                "hidden_not_compared",
+                &uncompared.unversioned,
+                WarningCode::HiddenNotCompared,
                 "not compared, since AWS does not return hidden values",
-                format!("{} sends them", CLI.resend_hidden),
+                Message::new(Remedy::ResendHidden).then(" sends them"),
             ),
             (
-                &doubts.unrecorded,
-                "hidden_version_unknown",
+                &uncompared.unrecorded,
+                WarningCode::HiddenVersionUnknown,
                 "not compared, since the history no longer shows a version",
-                format!("{} sends them and records their versions", CLI.resend_hidden),
+                Message::new(Remedy::ResendHidden).then(" sends them and records their versions"),
             ),
             (
-                &doubts.behind,
-                "hidden_version_lower",
+                &uncompared.behind,
+                WarningCode::HiddenVersionLower,
                 "not sent, since AWS holds a higher version",
-                format!("raise the version, or use {} to go back", CLI.resend_hidden),
+                Message::new("raise the version, or use ").then(Remedy::ResendHidden).then(" to go back"),
             ),
             (
-                &doubts.reset_to_default,
-                "hidden_takes_default",
+                &uncompared.reset_to_default,
+                WarningCode::HiddenTakesDefault,
                 "hidden and not declared, so set to the new template's default",
-                format!("{} keeps what AWS holds", CLI.previous),
+                Message::new(Remedy::KeepPreviousValue).then(" keeps what AWS holds"),
             ),
         ];
         for (keys, code, what, remedy) in cases.into_iter().filter(|(keys, ..)| !keys.is_empty()) {
-            self.add(code, format!("{what}: {}; {remedy}", some_of(keys)));
+            self.add(code, Message::new(format!("{what}: {}; ", some_of(keys))).then(remedy));
         }
     }
 
@@ -238,7 +249,7 @@ impl Warnings<'_> {
                 if auto.enabled { "; accounts that join there get a stack, which the next apply removes" } else { "" };
             let left = list(targets.left_armed.iter().collect());
             self.add(
-                "target_left_armed",
+                WarningCode::TargetLeftArmed,
                 format!(
                     "AWS keeps targeting {left}, since removing that target would delete instances that stay{effect}"
                 ),
@@ -247,14 +258,14 @@ impl Warnings<'_> {
         if !targets.protected.is_empty() {
             let left = list(targets.protected.iter().collect());
             self.add(
-                "target_left_armed",
+                WarningCode::TargetLeftArmed,
                 format!("AWS keeps targeting {left}, since removing that target is a delete, which `protect` forbids"),
             );
         }
-        if !auto.enabled || spec.absent || input.desired.cells.is_empty() && input.desired.ou_targets.is_empty() {
+        if !auto.enabled || (input.desired.declared_cells().is_empty() && input.desired.declared_targets().is_empty()) {
             return;
         }
-        let is_filtered = |target: &crate::Target| {
+        let is_filtered = |target: &Target| {
             !target.exclude_accounts.is_empty()
                 || !target.exclude_ous.is_empty()
                 || !target.account_tags.is_empty()
@@ -262,7 +273,7 @@ impl Warnings<'_> {
         };
         let parents: BTreeSet<OuTarget> = input
             .desired
-            .cells
+            .selected
             .iter()
             .filter_map(|(cell, declared)| Some(OuTarget { ou: declared.ou.clone()?, region: cell.region.clone() }))
             .collect();
@@ -272,43 +283,47 @@ impl Warnings<'_> {
                 "auto-deployment ignores lists of accounts: any account that joins {} gets a stack, which the next apply removes if it is not declared",
                 list(wider)
             );
-            self.add("auto_deployment_ignores_filter", message);
+            self.add(WarningCode::AutoDeploymentIgnoresFilter, message);
         } else if spec.targets.iter().any(|target| !target.ous.is_empty() && is_filtered(target)) {
             let message = "auto-deployment ignores exclusions and filters: any account that joins a targeted OU gets a stack, which the next apply removes if it is not declared";
-            self.add("auto_deployment_ignores_filter", message.into());
+            self.add(WarningCode::AutoDeploymentIgnoresFilter, message);
         }
         if spec.targets.iter().any(|target| !target.overrides.is_empty()) {
             let message = "auto-deployment gives an account that joins the set's own values and no overrides; the next apply sets them";
-            self.add("auto_deployment_ignores_overrides", message.into());
+            self.add(WarningCode::AutoDeploymentIgnoresOverrides, message);
         }
         if spec.protect && !auto.retain_stacks_on_account_removal {
             let message = "the set is protected, but auto-deployment deletes the stacks of an account that leaves; set retain_stacks_on_account_removal";
-            self.add("auto_deployment_deletes_protected", message.into());
+            self.add(WarningCode::AutoDeploymentDeletesProtected, message);
         }
         if !spec.preferences.region_order.is_empty() {
             self.add(
-                "auto_deployment_ignores_region_order",
-                "auto-deployment does not follow region_order for accounts that join".into(),
+                WarningCode::AutoDeploymentIgnoresRegionOrder,
+                "auto-deployment does not follow region_order for accounts that join",
             );
         }
     }
 
     fn pace(&mut self, preferences: &Preferences) {
-        let widest =
-            self.sequence.steps.iter().flat_map(|step| crate::budget::count_by_region(&step.cells).into_values()).max();
+        let widest = self.sequence.calls.iter().flat_map(|step| count_by_region(&step.cells).into_values()).max();
         let Some(accounts) = widest else { return };
         let asked = preferences.max_concurrent.map_or(1, |amount| amount.of(accounts).min(accounts));
         let allowed = preferences.failure_tolerance.unwrap_or(Amount::Count(0)).of(accounts) + 1;
         if preferences.concurrency_mode != Some(ConcurrencyMode::Soft) && asked > allowed {
             let message = format!(
-                "max_concurrent asks for {} at a time, but strict mode runs only failure_tolerance + 1, here {allowed}; set {}, or raise failure_tolerance",
-                count(asked, "account"),
-                CLI.soft_mode
+                "max_concurrent asks for {} at a time, but strict mode runs only failure_tolerance + 1, here {allowed}; set ",
+                count(asked, "account")
             );
-            self.add("concurrency_limited_by_tolerance", message);
+            self.add(
+                WarningCode::ConcurrencyLimitedByTolerance,
+                Message::new(message).then(Remedy::SoftMode).then(", or raise failure_tolerance"),
+            );
         }
         if preferences.region_concurrency == Some(RegionConcurrency::Parallel) && !preferences.region_order.is_empty() {
-            self.add("region_order_ignored", format!("region_order has no effect with {}", CLI.parallel_regions));
+            self.add(
+                WarningCode::RegionOrderIgnored,
+                Message::new("region_order has no effect with ").then(Remedy::ParallelRegions),
+            );
         }
     }
 }

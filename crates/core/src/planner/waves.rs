@@ -1,82 +1,91 @@
 //! Which wave each cell goes in.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use super::Input;
-use super::classify::Classified;
-use super::definition::Rollout;
-use crate::desired::Area;
-use crate::{AccountId, Cause, Cell, CellAction, CellStatus, Problem, Wave, partition};
+use super::classify::CellTask;
+use super::input::SetInput;
+use super::removal::EarlierDeletes;
+use crate::diagnostic::Problem;
+use crate::model::{AccountId, Cell, Rectangle, WaveSpec, partition};
+use crate::plan::{CellAction, Gate, Phase, Wave};
+use crate::resolve::Area;
 
-/// Sets each task's wave, and gives the declared waves with their cells.
-pub(super) fn assign(input: &Input<'_>, rollout: Rollout, cells: &mut Classified<'_>) -> Result<Vec<Wave>, Problem> {
-    let desired = input.desired;
-    if input.options.no_waves || desired.waves.is_empty() {
-        return Ok(Vec::new());
-    }
-    if let Some(approval) = input.approval {
-        let cells_of =
-            |wave: &'_ Wave| wave.rectangles.iter().flat_map(|rectangle| rectangle.cells()).collect::<Vec<_>>();
-        let numbered = approval.waves.iter().enumerate();
-        let approved: BTreeMap<Cell, usize> =
-            numbered.flat_map(|(index, wave)| cells_of(wave).into_iter().map(move |cell| (cell, index))).collect();
-        cells
-            .tasks
-            .iter_mut()
-            .for_each(|task| task.wave = approved.get(task.cell).copied().unwrap_or(approval.waves.len()));
-        return Ok(approval.waves.clone());
-    }
-    let existing = || input.observed.iter().flat_map(|observed| observed.cells.keys());
-    let all = || desired.cells.keys().chain(existing());
-    // Deploying counts only the accounts that stay, so that its waves are the same before and after the deletes.
-    let staying = desired.cells.keys().chain(existing().filter(|cell| !desired.deletable.contains(cell)));
-    let (for_deletes, for_deploys) = (areas(input, all()), areas(input, staying));
-    if !desired.spec.absent && !desired.cells.is_empty() {
-        let empty = for_deletes.iter().position(|area| !all().any(|cell| area.contains(cell)));
-        if let Some(index) = empty {
+/// The declared waves' areas, with their percentages spelled out. Waves are counted from 0 here, and a cell that none
+/// selects is in one more.
+#[derive(Default)]
+pub(super) struct WaveAreas {
+    for_deletes: Vec<Area>,
+    for_deploys: Vec<Area>,
+}
+
+impl WaveAreas {
+    /// A percentage must select the same accounts on every run of one rollout, or each repeat would find new canaries
+    /// and get further past a closed gate. So it is taken of a total that the rollout does not change: for deletes, all
+    /// the accounts that the set had, those already gone included; for deployments, only the accounts that stay.
+    ///
+    /// With 8 accounts and `percent: 50`, a removal deletes 4 and halts. Half of the 4 that are left would be 2 more;
+    /// half of all 8 is the same 4 again.
+    pub fn new(input: &SetInput<'_>, earlier: &EarlierDeletes) -> Result<Self, Problem> {
+        let desired = input.desired;
+        if !input.has_waves() || input.under_way().is_some() {
+            return Ok(Self::default());
+        }
+        let existing = || input.observed.iter().flat_map(|observed| observed.cells.keys());
+        let all = || desired.selected.keys().chain(existing());
+        let for_deletes = areas(input, all().chain(earlier.gone.keys().filter(|_| !earlier.is_doubtful)));
+        let staying = desired.selected.keys().chain(existing().filter(|cell| !desired.deletable.contains(cell)));
+        let is_idle = |area: &Area| !all().chain(earlier.gone.keys()).any(|cell| area.contains(cell));
+        if let (false, Some(index)) = (desired.declared_cells().is_empty(), for_deletes.iter().position(is_idle)) {
             return Err(Problem::new(format!("wave {} selects no instance of the set", index + 1))
                 .hint("name accounts, OUs and regions that the targets select, or remove the wave")
-                .at(&desired.spec.waves[index].place));
+                .at(desired.spec.waves[index].place.clone()));
         }
+        Ok(Self { for_deletes, for_deploys: areas(input, staying) })
     }
-    let wave_of = |areas: &[Area], cell| areas.iter().position(|area| area.contains(cell)).unwrap_or(areas.len());
-    for task in &mut cells.tasks {
-        task.wave = wave_of(if task.action == CellAction::Delete { &for_deletes } else { &for_deploys }, task.cell);
-    }
-    let last_deployed = cells.tasks.iter().filter(|task| task.deploys()).map(|task| task.wave).max();
-    let mut gated: BTreeMap<usize, BTreeSet<&Cell>> = BTreeMap::new();
-    for task in cells.tasks.iter().filter(|task| task.deploys() || task.cause == Cause::InSync) {
-        gated.entry(task.wave).or_default().insert(task.cell);
-    }
-    // Cells that the run leaves alone still guard the waves after theirs, as long as they are on the definition.
-    let is_ours = |cell: &Cell| desired.owns_definition() || desired.cells.contains_key(cell);
-    let mut unfinished: BTreeSet<usize> = cells.put_off.iter().map(|cell| wave_of(&for_deploys, cell)).collect();
-    for cell in cells.bystanders.iter().filter(|cell| is_ours(cell)) {
-        let wave = wave_of(&for_deploys, cell);
-        let is_current =
-            rollout == Rollout::None && input.state(cell).is_some_and(|state| state.status == CellStatus::Current);
-        if is_current && Some(wave) < last_deployed {
-            gated.entry(wave).or_default().insert(cell);
-        } else if desired.spec.waves.get(wave).is_some_and(|spec| !spec.check.is_empty() || !spec.bake.is_zero()) {
-            unfinished.insert(wave);
-        }
-    }
-    let is_passed_by = |wave: &usize| Some(*wave) < last_deployed && !gated.contains_key(wave);
-    cells.skipped_wave = unfinished.into_iter().find(is_passed_by);
 
-    let wave = |(index, spec): (usize, &crate::WaveSpec)| Wave {
+    pub fn wave_of(&self, phase: Phase, cell: &Cell) -> usize {
+        let areas = if phase == Phase::Delete { &self.for_deletes } else { &self.for_deploys };
+        areas.iter().position(|area| area.contains(cell)).unwrap_or(areas.len())
+    }
+
+    /// Sets each task's wave. Once a run is under way its cells stay in the waves that were shown.
+    pub fn assign(&self, input: &SetInput<'_>, tasks: &mut [CellTask<'_>]) {
+        let Some(shown) = input.under_way().and(input.approval()).map(|approval| &approval.plan.waves) else {
+            for task in tasks {
+                let phase = if task.action == CellAction::Delete { Phase::Delete } else { Phase::Deploy };
+                task.wave = self.wave_of(phase, task.cell);
+            }
+            return;
+        };
+        let mut wave_of = BTreeMap::new();
+        for (index, wave) in shown.iter().enumerate() {
+            wave_of.extend(wave.rectangles.iter().flat_map(Rectangle::cells).map(|cell| (cell, index)));
+        }
+        tasks.iter_mut().for_each(|task| task.wave = wave_of.get(task.cell).copied().unwrap_or(shown.len()));
+    }
+}
+
+/// The waves as the plan's document shows them.
+pub(super) fn describe_waves(input: &SetInput<'_>, tasks: &[CellTask<'_>], gates: &[Arc<Gate>]) -> Vec<Wave> {
+    let gated = |phase, wave| {
+        let gate = gates.iter().find(|gate| (gate.phase, gate.wave) == (phase, wave));
+        gate.map(|gate| partition(gate.cells.iter())).unwrap_or_default()
+    };
+    let describe = |(index, spec): (usize, &WaveSpec)| Wave {
         number: index + 1,
-        rectangles: partition(cells.tasks.iter().filter(|task| task.wave == index).map(|task| task.cell)),
-        gated: partition(gated.get(&index).into_iter().flatten().copied()),
+        rectangles: partition(tasks.iter().filter(|task| task.wave == index).map(|task| task.cell)),
+        gated: gated(Phase::Deploy, index + 1),
+        gated_deletes: gated(Phase::Delete, index + 1),
         bake_seconds: spec.bake.as_secs(),
         check: spec.check.clone(),
         tolerate: spec.tolerate,
     };
-    Ok(desired.spec.waves.iter().enumerate().map(wave).collect())
+    input.desired.spec.waves.iter().filter(|_| input.has_waves()).enumerate().map(describe).collect()
 }
 
 /// A percentage counts the accounts of earlier waves first, then the others by id.
-fn areas<'a>(input: &Input<'_>, cells: impl Iterator<Item = &'a Cell>) -> Vec<Area> {
+fn areas<'a>(input: &SetInput<'_>, cells: impl Iterator<Item = &'a Cell>) -> Vec<Area> {
     let accounts: BTreeSet<AccountId> = cells.map(|cell| cell.account).collect();
     let mut earlier: Vec<AccountId> = Vec::new();
     let mut seen = BTreeSet::new();

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::desired::Area;
-use crate::{AccountId, AccountRef, Directory, OuId, OuRef, Problem, Region, Target};
+use super::desired::Area;
+use crate::diagnostic::{Place, Problem};
+use crate::model::{AccountId, AccountRef, Directory, Options, OuId, OuRef, Region, Target};
 
-pub struct Selection {
+pub struct TargetSelection {
     pub accounts: BTreeSet<AccountId>,
     pub ous: Vec<OuId>,
 }
@@ -23,23 +24,23 @@ impl<'a> Selector<'a> {
         Self { directory, problems: Vec::new(), unknown_tags: BTreeSet::new() }
     }
 
-    fn keep<T>(&mut self, found: Result<T, Problem>, place: &str) -> Option<T> {
-        found.map_err(|problem| self.problems.push(problem.at(place))).ok()
+    fn keep<T>(&mut self, found: Result<T, Problem>, place: &Option<Place>) -> Option<T> {
+        found.map_err(|problem| self.problems.push(problem.at(place.clone()))).ok()
     }
 
-    fn ous(&mut self, ous: &[OuRef], place: &str) -> Vec<OuId> {
+    fn ous(&mut self, ous: &[OuRef], place: &Option<Place>) -> Vec<OuId> {
         ous.iter().filter_map(|ou| self.keep(self.directory.find_ou(ou), place)).collect()
     }
 
     /// The named accounts, and the members of the OUs.
-    fn accounts(&mut self, accounts: &[AccountRef], ous: &[OuId], place: &str) -> BTreeSet<AccountId> {
+    fn accounts(&mut self, accounts: &[AccountRef], ous: &[OuId], place: &Option<Place>) -> BTreeSet<AccountId> {
         let directory = self.directory;
         let named = accounts.iter().filter_map(|account| self.keep(directory.find_account(account), place));
         named.chain(ous.iter().flat_map(|ou| directory.members(ou))).collect()
     }
 
     /// What the target would select if it had no `account_tags`: the accounts whose tags must be read.
-    pub fn candidates(&mut self, target: &Target) -> Selection {
+    pub fn candidates(&mut self, target: &Target) -> TargetSelection {
         let ous = self.ous(&target.ous, &target.place);
         let mut accounts = if target.accounts.is_empty() && target.ous.is_empty() && !target.account_tags.is_empty() {
             self.directory.accounts.keys().copied().collect()
@@ -50,10 +51,10 @@ impl<'a> Selector<'a> {
         let excluded = self.accounts(&target.exclude_accounts, &excluded_ous, &target.place);
         accounts
             .retain(|id| !excluded.contains(id) && target.only_accounts.as_ref().is_none_or(|only| only.contains(id)));
-        Selection { accounts, ous }
+        TargetSelection { accounts, ous }
     }
 
-    pub fn target(&mut self, target: &Target) -> Selection {
+    pub fn target(&mut self, target: &Target) -> TargetSelection {
         let mut selection = self.candidates(target);
         if !target.account_tags.is_empty() && !selection.accounts.is_empty() {
             let tags = || selection.accounts.iter().filter_map(|id| self.directory.accounts.get(id)?.tags.as_ref());
@@ -61,7 +62,7 @@ impl<'a> Selector<'a> {
             self.unknown_tags.extend(unknown.cloned());
             selection.accounts.retain(|id| {
                 let Some(tags) = self.directory.accounts.get(id).and_then(|account| account.tags.as_ref()) else {
-                    self.problems.push(not_in_organization(*id).at(&target.place));
+                    self.problems.push(not_in_organization(*id).at(target.place.clone()));
                     return false;
                 };
                 target.account_tags.iter().all(|(key, value)| tags.get(key) == Some(value))
@@ -70,8 +71,13 @@ impl<'a> Selector<'a> {
         selection
     }
 
+    /// The cells that a run is narrowed to.
+    pub fn run_area(&mut self, options: &Options) -> Area {
+        self.area(&options.accounts, &[], &options.regions, &Some(Place::argument("--accounts")))
+    }
+
     /// An empty list stands for all.
-    pub fn area(&mut self, accounts: &[AccountRef], ous: &[OuRef], regions: &[Region], place: &str) -> Area {
+    pub fn area(&mut self, accounts: &[AccountRef], ous: &[OuRef], regions: &[Region], place: &Option<Place>) -> Area {
         let found = self.ous(ous, place);
         Area {
             accounts: (!accounts.is_empty() || !ous.is_empty()).then(|| self.accounts(accounts, &found, place)),

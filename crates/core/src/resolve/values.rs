@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use stackfleet_template::Template;
 
+use super::desired::{HiddenValue, Wanted, is_no_echo};
 use super::select::not_in_organization;
-use crate::check::check_text;
-use crate::desired::{HiddenValue, Wanted, is_hidden};
-use crate::{Account, AccountId, Directory, OutputRef, Piece, Problem, Secret, ValueSpec};
+use super::validate::check_text;
+use crate::diagnostic::Problem;
+use crate::model::{Account, AccountId, Directory, OutputRef, Piece, Secret, ValueSpec};
 
 /// Each output that is used, or `None` while it is known only after apply.
 pub type Outputs = BTreeMap<OutputRef, Option<Secret>>;
@@ -27,7 +28,7 @@ impl ValueResolver<'_> {
     pub fn resolve(&self, key: &str, value: &ValueSpec, account: Option<AccountId>) -> Result<Wanted, Problem> {
         let text = match (value, account) {
             (ValueSpec::Previous, _) => return Ok(Wanted::Previous),
-            (ValueSpec::Env { name, value, version }, _) if is_hidden(self.template, key) => {
+            (ValueSpec::Env { name, value, version }, _) if is_no_echo(self.template, key) => {
                 let variable = Some(name.clone());
                 return Ok(Wanted::Hidden(HiddenValue { variable, version: *version, value: value.clone() }));
             }
@@ -55,7 +56,7 @@ impl ValueResolver<'_> {
             }
             problem
         })?;
-        Ok(if is_hidden(self.template, key) {
+        Ok(if is_no_echo(self.template, key) {
             Wanted::Hidden(HiddenValue { variable: None, version: None, value: Some(text) })
         } else {
             Wanted::Visible(text.expose().to_owned())

@@ -1,0 +1,115 @@
+//! Warnings and refusals. Their codes are public: add to them, and never rename or remove one.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter};
+
+use super::place::Place;
+use super::problem::Problem;
+use super::remedy::{Message, Remedy};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display, EnumIter)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum WarningCode {
+    AccountLineSkipped,
+    AutoDeploymentDeletesProtected,
+    AutoDeploymentIgnoresFilter,
+    AutoDeploymentIgnoresOverrides,
+    AutoDeploymentIgnoresRegionOrder,
+    AwaitingDefinition,
+    BinpackBeforeZoneSpread,
+    ConcurrencyLimitedByTolerance,
+    DaemonTasksStop,
+    DeletionPolicyNotApplied,
+    DependentLeftOut,
+    DeprecatedPlacementStrategy,
+    DetachedStillDeclared,
+    EarlierDeletesUnknown,
+    HaltedWithAutoDeployment,
+    Held,
+    HiddenNotCompared,
+    HiddenTakesDefault,
+    HiddenVersionLower,
+    HiddenVersionUnknown,
+    Inoperable,
+    ManagementAccount,
+    OldTemplateUnknown,
+    OperationRunning,
+    RegionOrderIgnored,
+    SelectsNothing,
+    ServiceManagedTransform,
+    SetKept,
+    ShipsPendingDefinition,
+    SuspendedAccount,
+    TargetLeftArmed,
+    UnusedVariable,
+    ZoneRebalancing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display, EnumIter)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum RefusalCode {
+    AllAtOnce,
+    Deletes,
+    MassDelete,
+    NarrowedDefinition,
+    NoPreviousValue,
+    NoTargetForDefinition,
+    OutputInUse,
+    Protected,
+    ProtectedResources,
+    TemplateTooLarge,
+    TooManyVersions,
+    UnknownTag,
+    WaveSkipped,
+}
+
+/// A warning.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Notice {
+    pub code: WarningCode,
+    /// The set, the ECS service as `cluster/service`, or a place in a file. The message does not repeat it.
+    pub subject: String,
+    pub message: Message,
+}
+
+impl Notice {
+    pub fn new(code: WarningCode, subject: impl ToString, message: impl Into<Message>) -> Self {
+        Self { code, subject: subject.to_string(), message: message.into() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refusal {
+    pub code: RefusalCode,
+    /// The set, or empty when the whole plan is meant. The message does not repeat it.
+    pub subject: String,
+    pub message: String,
+    pub hint: Message,
+    /// The flag that lifts the refusal, if one does.
+    pub flag: Option<String>,
+}
+
+impl Refusal {
+    pub fn new(
+        code: RefusalCode,
+        subject: impl ToString,
+        message: impl Into<String>,
+        hint: impl Into<Message>,
+    ) -> Self {
+        Self { code, subject: subject.to_string(), message: message.into(), hint: hint.into(), flag: None }
+    }
+
+    /// Names the remedy that lifts the refusal, at the end of the hint so far.
+    pub fn lifted_by(self, remedy: Remedy, rest_of_hint: &str) -> Self {
+        Self { hint: self.hint.then(remedy).then(rest_of_hint), flag: Some(remedy.on_command_line()), ..self }
+    }
+}
+
+impl From<&Refusal> for Problem {
+    fn from(refusal: &Refusal) -> Self {
+        let place = (!refusal.subject.is_empty()).then(|| Place::stack_set(&refusal.subject));
+        Problem::new(&refusal.message).hint(refusal.hint.clone()).at(place)
+    }
+}

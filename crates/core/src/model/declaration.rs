@@ -1,0 +1,224 @@
+//! What a front end declares of one set. Names, OUs and outputs are not yet resolved.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use stackfleet_template::Template;
+
+use super::ids::{AccountId, Cell, Region, SetName};
+use super::preferences::Preferences;
+use super::references::{AccountRef, OuRef};
+use super::values::{OutputRef, ValueSpec};
+use crate::diagnostic::Place;
+
+#[derive(Clone, Debug)]
+pub struct SetSpec {
+    pub name: SetName,
+    /// Where the set is declared.
+    pub place: Option<Place>,
+    pub presence: Presence,
+    pub ownership: Ownership,
+    /// The declared cells: the only ones that are ever created or overridden.
+    pub targets: Vec<Target>,
+    pub holds: Vec<Hold>,
+    pub preferences: Preferences,
+    pub waves: Vec<WaveSpec>,
+    pub depends_on: Vec<SetName>,
+    pub retain_stacks: bool,
+    pub protect: bool,
+}
+
+impl SetSpec {
+    /// A set that owns nothing and declares nothing.
+    pub fn new(name: SetName) -> Self {
+        Self {
+            name,
+            place: None,
+            presence: Presence::Present,
+            ownership: Ownership::default(),
+            targets: Vec::new(),
+            holds: Vec::new(),
+            preferences: Preferences::default(),
+            waves: Vec::new(),
+            depends_on: Vec::new(),
+            retain_stacks: false,
+            protect: false,
+        }
+    }
+
+    /// The set by its name, and by where it is declared.
+    pub fn as_place(&self) -> Place {
+        Place::StackSet { name: self.name.to_string(), declared: self.place.clone().map(Box::new) }
+    }
+
+    pub fn is_absent(&self) -> bool {
+        self.presence == Presence::Absent
+    }
+
+    /// The definition that the set is to have; `None` if it is someone else's, or the set is to be absent.
+    pub fn deployed_definition(&self) -> Option<&DefinitionSpec> {
+        self.ownership.definition.as_ref().filter(|_| !self.is_absent())
+    }
+
+    /// Whether the set itself goes once it has no cell.
+    pub fn removes_set(&self) -> bool {
+        self.is_absent() && self.ownership.definition.is_some()
+    }
+
+    /// Whether someone else must have created the set.
+    pub fn needs_existing_set(&self) -> bool {
+        !self.is_absent() && self.ownership.definition.is_none()
+    }
+
+    /// Every parameter and override value, with its key.
+    pub fn values(&self) -> impl Iterator<Item = (&String, &ValueSpec)> {
+        let parameters = self.ownership.definition.iter().flat_map(|definition| &definition.parameters);
+        parameters.chain(self.targets.iter().flat_map(|target| &target.overrides))
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = &OutputRef> {
+        self.values().filter_map(|(_, value)| match value {
+            ValueSpec::Output(output) => Some(output),
+            _ => None,
+        })
+    }
+
+    /// `depends_on`, and the sets whose outputs this one uses.
+    pub fn dependencies(&self) -> BTreeSet<&SetName> {
+        self.depends_on.iter().chain(self.outputs().map(|output| &output.stack_set)).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    Present,
+    /// Nothing is declared, so all that is owned goes.
+    Absent,
+}
+
+/// What of a set is the caller's to change. It is all that tells the front ends apart; the default owns nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Ownership {
+    /// `None` when someone else owns the definition.
+    pub definition: Option<DefinitionSpec>,
+    pub delete_scope: DeleteScope,
+    pub other_overrides: OtherOverrides,
+}
+
+/// What becomes of a declared cell's overrides that the targets do not name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OtherOverrides {
+    #[default]
+    Cleared,
+    Kept,
+}
+
+/// Which undeclared cells, and which OU targets, a caller may remove.
+#[derive(Clone, Debug, Default)]
+pub enum DeleteScope {
+    Everything,
+    /// Any region of the accounts that the targets select.
+    SelectedAccounts,
+    /// What these targets select, and these cells. An OU id that is gone selects nothing.
+    Listed {
+        targets: Vec<Target>,
+        cells: BTreeSet<Cell>,
+    },
+    #[default]
+    Nothing,
+}
+
+/// A field that is `None` is not managed: whatever AWS holds is kept.
+#[derive(Clone, Debug, Default)]
+pub struct DefinitionSpec {
+    pub template: TemplateSource,
+    pub description: Option<String>,
+    /// Those left out take the template's defaults.
+    pub parameters: BTreeMap<String, ValueSpec>,
+    pub tags: Option<BTreeMap<String, String>>,
+    pub capabilities: Option<BTreeSet<String>>,
+    /// A new set is self-managed unless this says otherwise.
+    pub permission_model: Option<PermissionModel>,
+    pub administration_role_arn: Option<Role>,
+    pub execution_role_name: Option<Role>,
+    pub managed_execution: Option<bool>,
+    /// Ignored on a self-managed set.
+    pub auto_deployment: Option<AutoDeployment>,
+}
+
+/// The most that AWS accepts as an inline template.
+pub const MAX_INLINE_TEMPLATE_BYTES: usize = 51_200;
+
+#[derive(Clone, Debug, Default)]
+pub enum TemplateSource {
+    Body(Arc<Template>),
+    /// An S3 address, read and compared like a file.
+    Url(String),
+    /// Whatever the set has.
+    #[default]
+    Previous,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The role that AWS uses when none is named.
+    Default,
+    Named(String),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PermissionModel {
+    #[default]
+    SelfManaged,
+    ServiceManaged,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AutoDeployment {
+    pub enabled: bool,
+    pub retain_stacks_on_account_removal: bool,
+}
+
+/// Selects `accounts` and the members of `ous`, narrowed by `account_tags` (alone: the whole organization), less the
+/// exclusions, in each of `regions`. Where targets overlap, the later one wins for each override key.
+#[derive(Clone, Debug, Default)]
+pub struct Target {
+    /// Where the target is declared.
+    pub place: Option<Place>,
+    pub accounts: Vec<AccountRef>,
+    pub ous: Vec<OuRef>,
+    pub account_tags: BTreeMap<String, String>,
+    /// Narrows the selection to these accounts, as AWS's INTERSECTION filter does.
+    pub only_accounts: Option<BTreeSet<AccountId>>,
+    pub exclude_accounts: Vec<AccountRef>,
+    pub exclude_ous: Vec<OuRef>,
+    pub regions: Vec<Region>,
+    pub overrides: BTreeMap<String, ValueSpec>,
+}
+
+/// Cells that are reported and never touched. An empty list stands for all accounts, or all regions.
+#[derive(Clone, Debug, Default)]
+pub struct Hold {
+    pub place: Option<Place>,
+    pub accounts: Vec<AccountRef>,
+    pub regions: Vec<Region>,
+    pub reason: String,
+}
+
+/// Selects `accounts`, the members of `ous` and `percent` of the set's accounts (none of the three: all accounts), in
+/// `regions` (none: all). A cell belongs to the first wave that selects it.
+#[derive(Clone, Debug, Default)]
+pub struct WaveSpec {
+    pub place: Option<Place>,
+    pub accounts: Vec<AccountRef>,
+    pub ous: Vec<OuRef>,
+    pub percent: Option<u32>,
+    pub regions: Vec<Region>,
+    pub bake: Duration,
+    /// A program and its arguments; empty for none.
+    pub check: Vec<String>,
+    pub tolerate: usize,
+}

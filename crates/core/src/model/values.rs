@@ -1,0 +1,62 @@
+//! Parameter and override values, as they are declared.
+
+use std::fmt;
+
+use super::ids::{Region, SetName};
+use super::references::AccountRef;
+use super::secrets::Secret;
+
+/// Shown in place of a hidden value.
+pub const HIDDEN: &str = "(hidden)";
+/// Shown in place of an output that does not exist yet, or may change.
+pub const KNOWN_AFTER_APPLY: &str = "(known after apply)";
+
+/// A parameter or override value. Whether it is hidden follows from the template's `NoEcho`, not from its form here.
+#[derive(Clone, Debug)]
+pub enum ValueSpec {
+    Text(Secret),
+    /// `value` is `None` when the variable is not set, which matters only if the value must be compared or sent.
+    Env {
+        name: String,
+        value: Option<Secret>,
+        version: Option<u32>,
+    },
+    /// Keeps what AWS holds.
+    Previous,
+    Output(OutputRef),
+    /// In overrides only.
+    AccountTag {
+        key: String,
+        default: Option<Secret>,
+    },
+    /// In overrides only: text that holds the account's id or name.
+    PerAccount(Vec<Piece>),
+}
+
+impl ValueSpec {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::Text(Secret::new(text))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Piece {
+    Text(Secret),
+    AccountId,
+    AccountName,
+}
+
+/// An output of one stack of another set.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct OutputRef {
+    pub stack_set: SetName,
+    pub account: AccountRef,
+    pub region: Region,
+    pub key: String,
+}
+
+impl fmt::Display for OutputRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "output {} of {} in {} {}", self.key, self.stack_set, self.account, self.region)
+    }
+}

@@ -1,0 +1,35 @@
+//! What stands between one wave and the next.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::step::Phase;
+use crate::model::Cell;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gate {
+    pub phase: Phase,
+    /// Counted from 1.
+    pub wave: usize,
+    /// The cells that must be as declared, or gone; in order, and never none.
+    pub cells: Arc<[Cell]>,
+    pub bake: Duration,
+    pub check: Vec<String>,
+    pub tolerate: usize,
+    /// Whether a call of this set or of another is behind the gate. If none is, only a check is worth a bake.
+    pub guards_work: bool,
+    /// The last operations of the cells that earlier runs have finished.
+    pub earlier_operations: BTreeSet<Arc<str>>,
+}
+
+/// What a reading shows of a gate's cells.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Evidence {
+    /// Not as declared, or not gone.
+    pub lacking: BTreeSet<Cell>,
+    /// Likewise, but in an account that has turned out to be suspended.
+    pub left_alone: BTreeSet<Cell>,
+    /// The cells that are as declared, by their last operation.
+    pub by_last_operation: BTreeMap<Arc<str>, Vec<Cell>>,
+}

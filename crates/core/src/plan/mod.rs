@@ -1,0 +1,33 @@
+//! The plan: its public document, its steps, and what a run may do with it.
+
+mod approval;
+mod call;
+mod call_step;
+mod document;
+mod fate;
+mod field;
+mod gate;
+mod guard;
+mod planned_set;
+mod saved;
+mod service;
+mod step;
+
+pub(crate) use self::approval::UnderWay;
+pub use self::approval::{Approval, Done, WorkLeft};
+pub use self::call::{
+    Access, Address, Argument, Arguments, AutoDeploymentCall, Call, DefinitionCall, NewSet, Setting, TemplateCall,
+};
+pub use self::call_step::{CallStep, MissingInput, SetWrite};
+pub use self::document::{
+    AccountFilter, Administrator, Api, Counts, FORMAT_VERSION, FieldChange, Fingerprints, Operation, Plan, SetAction,
+    SetPlan, Upload, Wave,
+};
+pub use self::fate::{Cause, CellAction, CellGroup};
+pub use self::field::{Field, SetChange};
+pub use self::gate::{Evidence, Gate};
+pub use self::guard::{Consent, FEW_DELETES, guard_refusals};
+pub use self::planned_set::PlannedSet;
+pub use self::saved::check_saved_plan;
+pub use self::service::ServicePlan;
+pub use self::step::{Phase, Step, StepId};

@@ -1,0 +1,27 @@
+//! One set's plan, with what carrying it out needs beyond the document.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::call_step::CallStep;
+use super::document::SetPlan;
+use super::gate::Gate;
+use super::step::Step;
+use crate::diagnostic::{Notice, Refusal};
+use crate::operation_id::ValueLevel;
+
+#[derive(Clone, Debug)]
+pub struct PlannedSet {
+    pub plan: SetPlan,
+    /// One for each of `plan.operations`.
+    pub calls: Vec<Arc<CallStep>>,
+    pub gates: Vec<Arc<Gate>>,
+    /// The calls and gates in order, each phase closed by its end. They wait only for steps of this set.
+    pub steps: Vec<Step>,
+    pub warnings: Vec<Notice>,
+    pub refusals: Vec<Refusal>,
+    /// The keys whose values are known only after apply.
+    pub awaited: BTreeSet<(ValueLevel, String)>,
+    /// Whether any stack was OUTDATED when the set was read.
+    pub has_outdated_stacks: bool,
+}

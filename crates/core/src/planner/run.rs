@@ -1,0 +1,108 @@
+//! The plan of a whole run, across its sets and services.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::dependents::{check_dependents_outside_run, hold_under_dependents};
+use super::draft::{DraftContext, Planning, SetDraft};
+use super::input::AwaitedBy;
+use super::links::Upcoming;
+use super::order::steps_of_run;
+use super::service::plan_service;
+use crate::diagnostic::{Notice, Problems, WarningCode};
+use crate::model::{Directory, ObservedService, Options, Run, ServiceSpec, SetName};
+use crate::plan::{Administrator, Approval, Done, FORMAT_VERSION, Plan, PlannedSet, WorkLeft};
+use crate::resolve::Dependencies;
+
+#[derive(Clone, Copy)]
+pub struct RunInput<'a> {
+    pub run: &'a Run,
+    pub directory: &'a Directory,
+    /// The run's services, each with what AWS holds if it is active.
+    pub services: &'a [(&'a ServiceSpec, Option<ObservedService>)],
+    /// Nothing beyond it is planned.
+    pub saved: Option<&'a Plan>,
+    /// Asks for the overrides of every cell, in scope or not.
+    pub all_overrides: bool,
+}
+
+/// `sets` are the run's, dependencies first. Once the plan is done, each of them is `planned`.
+pub fn plan_run(input: RunInput<'_>, sets: &mut [SetDraft]) -> Result<Planning<Plan>, Problems> {
+    let Run { request, identity, region, call_as } = input.run;
+    let dependencies = Dependencies::of(&request.sets);
+    loop {
+        plan_sets(input, sets, &dependencies)?;
+        if sets.iter().any(|set| set.planned.is_none()) {
+            return Ok(Planning::NeedsReading);
+        }
+        if !hold_under_dependents(sets, &dependencies) {
+            break;
+        }
+    }
+    let Some(outside) = check_dependents_outside_run(request, sets) else { return Ok(Planning::NeedsReading) };
+    let services = input.services.iter().map(|(spec, observed)| plan_service(spec, observed.as_ref()));
+    let (services, service_warnings): (Vec<_>, Vec<_>) = Problems::gather(services)?.into_iter().unzip();
+    let planned: Vec<&PlannedSet> = sets.iter().filter_map(|set| set.planned.as_ref()).collect();
+
+    let mut warnings: Vec<Notice> = planned.iter().flat_map(|set| set.warnings.clone()).collect();
+    warnings.extend(service_warnings.into_iter().flatten());
+    warnings.extend(nothing_selected(&request.options, &planned));
+    warnings.extend(outside.warnings);
+    Ok(Planning::Done(Plan {
+        format_version: FORMAT_VERSION,
+        admin: Administrator { account: identity.account, region: region.clone(), call_as: *call_as },
+        options: request.options.clone(),
+        warnings,
+        refusals: planned.iter().flat_map(|set| set.refusals.clone()).chain(outside.refusals).collect(),
+        stack_sets: planned.iter().map(|set| set.plan.clone()).collect(),
+        steps: steps_of_run(&planned, &services, &dependencies),
+        ecs_services: services,
+        names: input.directory.names(),
+    }))
+}
+
+/// Takes each set that has no plan yet as far as it can go.
+fn plan_sets(input: RunInput<'_>, sets: &mut [SetDraft], dependencies: &Dependencies<'_>) -> Result<(), Problems> {
+    let positions: BTreeMap<SetName, usize> = sets.iter().map(|set| set.name().clone()).zip(0..).collect();
+    let mut results = Vec::new();
+    for index in 0..sets.len() {
+        let (earlier, [set, ..]) = sets.split_at_mut(index) else { break };
+        if set.planned.is_some() {
+            continue;
+        }
+        let spec = set.reading.spec.clone();
+        let in_run = |name: &SetName| earlier.get(*positions.get(name)?);
+        // A dependency's plan says which of its outputs are about to change, and whether it waits for this set's gates.
+        let mut awaited: BTreeSet<&SetName> = spec.outputs().map(|output| &output.stack_set).collect();
+        if !spec.waves.is_empty() {
+            awaited.extend(dependencies.all_dependencies(&spec.name));
+        }
+        let plans = awaited.into_iter().filter_map(in_run).map(|set| set.planned.as_ref());
+        let Some(plans) = plans.collect::<Option<Vec<_>>>() else { continue };
+
+        let saved = input.saved.and_then(|saved| saved.stack_sets.iter().find(|saved| saved.name == spec.name));
+        let (approval, done) = (saved.cloned().map(Approval::of_saved), Done::default());
+        let context = DraftContext {
+            all_overrides: input.all_overrides,
+            awaited_by: AwaitedBy {
+                deletes: plans.iter().any(|dependency| dependency.plan.instances.delete > 0),
+                deployments: dependencies.has_dependents(&spec.name),
+            },
+            work_left: approval.as_ref().map(|approval| WorkLeft { approval, done: &done }),
+            ..DraftContext::new(input.run, input.directory, &input.run.request.options)
+        };
+        let upcoming = |name: &SetName| {
+            let set = in_run(name)?;
+            let planned = set.desired.as_deref().zip(set.planned.as_ref().map(|planned| &planned.plan));
+            Some(Upcoming { spec: &set.reading.spec, planned })
+        };
+        results.push(set.advance(context, &upcoming).map_err(|problems| problems.at(spec.as_place())));
+    }
+    Problems::gather(results).map(drop)
+}
+
+/// A narrowed run that meets no cell would otherwise pass for one with nothing to do.
+fn nothing_selected(options: &Options, sets: &[&PlannedSet]) -> Option<Notice> {
+    let first = sets.first().filter(|_| options.is_narrowed() && sets.iter().all(|set| set.plan.cells.is_empty()))?;
+    let message = "--accounts and --regions match no instance of any set in the run";
+    Some(Notice::new(WarningCode::SelectsNothing, &first.plan.name, message))
+}

@@ -1,0 +1,146 @@
+//! The plan of one set.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::classify::{CellTask, classify};
+use super::definition::{DefinitionDiff, Propagation};
+use super::deletes::{add_deletes, record_sequels};
+use super::deploys::add_deploys;
+use super::fingerprints::fingerprints_of;
+use super::gates::plan_gates;
+use super::input::SetInput;
+use super::order::steps_of_set;
+use super::overrides::Comparer;
+use super::preview::preview_changes;
+use super::refusals::collect_refusals;
+use super::removal::EarlierDeletes;
+use super::sequence::Sequence;
+use super::set_calls::{add_creation, add_settings};
+use super::warnings::collect_warnings;
+use super::waves::{WaveAreas, describe_waves};
+use crate::diagnostic::Problem;
+use crate::model::{Cell, CellStatus, ConcurrencyMode, Preferences, SetName, partition};
+use crate::operation_id::{IdRecord, OperationKind};
+use crate::plan::{Cause, CellAction, CellGroup, Counts, Field, PlannedSet, SetAction, SetChange, SetPlan};
+
+pub fn plan_set(input: &SetInput<'_>, earlier: &EarlierDeletes) -> Result<PlannedSet, Problem> {
+    let desired = input.desired;
+    let spec = &desired.spec;
+    let may_create = spec.deployed_definition().is_some() && input.allows(SetChange::Creation);
+    if input.observed.is_none() && !spec.is_absent() && !may_create {
+        return Err(no_such_set(&spec.name));
+    }
+    let definition = DefinitionDiff::new(input)?;
+    let mut comparer = Comparer::new(input, definition.parameters.uncompared.clone());
+    let mut cells = classify(input, definition.propagation, &mut comparer);
+    let areas = WaveAreas::new(input, earlier)?;
+    areas.assign(input, &mut cells.tasks);
+    let mut sequence = Sequence::new(input, &definition, &cells);
+    add_calls(&mut sequence)?;
+    let gates = plan_gates(&sequence, &areas, earlier);
+    let preview = preview_changes(input, &definition, &cells)?;
+    let preferences = preferences(input);
+    let warnings = collect_warnings(&sequence, &preview, &comparer.uncompared, &preferences, earlier);
+    let refusals = collect_refusals(&sequence, &preview, &gates, &comparer.nothing_to_keep);
+
+    let action = match () {
+        () if sequence.makes(SetChange::Creation) => SetAction::Create,
+        () if sequence.makes(SetChange::Deletion) => SetAction::Delete,
+        () if sequence.calls.is_empty() && definition.changes.is_empty() => SetAction::None,
+        () => SetAction::Update,
+    };
+    let Sequence { calls, targets, .. } = sequence;
+    let groups = cell_groups(&cells.tasks);
+    let plan = SetPlan {
+        name: spec.name.clone(),
+        action,
+        stack_set_id: input.observed.map(|observed| observed.definition.id.clone()),
+        depends_on: spec.dependencies().into_iter().cloned().collect(),
+        instances: counts(&groups),
+        present: input.observed.map_or(0, |observed| observed.cells.len()),
+        left_outdated: if definition.propagation == Propagation::None { 0 } else { cells.untouched.len() },
+        definition_changes: definition.changes.clone(),
+        upload: definition.upload(input),
+        operations: calls.iter().map(|call| call.operation.clone()).collect(),
+        cells: groups,
+        arms: targets.arms.into_iter().collect(),
+        disarms: targets.disarms.into_iter().collect(),
+        waves: describe_waves(input, &cells.tasks, &gates.gates),
+        preferences,
+        resource_changes: preview.changes,
+        fingerprints: fingerprints_of(input, &cells.tasks),
+    };
+    let mut states = input.observed.iter().flat_map(|observed| observed.cells.values());
+    Ok(PlannedSet {
+        plan,
+        steps: steps_of_set(&spec.name, &calls, &gates.gates),
+        calls: calls.into_iter().map(Arc::new).collect(),
+        gates: gates.gates,
+        warnings,
+        refusals,
+        awaited: desired.pending_keys(),
+        has_outdated_stacks: states.any(|state| state.status == CellStatus::Outdated && state.stack_id.is_some()),
+    })
+}
+
+fn add_calls(sequence: &mut Sequence<'_>) -> Result<(), Problem> {
+    add_deletes(sequence)?;
+    if !sequence.input.desired.spec.is_absent() {
+        if sequence.input.observed.is_some() {
+            add_settings(sequence)
+        } else {
+            add_creation(sequence)
+        }
+        add_deploys(sequence)?;
+    }
+    record_sequels(sequence);
+    Ok(())
+}
+
+pub fn no_such_set(name: &SetName) -> Problem {
+    Problem::new(format!("stack set {name} does not exist")).hint(
+        "check the name, the administrator account, its region and call_as, or have the set's owner create it first",
+    )
+}
+
+/// Which of the set's template, parameters, description, tags, capabilities and roles are not as declared.
+pub fn differing_fields(input: &SetInput<'_>) -> Result<Vec<Field>, Problem> {
+    Ok(DefinitionDiff::new(input)?.differing)
+}
+
+/// What the id of a drift detection should say, so that what earlier ids said is not lost when it takes their place.
+pub fn drift_record(input: &SetInput<'_>) -> Result<IdRecord, Problem> {
+    let definition = DefinitionDiff::new(input)?;
+    let cells = classify(input, Propagation::None, &mut Comparer::new(input, Default::default()));
+    let sequence = Sequence::new(input, &definition, &cells);
+    Ok(sequence.keeping_record(OperationKind::Drift, sequence.existing_cells()))
+}
+
+fn preferences(input: &SetInput<'_>) -> Preferences {
+    let declared = input.desired.spec.preferences.clone();
+    match input.options.max_concurrent {
+        Some(amount) => {
+            Preferences { max_concurrent: Some(amount), concurrency_mode: Some(ConcurrencyMode::Soft), ..declared }
+        }
+        None => declared,
+    }
+}
+
+fn cell_groups(tasks: &[CellTask<'_>]) -> Vec<CellGroup> {
+    let mut groups: BTreeMap<(CellAction, Cause), Vec<&Cell>> = BTreeMap::new();
+    tasks.iter().for_each(|task| groups.entry((task.action, task.cause)).or_default().push(task.cell));
+    let group = |((action, cause), cells): (_, Vec<&Cell>)| CellGroup {
+        action,
+        cause,
+        count: cells.len(),
+        rectangles: partition(cells),
+    };
+    groups.into_iter().map(group).collect()
+}
+
+fn counts(groups: &[CellGroup]) -> Counts {
+    let mut counts = Counts::default();
+    groups.iter().for_each(|group| counts.add(group.action, group.count));
+    counts
+}

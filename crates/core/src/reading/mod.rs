@@ -1,0 +1,11 @@
+//! What must be read from AWS for a declaration, and what has been.
+
+mod declaration_needs;
+mod inference;
+mod set_reading;
+
+pub use self::declaration_needs::{
+    AccountDetail, CellFilter, DeclarationNeeds, OLDER_OPERATIONS, ObservedNeeds, PAGE, READ_LAG, RECENT_OPERATIONS,
+};
+pub use self::inference::{doubtful_operations, infer_overrides, needs_older_history, sample_cells};
+pub use self::set_reading::{Need, OtherSets, OverrideScope, SetReading};

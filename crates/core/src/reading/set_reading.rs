@@ -1,0 +1,106 @@
+//! All that has been read for one set, and what the planner may ask for besides.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use stackfleet_template::{Schemas, Template};
+
+use crate::model::{
+    Cell, CellStatus, DefinitionSpec, Directory, ObservedCell, ObservedDefinition, ObservedSet, PermissionModel,
+    SetName, SetSpec,
+};
+use crate::resolve::DesiredSet;
+
+#[derive(Clone, Debug)]
+pub struct SetReading {
+    pub spec: Arc<SetSpec>,
+    /// The declared one, if there is one.
+    pub template: Option<Arc<Template>>,
+    /// `None` when the set does not exist.
+    pub observed: Option<ObservedSet>,
+    /// Only some accounts' cells were listed.
+    pub is_partial: bool,
+    /// The cells of `observed` whose overrides have been read.
+    pub overrides_read: Option<OverrideScope>,
+    /// The cells of earlier deletes, by operation id; `None` where the results may not be read.
+    pub deleted_by: BTreeMap<String, Option<Vec<Cell>>>,
+    pub schemas: Schemas,
+    /// The resource types that the registry was asked about, whatever it said.
+    pub types_asked: BTreeSet<String>,
+    pub other_sets: OtherSets,
+}
+
+/// What has been read of other sets, for this one.
+#[derive(Clone, Debug, Default)]
+pub struct OtherSets {
+    /// `None` for a set that does not exist.
+    pub definitions: BTreeMap<SetName, Option<ObservedDefinition>>,
+    /// `None` for a cell with no stack.
+    pub outputs: BTreeMap<(SetName, Cell), Option<BTreeMap<String, String>>>,
+    /// Every account, for the names in the declarations of sets that are not in the run.
+    pub accounts: Option<Directory>,
+}
+
+/// Something that the planner cannot go on without. Each says where in [`SetReading`] its answer goes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+pub enum Need {
+    /// `observed`, so that `is_partial` no longer holds.
+    AllCells,
+    /// `observed` and `overrides_read`.
+    Overrides(OverrideScope),
+    /// `deleted_by`.
+    DeletedCells { operation_id: String },
+    /// `schemas` and `types_asked`.
+    ResourceType(String),
+    /// `other_sets.definitions`.
+    Definition(SetName),
+    /// `other_sets.outputs`, read as `role` in the cell's account.
+    Outputs { set: SetName, cell: Cell, role: String },
+    /// `other_sets.accounts`.
+    AllAccounts,
+}
+
+/// Which cells' overrides are needed. They may cost a call each, so no more are read than that.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum OverrideScope {
+    /// Those of these cells, which are in order, that are CURRENT.
+    Current(Arc<[Cell]>),
+    /// The run's own cells, and those that may stand as evidence at a gate.
+    Planned,
+    All,
+}
+
+impl OverrideScope {
+    pub fn covers(&self, desired: &DesiredSet, cell: &Cell, state: &ObservedCell) -> bool {
+        match self {
+            Self::Current(cells) => state.status == CellStatus::Current && cells.binary_search(cell).is_ok(),
+            Self::Planned if desired.run.contains(cell) => desired.declared(cell).is_some() || desired.is_to_go(cell),
+            Self::Planned => desired.waves.iter().any(|wave| wave.contains(cell)) && desired.declared(cell).is_some(),
+            Self::All => true,
+        }
+    }
+}
+
+impl SetReading {
+    pub fn new(spec: Arc<SetSpec>, template: Option<Arc<Template>>, observed: Option<ObservedSet>) -> Self {
+        Self {
+            spec,
+            template,
+            observed,
+            is_partial: false,
+            overrides_read: None,
+            deleted_by: BTreeMap::new(),
+            schemas: Schemas::bundled(),
+            types_asked: BTreeSet::new(),
+            other_sets: OtherSets::default(),
+        }
+    }
+
+    /// The declared permission model; that of AWS where none is declared, or the set is to go.
+    pub fn model(&self) -> PermissionModel {
+        let declared = |definition: Option<&DefinitionSpec>| definition?.permission_model;
+        let live = self.observed.as_ref().map(|observed| observed.definition.permission_model);
+        let last_resort = declared(self.spec.ownership.definition.as_ref());
+        declared(self.spec.deployed_definition()).or(live).or(last_resort).unwrap_or_default()
+    }
+}

@@ -1,0 +1,152 @@
+//! How an apply ended.
+//!
+//! The serialized types are public JSON: add to them, and never change a field.
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Message, Notice, Problem, Problems, Wording, count, some_of};
+use crate::model::{Cell, OperationStatus, SetName};
+use crate::plan::{Api, CellGroup, Counts, SetPlan};
+
+/// The end of an apply.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub stack_sets: Vec<SetOutcome>,
+    pub ecs_services: Vec<ServiceOutcome>,
+    /// Those that the plan did not already give.
+    pub warnings: Vec<Notice>,
+}
+
+impl Outcome {
+    /// Everything in scope is as declared, apart from cells that are held, stuck or waiting for another owner.
+    pub fn succeeded(&self) -> bool {
+        self.stack_sets.iter().all(SetOutcome::succeeded) && self.ecs_services.iter().all(|s| s.error.is_none())
+    }
+
+    /// The problems of every set and service, for a front end that shows plain errors.
+    pub fn to_result(&self) -> Result<(), Problems> {
+        let of_services = self.ecs_services.iter().filter_map(|service| service.error.clone());
+        Problems::check(self.stack_sets.iter().flat_map(SetOutcome::problems).chain(of_services).collect())
+    }
+
+    /// With its remedies in a front end's words.
+    pub fn worded(mut self, wording: Wording) -> Self {
+        let mut messages: Vec<&mut Message> = self.warnings.iter_mut().map(|notice| &mut notice.message).collect();
+        for set in &mut self.stack_sets {
+            messages.extend(set.failures.iter_mut().filter_map(|group| group.hint.as_mut()));
+            messages.extend(set.halt.as_mut().and_then(|halt| halt.problem.hint.as_mut()));
+        }
+        messages.into_iter().for_each(|message| *message = message.worded(wording));
+        self
+    }
+
+    pub fn changed(&self) -> bool {
+        self.stack_sets.iter().any(|set| !set.operations.is_empty()) || self.ecs_services.iter().any(|s| s.updated)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SetOutcome {
+    pub name: SetName,
+    /// `None` when the set does not exist.
+    pub stack_set_id: Option<String>,
+    /// The writes that were made, in order.
+    pub operations: Vec<OperationRecord>,
+    /// The cells that were done. `unchanged` is the plan's.
+    pub instances: Counts,
+    /// Grouped by cause, the most common first.
+    pub failures: Vec<FailureGroup>,
+    /// What a new plan would still do, the failed cells aside. Empty if the set could not be read again.
+    pub remaining: Vec<CellGroup>,
+    /// Why the set's work ended early, or did not converge.
+    pub halt: Option<Halt>,
+}
+
+/// How one set's apply ended. Front ends differ in which of these they take for a failure, and in nothing else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Converged,
+    /// All was done, but for failed cells within the tolerance.
+    FailuresTolerated,
+    /// Time ran out after the last operation had started.
+    LastOperationRunning,
+    /// Someone else changed the set or stopped its operation before anything was written, so a new plan may do.
+    Overtaken,
+    Failed,
+}
+
+impl SetOutcome {
+    pub fn ending(&self, plan: &SetPlan) -> Ending {
+        match self.halt.as_ref().map(|halt| halt.kind) {
+            _ if self.succeeded() => Ending::Converged,
+            _ if self.operations.iter().any(|operation| operation.status == OperationStatus::Failed) => Ending::Failed,
+            None => Ending::FailuresTolerated,
+            Some(HaltKind::TimedOut) if self.operations.len() >= plan.operations.len() => Ending::LastOperationRunning,
+            Some(HaltKind::DefinitionChanged | HaltKind::Stopped) if self.operations.is_empty() => Ending::Overtaken,
+            Some(_) => Ending::Failed,
+        }
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.halt.is_none() && self.failures.is_empty()
+    }
+
+    /// The failures and the halt, for a front end that shows plain errors.
+    pub fn problems(&self) -> Vec<Problem> {
+        let failure = |group: &FailureGroup| {
+            let (how_many, which) = (count(group.cells.len(), "instance"), some_of(&group.cells));
+            Problem {
+                hint: group.hint.clone(),
+                ..Problem::new(format!("{how_many} failed ({which}): {}", group.reason))
+            }
+        };
+        self.failures.iter().map(failure).chain(self.halt.iter().map(|halt| halt.problem.clone())).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OperationRecord {
+    pub api: Api,
+    pub operation_id: Option<String>,
+    /// Not final if the run ended first.
+    pub status: OperationStatus,
+    pub instances: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FailureGroup {
+    /// AWS's reason, with each cell's own account and region written `<account>` and `<region>`.
+    pub reason: String,
+    pub hint: Option<Message>,
+    pub cells: Vec<Cell>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Halt {
+    pub kind: HaltKind,
+    pub problem: Problem,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HaltKind {
+    ToleranceExceeded,
+    GateFailed,
+    /// By someone else.
+    Stopped,
+    Cancelled,
+    /// An operation may still run; the same request picks it up.
+    TimedOut,
+    DefinitionChanged,
+    DependencyFailed,
+    /// SetWrite appeared that was not approved, or AWS does not show what was done.
+    NotConverged,
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ServiceOutcome {
+    pub name: String,
+    pub updated: bool,
+    pub error: Option<Problem>,
+}

@@ -1,0 +1,186 @@
+//! Trying one gate: its evidence, then its bake, then its check.
+//!
+//! An operation that SUCCEEDED proves nothing, since AWS may have skipped a cell and left it OUTDATED. So once anything has
+//! happened to the set since the plan, the gate's cells are read again, and only those that are then as declared count.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::bake::BakeStart;
+use super::halting::Halting;
+use super::ledger::mend_and_apply_again;
+use super::protocol::{Action, Check, Next, Now, Reply, Wait};
+use super::set_state::{READS, SetState};
+use super::survey::{Purpose, Survey, Surveyed};
+use crate::diagnostic::{Message, Problem, Remedy, count, some_of};
+use crate::model::{Cell, OperationSummary};
+use crate::plan::{Evidence, FORMAT_VERSION, Gate, Phase};
+use crate::reading::READ_LAG;
+use crate::report::{Event, HaltKind};
+
+pub(super) struct GateTrial {
+    pub gate: Arc<Gate>,
+    scope: TrialScope,
+    stage: Stage,
+    readings: u32,
+    /// The newest that was read.
+    history: Vec<OperationSummary>,
+    /// The cells that the evidence vouches for.
+    good: Vec<Cell>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum TrialScope {
+    /// Nothing has happened since the plan, whose reading is the evidence.
+    BakeAndCheck,
+    Whole,
+    /// The gate has opened, and someone else has been at work since.
+    EvidenceOnly,
+}
+
+enum Stage {
+    Evidence,
+    BakeStart(BakeStart),
+    Bake,
+    Check,
+}
+
+impl GateTrial {
+    pub fn new(gate: Arc<Gate>, scope: TrialScope, set: &SetState) -> Self {
+        Self {
+            gate,
+            scope,
+            stage: Stage::Evidence,
+            readings: 0,
+            history: set.lookout.history().to_vec(),
+            good: Vec::new(),
+        }
+    }
+
+    /// Done when the gate has opened; a closed one is a halt.
+    pub fn resume(&mut self, set: &mut SetState, reply: Reply, now: Now) -> Result<Next<()>, Halting> {
+        let (gate, name) = (self.gate.clone(), set.name().clone());
+        match (&mut self.stage, reply) {
+            (Stage::Evidence, Reply::Begin) => self.begin(set, now),
+            (Stage::Evidence, Reply::Surveyed(Surveyed::Evidence(evidence))) => self.weigh(set, evidence, now),
+            (Stage::Evidence, reply) => self.read(set, reply),
+            (Stage::BakeStart(start), reply) => Ok(match start.resume(&gate, reply, now)? {
+                Next::Do(action) => Next::Do(action),
+                Next::Done(left) if left.is_zero() => self.check(set),
+                Next::Done(left) => {
+                    self.stage = Stage::Bake;
+                    set.events.push(Event::Baking { set: name, wave: gate.wave, left });
+                    Next::Do(Action::Pause(left, Wait::Bake))
+                }
+            }),
+            (Stage::Bake, Reply::Waited) => Ok(self.check(set)),
+            (Stage::Check, Reply::Checked(Ok(()))) => {
+                set.events.push(Event::CheckPassed { set: name, wave: gate.wave });
+                Ok(Next::Done(()))
+            }
+            (Stage::Check, Reply::Checked(Err(how))) => {
+                now.check_interrupted()?;
+                let hint = "mend the change and apply again, which runs the check again; to roll back, apply the old template with ";
+                Err(closed(
+                    format!("the check of wave {} failed: {how}", gate.wave),
+                    Message::new(hint).then(Remedy::NoWaves),
+                ))
+            }
+            (_, other) => Err(other.unexpected()),
+        }
+    }
+
+    fn begin(&mut self, set: &mut SetState, now: Now) -> Result<Next<()>, Halting> {
+        let Gate { wave, tolerate, cells, .. } = &*self.gate;
+        let failed = cells.iter().filter(|cell| set.ledger.failed.contains_key(cell)).count();
+        if failed > *tolerate {
+            let failed = count(failed, "instance");
+            return Err(closed(
+                format!("{failed} failed in wave {wave}, which tolerates {tolerate}"),
+                mend_and_apply_again(),
+            ));
+        }
+        match self.scope {
+            _ if !self.gate.guards_work && self.gate.check.is_empty() => Ok(Next::Done(())),
+            TrialScope::BakeAndCheck => self.weigh(set, Evidence::default(), now),
+            TrialScope::Whole | TrialScope::EvidenceOnly => self.read(set, Reply::Begin),
+        }
+    }
+
+    fn read(&mut self, set: &mut SetState, reply: Reply) -> Result<Next<()>, Halting> {
+        let head = match set.read_settled_head(reply, true)? {
+            Next::Do(action) => return Ok(Next::Do(action)),
+            Next::Done(head) => head,
+        };
+        set.check_definition(head.as_ref())?;
+        self.history = head.as_ref().map(|head| head.history.clone()).unwrap_or_default();
+        self.readings += 1;
+        let purpose = Purpose::Evidence(self.gate.clone());
+        Ok(Next::Do(Action::Survey(Box::new(Survey { head, with_organization: false, purpose }))))
+    }
+
+    fn weigh(&mut self, set: &mut SetState, evidence: Evidence, now: Now) -> Result<Next<()>, Halting> {
+        let (gate, ledger) = (self.gate.clone(), &set.ledger);
+        if evidence.lacking.iter().any(|cell| !ledger.failed.contains_key(cell)) && self.readings < READS {
+            return Ok(Next::Do(Action::BackOff(self.readings, Wait::ListingLag)));
+        }
+        // A listing that lags shows a cell as it was before our operation: CURRENT, on the old definition.
+        let own: BTreeSet<&str> =
+            ledger.operations.iter().filter_map(|record| record.operation_id.as_deref()).collect();
+        let mut under_other_ids = evidence.by_last_operation.iter().filter(|(id, _)| !own.contains(&***id));
+        if self.readings == 1
+            && under_other_ids.any(|(_, cells)| cells.iter().any(|cell| ledger.done.settled.contains(cell)))
+        {
+            return Ok(Next::Do(Action::Pause(READ_LAG, Wait::ListingLag)));
+        }
+
+        let counted = gate.cells.iter().filter(|cell| !evidence.left_alone.contains(cell)).cloned();
+        let (bad, good): (Vec<Cell>, Vec<Cell>) =
+            counted.partition(|cell| evidence.lacking.contains(cell) || ledger.failed.contains_key(cell));
+        judge(&gate, &bad, &good)?;
+        if self.scope == TrialScope::EvidenceOnly || (good.is_empty() && !gate.guards_work) {
+            return Ok(Next::Done(()));
+        }
+        self.good = good;
+        if gate.bake.is_zero() {
+            return Ok(self.check(set));
+        }
+        let own = ledger.by_wave.get(&(gate.phase, gate.wave)).into_iter().flatten();
+        let operations = own.chain(&gate.earlier_operations).chain(evidence.by_last_operation.keys()).cloned();
+        self.stage = Stage::BakeStart(BakeStart::new(operations.collect(), std::mem::take(&mut self.history)));
+        self.resume(set, Reply::Begin, now)
+    }
+
+    fn check(&mut self, set: &mut SetState) -> Next<()> {
+        let Gate { phase, wave, check: command, .. } = (*self.gate).clone();
+        if command.is_empty() {
+            return Next::Done(());
+        }
+        self.stage = Stage::Check;
+        let (stack_set, cells) = (set.name().clone(), std::mem::take(&mut self.good));
+        set.events.push(Event::Checking { set: stack_set.clone(), wave, command: command.clone() });
+        Next::Do(Action::Check(Check { format_version: FORMAT_VERSION, stack_set, wave, phase, cells, command }))
+    }
+}
+
+/// A wave may lose what it tolerates, even all of it. But a check with no cell to look at would pass for nothing, and a
+/// wave whose accounts have all turned out to be suspended has tried nothing at all.
+fn judge(gate: &Gate, bad: &[Cell], good: &[Cell]) -> Result<(), Halting> {
+    let Gate { wave, tolerate, .. } = gate;
+    let state = if gate.phase == Phase::Delete { "gone" } else { "CURRENT as declared" };
+    if bad.len() > *tolerate {
+        let (how_many, which) = (count(bad.len(), "instance"), some_of(bad));
+        let message = format!("wave {wave} tolerates {tolerate}, and has {how_many} not {state}: {which}");
+        return Err(closed(message, mend_and_apply_again()));
+    }
+    if good.is_empty() && gate.guards_work && (bad.is_empty() || !gate.check.is_empty()) {
+        let hint = Message::new("mend the cause, put an instance that can go ahead into the wave, or add ")
+            .then(Remedy::NoWaves);
+        return Err(closed(format!("no instance of wave {wave} is {state}, so it vouches for nothing"), hint));
+    }
+    Ok(())
+}
+
+fn closed(message: String, hint: Message) -> Halting {
+    Halting::new(HaltKind::GateFailed, Problem::new(message).hint(hint))
+}

@@ -1,0 +1,42 @@
+//! Planning what is left of the approved work, once the set is idle.
+
+use super::halting::Halting;
+use super::protocol::{Action, Next, Now, Reply, Wait};
+use super::set_state::SetState;
+use super::survey::{Purpose, ReplanReason, Surveyed};
+use crate::plan::PlannedSet;
+
+pub(super) struct Replanning {
+    reason: ReplanReason,
+    /// How many attempts in a row AWS has turned down.
+    setbacks: u32,
+    /// Someone else has been at work, and may have undone what a gate opened on.
+    pub met_foreign_operation: bool,
+}
+
+impl Replanning {
+    pub fn new(reason: ReplanReason, setbacks: u32) -> Self {
+        Self { reason, setbacks, met_foreign_operation: false }
+    }
+
+    pub fn resume(&mut self, set: &mut SetState, reply: Reply, now: Now) -> Result<Next<PlannedSet>, Halting> {
+        use ReplanReason::*;
+        let head = match (reply, self.reason) {
+            (Reply::Begin, SetBusy | MissingCell) => return Ok(Next::Do(Action::BackOff(self.setbacks, Wait::Retry))),
+            (Reply::Surveyed(Surveyed::Planned(replanned)), _) => return Ok(Next::Done(set.adopt(*replanned))),
+            (reply, _) => match set.read_settled_head(reply, true)? {
+                Next::Do(action) => return Ok(Next::Do(action)),
+                Next::Done(head) => head,
+            },
+        };
+        set.check_definition(head.as_ref())?;
+        self.met_foreign_operation = set.has_foreign_operation(head.as_ref());
+        let doubts_organization = match self.reason {
+            ForeignOperation | DefinitionChanged | MembershipChanged | SetBusy => true,
+            MissingCell | UnfinishedOperation | ValuesKnown => false,
+        };
+        let (approval, done) = (set.ledger.approval.clone(), set.ledger.done.clone());
+        let purpose = Purpose::PlanAgain { reason: self.reason, approval, done };
+        Ok(Next::Do(set.survey(head, purpose, doubts_organization, now)))
+    }
+}

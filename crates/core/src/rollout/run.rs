@@ -1,0 +1,155 @@
+//! A whole apply: its guards, the order between its sets, and its outcome.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::agenda::Agenda;
+use super::ledger::Ledger;
+use super::lookout::Lookout;
+use super::protocol::{Completion, Now, Task};
+use super::schedule::{Ready, Schedule, Start};
+use super::sending::Sender;
+use super::set_rollout::{Output, SetRollout};
+use super::set_state::SetState;
+use crate::audit::{AuditInput, audit_set};
+use crate::diagnostic::{Notice, Problem, Problems, WarningCode};
+use crate::model::{Directory, Run, SetName};
+use crate::plan::{Approval, Consent, Plan, ServicePlan, StepId, Upload, guard_refusals};
+use crate::planner::SetDraft;
+use crate::report::{Outcome, ServiceOutcome};
+
+pub struct Rollout {
+    schedule: Schedule,
+    sets: Vec<SetRollout>,
+    positions: BTreeMap<SetName, usize>,
+    uploads: Vec<Option<(SetName, Upload)>>,
+    failed_uploads: Vec<Problem>,
+    services: Vec<ServiceOutcome>,
+    /// The plan's, by code and subject.
+    known_warnings: BTreeSet<(WarningCode, String)>,
+}
+
+/// What a plan was made from, and how it may be applied.
+pub struct RolloutInput<'a> {
+    pub run: &'a Arc<Run>,
+    pub plan: &'a Plan,
+    pub directory: &'a Arc<Directory>,
+    /// How far into the run `directory` was read.
+    pub directory_read: Duration,
+    pub consent: Consent,
+    /// Operation ids are made of it and a counter.
+    pub nonce: u64,
+}
+
+impl Rollout {
+    /// Takes the plans out of `drafts`, which [`crate::planner::plan_run`] has made. An error is a guard that stands, or a
+    /// failed audit.
+    pub fn new(input: &RolloutInput<'_>, drafts: &mut [SetDraft]) -> Result<Self, Problems> {
+        let plan = input.plan;
+        let refusals = guard_refusals(plan, input.consent);
+        Problems::check(
+            refusals.iter().map(Problem::from).chain(drafts.iter().flat_map(SetDraft::missing_secrets)).collect(),
+        )?;
+        let service = |plan: &ServicePlan| ServiceOutcome { name: plan.name.clone(), updated: false, error: None };
+        Ok(Self {
+            schedule: Schedule::new(&plan.steps),
+            sets: drafts
+                .iter_mut()
+                .enumerate()
+                .map(|(index, draft)| begin_set(input, index, draft))
+                .collect::<Result<_, _>>()?,
+            positions: plan.stack_sets.iter().map(|set| set.name.clone()).zip(0..).collect(),
+            uploads: plan.stack_sets.iter().map(|set| Some((set.name.clone(), set.upload.clone()?))).collect(),
+            failed_uploads: Vec::new(),
+            services: plan.ecs_services.iter().map(service).collect(),
+            known_warnings: plan.warnings.iter().map(|notice| (notice.code, notice.subject.clone())).collect(),
+        })
+    }
+
+    /// The first tasks. The run is over when every task has been answered, and no new one has come.
+    pub fn begin(&mut self, now: Now) -> Vec<Task> {
+        self.start(self.schedule.first(), Output::default(), now)
+    }
+
+    pub fn handle(&mut self, completion: Completion, now: Now) -> Vec<Task> {
+        let mut output = Output::default();
+        match completion {
+            Completion::Upload { set, result: Ok(url) } => {
+                self.sets[set].sender.uploaded_template = Some(url);
+                output.ended.extend(self.uploads[set].take().map(|(name, _)| (StepId::Upload(name), None)));
+            }
+            // Its step never ends, so nothing that writes to a set or a service starts.
+            Completion::Upload { result: Err(problem), .. } => self.failed_uploads.push(problem),
+            Completion::Act { set, result } => self.sets[set].take_reply(result, now, &mut output),
+            Completion::Follow { set, operation_id, result } => {
+                self.sets[set].take_ended(&operation_id, result, now, &mut output)
+            }
+            Completion::UpdateService { service, outcome } => {
+                self.services[service] = outcome;
+                output.ended.push((StepId::Service(service), None));
+            }
+        }
+        self.start(Vec::new(), output, now)
+    }
+
+    /// Starts what is `ready`, and all that becomes so without any task.
+    fn start(&mut self, ready: Vec<Ready>, mut output: Output, now: Now) -> Vec<Task> {
+        let mut ready = VecDeque::from(ready);
+        loop {
+            for (id, blamed) in std::mem::take(&mut output.ended) {
+                ready.extend(self.schedule.end(&id, blamed.as_ref()));
+            }
+            match ready.pop_front() {
+                None => return output.tasks,
+                Some((Start::Phase(name, phase), failed)) => {
+                    self.sets[self.positions[&name]].admit(phase, failed, now, &mut output)
+                }
+                Some((Start::Step(StepId::Upload(name)), _)) => {
+                    let set = self.positions[&name];
+                    output.tasks.extend(self.uploads[set].clone().map(|(_, upload)| Task::Upload { set, upload }));
+                }
+                Some((Start::Step(StepId::Service(service)), _)) => output.tasks.push(Task::UpdateService { service }),
+                Some((Start::Step(barrier), _)) => output.ended.push((barrier, None)),
+            }
+        }
+    }
+
+    /// An error means that no set or service was written.
+    pub fn finish(self) -> Result<Outcome, Problems> {
+        Problems::check(self.failed_uploads)?;
+        let (stack_sets, warnings): (Vec<_>, Vec<_>) = self.sets.into_iter().map(SetRollout::finish).unzip();
+        let is_new = |notice: &Notice| !self.known_warnings.contains(&(notice.code, notice.subject.clone()));
+        Ok(Outcome {
+            stack_sets,
+            ecs_services: self.services,
+            warnings: warnings.into_iter().flatten().filter(is_new).collect(),
+        })
+    }
+}
+
+fn begin_set(input: &RolloutInput<'_>, index: usize, draft: &mut SetDraft) -> Result<SetRollout, Problem> {
+    let planned = draft.planned.take().ok_or_else(|| Problem::internal("a set is applied before it is planned"))?;
+    let (desired, observed) = (draft.resolved()?, draft.reading.observed.as_ref());
+    let (directory, options) = (input.directory, &input.run.request.options);
+    audit_set(&AuditInput {
+        desired,
+        observed,
+        directory,
+        options,
+        shown: &planned.plan,
+        planned: &planned,
+        is_first: true,
+    })?;
+    let (agenda, has_outdated_stacks) = (Agenda::new(&planned), planned.has_outdated_stacks);
+    let state = SetState {
+        run: input.run.clone(),
+        desired: desired.clone(),
+        directory: directory.clone(),
+        directory_read: input.directory_read,
+        ledger: Ledger::new(Approval::for_run(planned)),
+        lookout: Lookout::new(observed),
+        events: Vec::new(),
+    };
+    Ok(SetRollout::new(index, state, agenda, Sender::new(input.nonce, draft.name()), has_outdated_stacks))
+}

@@ -1,0 +1,75 @@
+//! The loop between the state machine and its tasks.
+
+use futures::stream::{FuturesUnordered, StreamExt};
+use stackfleet_core::diagnostic::Problems;
+use stackfleet_core::plan::{Consent, Plan};
+use stackfleet_core::planner::SetDraft;
+use stackfleet_core::report::Outcome;
+use stackfleet_core::rollout::{Completion, Rollout, RolloutInput, Task};
+use tokio::sync::Mutex;
+use tracing::debug;
+
+use super::services::update_service;
+use super::set_worker::{SetStore, SetWorker};
+use crate::commands::Prepared;
+use crate::session::Session;
+
+pub(crate) async fn drive(session: &Session, prepared: Prepared, consent: Consent) -> Result<Outcome, Problems> {
+    let Prepared { plan, run, mut sets, directory, directory_read } = prepared;
+    let nonce = session.host.nonce;
+    let input = RolloutInput { run: &run, plan: &plan, directory: &directory, directory_read, consent, nonce };
+    let mut rollout = Rollout::new(&input, &mut sets)?;
+    let worker = |draft: SetDraft| SetWorker {
+        session,
+        run: &run,
+        name: draft.name().clone(),
+        store: Mutex::new(SetStore { draft, directory: directory.clone() }),
+    };
+    let workers: Vec<SetWorker<'_>> = sets.into_iter().map(worker).collect();
+
+    let mut under_way = FuturesUnordered::new();
+    let mut tasks = rollout.begin(session.clock.now());
+    loop {
+        for task in tasks.drain(..) {
+            match task {
+                // At once, so that events keep their order.
+                Task::Announce(event) => session.announce(event),
+                task => under_way.push(Box::pin(perform(session, &plan, &workers, task))),
+            }
+        }
+        match under_way.next().await {
+            Some(Some(completion)) => tasks = rollout.handle(completion, session.clock.now()),
+            Some(None) => {}
+            None => break,
+        }
+    }
+    let outcome = rollout.finish()?;
+    for set in &outcome.stack_sets {
+        debug!(
+            "{}: the run has ended, with {}",
+            set.name,
+            set.halt.as_ref().map_or("no halt".into(), |halt| format!("{:?}", halt.kind))
+        );
+    }
+    Ok(outcome)
+}
+
+async fn perform(session: &Session, plan: &Plan, workers: &[SetWorker<'_>], task: Task) -> Option<Completion> {
+    match task {
+        Task::Upload { set, upload } => Some(Completion::Upload { set, result: workers[set].upload(&upload).await }),
+        Task::Act { set, action } => Some(Completion::Act { set, result: workers[set].act(action).await }),
+        Task::Follow { set, operation_id, call } => {
+            let result = workers[set].follow(&operation_id, &call).await.map(Box::new);
+            Some(Completion::Follow { set, operation_id, result })
+        }
+        Task::UpdateService { service } => Some(Completion::UpdateService {
+            service,
+            outcome: update_service(session, &plan.ecs_services[service]).await,
+        }),
+        Task::RememberOverrides { set, operation_id, cells } => {
+            workers[set].remember_overrides(operation_id.into(), cells).await;
+            None
+        }
+        Task::Announce(_) => None,
+    }
+}

@@ -1,0 +1,148 @@
+//! Doing the tasks of one set.
+
+use std::sync::Arc;
+
+use stackfleet_core::diagnostic::{Problem, Problems, count};
+use stackfleet_core::model::{Cell, Detail, Directory, Preferences, Run, SetName};
+use stackfleet_core::plan::{CallStep, SetWrite, Upload};
+use stackfleet_core::planner::{DraftContext, Planning, SetDraft};
+use stackfleet_core::reading::{RECENT_OPERATIONS, SetReading};
+use stackfleet_core::rollout::{Action, EndedOperation, Halting, Reply, Survey, Surveyed};
+use tokio::sync::Mutex;
+use tracing::{debug, trace};
+
+use crate::cloud::CloudResult;
+use crate::operation::{Counter, await_idle, await_own_operation, start_operation};
+use crate::read::{
+    DeniedResults, DirectoryReader, fan_out, meet_needs, read_cells, read_declared_cells, read_head,
+    read_sets_and_organization,
+};
+use crate::session::Session;
+
+pub(super) struct SetWorker<'a> {
+    pub session: &'a Session,
+    pub run: &'a Run,
+    pub name: SetName,
+    pub store: Mutex<SetStore>,
+}
+
+/// The last reading. It can be large, so it stays here and the state machine sees only what is worked out from it.
+pub(super) struct SetStore {
+    pub draft: SetDraft,
+    pub directory: Arc<Directory>,
+}
+
+impl SetWorker<'_> {
+    pub async fn act(&self, action: Action) -> Result<Reply, Halting> {
+        let (Session { cloud, clock, .. }, name) = (self.session, self.name.as_str());
+        trace!("{name}: next is {}", <&str>::from(&action));
+        Ok(match action {
+            Action::Pause(duration, wait) => clock.pause(name, duration, wait).await.map(|()| Reply::Waited)?,
+            Action::BackOff(attempt, wait) => clock.back_off(name, attempt, wait).await.map(|()| Reply::Waited)?,
+            Action::AwaitIdle => await_idle(self.session, &self.name).await.map(|_| Reply::Waited)?,
+            Action::ReadHead { depth, likely_template } => {
+                Reply::Head(read_head(&**cloud, &self.name, likely_template.as_ref(), depth).await?.map(Box::new))
+            }
+            Action::ReadMembers(ous) => {
+                let mut reader = DirectoryReader::keeping_constants(&**cloud, &self.store.lock().await.directory);
+                for ou in ous {
+                    reader.read_subtree(ou).await?;
+                }
+                Reply::Members(reader.directory)
+            }
+            Action::Survey(survey) => Reply::Surveyed(Box::pin(self.survey(*survey)).await?),
+            Action::Write { id, write, preferences } => {
+                debug!("{name}: sending {} as {id}", write.api());
+                self.write(&id, &write, &preferences).await.map_or_else(Reply::TurnedDown, Reply::Accepted)
+            }
+            Action::FindWrite(id) => match cloud.describe_operation(name, &id).await {
+                Ok(found) => found.map_or(Reply::NotFound, |_| Reply::Accepted(Some(id))),
+                Err(error) => Reply::TurnedDown(error),
+            },
+            Action::DescribeOperations(ids) => {
+                let found = fan_out(ids, |id| async move { cloud.describe_operation(name, &id).await }).await?;
+                Reply::Operations(found.into_iter().flatten().collect())
+            }
+            Action::ReadResults(id) => {
+                let results = cloud.list_results(name, &id, None).await?.into_iter();
+                Reply::Cells(
+                    results.filter(|result| result.status != Detail::Cancelled).map(|result| result.cell).collect(),
+                )
+            }
+            Action::Check(check) => {
+                debug!("{name}: checking wave {}, with {}", check.wave, count(check.cells.len(), "instance"));
+                Reply::Checked(match &self.session.host.checks {
+                    Some(checks) => clock.unless_interrupted(checks.run(&check)).await?,
+                    None => Err("this front end runs no checks".to_owned()),
+                })
+            }
+        })
+    }
+
+    async fn write(&self, id: &str, write: &SetWrite, preferences: &Preferences) -> CloudResult<Option<String>> {
+        let cloud = &*self.session.cloud;
+        match write {
+            SetWrite::CreateSet(set) => cloud.create_set(&self.name, set, id).await.map(Some),
+            SetWrite::DeleteSet => cloud.delete_set(self.name.as_str()).await.map(|()| None),
+            SetWrite::Operation(call) => start_operation(cloud, &self.name, id, call, preferences).await.map(Some),
+        }
+    }
+
+    async fn survey(&self, Survey { head, with_organization, purpose }: Survey) -> Result<Surveyed, Problems> {
+        let Self { session, run, name, .. } = self;
+        debug!("{name}: {purpose}");
+        let mut store = self.store.lock().await;
+        let SetStore { draft, directory } = &mut *store;
+        let mut stand_in = purpose.begin(draft, head);
+        let (draft, options) = (stand_in.as_mut().unwrap_or(draft), purpose.options(run));
+        if with_organization {
+            let mut reader = DirectoryReader::keeping_constants(&*session.cloud, directory);
+            read_sets_and_organization(session, run, std::slice::from_mut(draft), &mut reader, false).await?;
+            reader.keep_others(directory);
+            *directory = Arc::new(reader.directory);
+        } else if let Some(listings) = purpose.listings() {
+            read_cells(session, &mut draft.reading, listings).await?;
+        } else {
+            read_declared_cells(session, &mut draft.reading, DraftContext::new(run, directory, &options), false)
+                .await?;
+        }
+        loop {
+            if let Planning::Done(surveyed) = purpose.work_out(run, directory, draft)? {
+                return Ok(surveyed);
+            }
+            meet_needs(session, draft, DraftContext::new(run, directory, &options), DeniedResults::Fail).await?;
+        }
+    }
+
+    pub async fn follow(&self, id: &str, call: &CallStep) -> Result<EndedOperation, Halting> {
+        let secrets = self.store.lock().await.draft.secrets();
+        let counter = Counter::join(self.session, &self.name, call.operation.api, id, &call.cells);
+        let (summary, results) =
+            await_own_operation(self.session, counter.begin(&secrets, call.operation.wave), &secrets).await?;
+        let history = match call.keeps_overrides() {
+            true => self.session.cloud.list_operations(self.name.as_str(), RECENT_OPERATIONS).await.ok(),
+            false => None,
+        };
+        Ok(EndedOperation { summary, results: results.map_err(Problem::from), history })
+    }
+
+    /// Gives the template's address.
+    pub async fn upload(&self, Upload { bucket, key }: &Upload) -> Result<String, Problem> {
+        let store = self.store.lock().await;
+        let SetReading { template, spec, .. } = &store.draft.reading;
+        let template = template.as_ref().ok_or_else(|| Problem::internal("there is no template to upload"))?;
+        let written = self.session.cloud.write_object(bucket, key, template.body()).await;
+        written.map_err(|error| error.problem.at(spec.as_place()))
+    }
+
+    pub async fn remember_overrides(&self, operation_id: Arc<str>, cells: Vec<Cell>) {
+        let store = self.store.lock().await;
+        let (Some(desired), Some(observed)) = (&store.draft.desired, &store.draft.reading.observed) else { return };
+        let entry = |cell: Cell| {
+            let state = observed.cells.get(&cell)?;
+            desired.lasting_overrides(state)?;
+            Some((cell, (operation_id.clone(), state.overrides.clone()?)))
+        };
+        self.session.cache.add(&observed.definition.id, cells.into_iter().filter_map(entry).collect());
+    }
+}

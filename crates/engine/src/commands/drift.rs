@@ -1,0 +1,108 @@
+//! AWS's drift detection.
+
+use futures::future::join_all;
+use stackfleet_core::diagnostic::{Place, Problem, Problems};
+use stackfleet_core::model::{
+    Amount, Cell, ConcurrencyMode, ErrorKind, OperationStatus, Preferences, RegionConcurrency, Request, SetName,
+};
+use stackfleet_core::operation_id::OperationId;
+use stackfleet_core::plan::{Api, Call, FORMAT_VERSION, SetPlan};
+use stackfleet_core::planner::{DraftContext, SetDraft, drift_record, no_such_set};
+use stackfleet_core::report::{DriftReport, SetDrift};
+use stackfleet_core::rollout::{Halting, Wait};
+
+use super::plan::{Prepared, ReadMode, prepare};
+use crate::operation::{Counter, await_idle, await_own_operation, start_operation};
+use crate::read::read_declared_cells;
+use crate::session::Session;
+
+/// How often other clients may get their operation in ahead of ours.
+const ATTEMPTS: u32 = 20;
+
+pub(crate) async fn detect_drift(session: &Session, request: &Request) -> Result<DriftReport, Problems> {
+    let request = Request { services: Vec::new(), options: request.options.without_waves(), ..request.clone() };
+    let Prepared { plan, run, sets, directory, .. } = prepare(session, request, ReadMode::WholeWhenIdle).await?;
+    let context = DraftContext::new(&run, &directory, &run.request.options);
+    let expected = sets
+        .into_iter()
+        .zip(&plan.stack_sets)
+        .filter(|(set, _)| set.reading.observed.is_some() || !set.reading.spec.is_absent());
+    let mut detections = Vec::new();
+    for (mut set, SetPlan { name, preferences, .. }) in expected {
+        detections.push(async move {
+            let (drifted, unknown, failures) = Default::default();
+            let mut drift = SetDrift { name: name.clone(), in_sync: 0, drifted, unknown, failures, error: None };
+            let result = detect(session, context, &mut set, &for_looking(preferences), &mut drift).await;
+            drift.error = result
+                .err()
+                .map(|halting| set.secrets().mask_problems(halting.problems).joined().at(Place::stack_set(name)));
+            drift
+        });
+    }
+    let stack_sets = join_all(detections).await;
+    Ok(DriftReport { format_version: FORMAT_VERSION, stack_sets, names: plan.names })
+}
+
+async fn detect(
+    session: &Session,
+    context: DraftContext<'_>,
+    set: &mut SetDraft,
+    preferences: &Preferences,
+    drift: &mut SetDrift,
+) -> Result<(), Halting> {
+    let (name, desired, secrets) = (&set.name().clone(), set.resolved()?.clone(), set.secrets());
+    let observed = set.reading.observed.as_ref().ok_or_else(|| no_such_set(name).hint("apply it first"))?;
+    let cells: Vec<Cell> = observed.cells.keys().cloned().collect();
+    if cells.is_empty() {
+        return Ok(());
+    }
+    let id = OperationId {
+        nonce: session.host.nonce,
+        sequence: OperationId::first_sequence(name),
+        record: drift_record(&context.input(&desired, Some(observed), &set.reading.schemas))?,
+        after: OperationId::link(observed.history.first().map(|operation| &*operation.id)),
+    };
+    let id = start_when_free(session, name, &id.to_string(), preferences).await?;
+    let counter = Counter::join(session, name, Api::DetectStackSetDrift, &id, &cells).begin(&secrets, None);
+    let (operation, results) = await_own_operation(session, counter, &secrets).await?;
+    let results = results?;
+
+    read_declared_cells(session, &mut set.reading, context, true).await?;
+    drift.record(&desired, set.reading.observed.as_ref(), results);
+    if operation.status != OperationStatus::Succeeded {
+        let reason = operation.reason.as_deref().unwrap_or("it failed or was stopped");
+        return Err(Problem::new(format!("drift detection did not finish: {reason}")).hint("run it again").into());
+    }
+    Ok(())
+}
+
+async fn start_when_free(
+    session: &Session,
+    set: &SetName,
+    id: &str,
+    preferences: &Preferences,
+) -> Result<String, Halting> {
+    let mut attempt = 0;
+    loop {
+        session.clock.check_interrupted()?;
+        attempt += 1;
+        match start_operation(&*session.cloud, set, id, &Call::DetectDrift, preferences).await {
+            Err(error) if matches!(error.kind, ErrorKind::Busy | ErrorKind::Quota) && attempt < ATTEMPTS => {
+                session.clock.back_off(set.as_str(), attempt, Wait::Retry).await?;
+                await_idle(session, set).await?;
+            }
+            started => return Ok(started?),
+        }
+    }
+}
+
+/// Looking changes nothing, so no failure stops it, and it goes at full speed unless a pace is declared.
+fn for_looking(declared: &Preferences) -> Preferences {
+    Preferences {
+        max_concurrent: declared.max_concurrent.or(Some(Amount::Percent(100))),
+        failure_tolerance: Some(Amount::Percent(100)),
+        concurrency_mode: declared.concurrency_mode.or(Some(ConcurrencyMode::Soft)),
+        region_concurrency: declared.region_concurrency.or(Some(RegionConcurrency::Parallel)),
+        region_order: Vec::new(),
+    }
+}

@@ -1,0 +1,14 @@
+//! What a front end can ask of the engine, apart from an apply.
+
+mod drift;
+mod outputs;
+mod plan;
+mod status;
+mod stop;
+
+pub(crate) use self::drift::detect_drift;
+pub(crate) use self::outputs::read_outputs;
+pub use self::plan::Prepared;
+pub(crate) use self::plan::{ReadMode, prepare, prepare_saved};
+pub(crate) use self::status::read_status;
+pub(crate) use self::stop::stop_operations;

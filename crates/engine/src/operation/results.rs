@@ -1,0 +1,65 @@
+//! What became of an operation's cells.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use stackfleet_core::model::{Cell, Detail, OperationResults, OperationStatus, OperationSummary, Secrets, SetName};
+use stackfleet_core::rollout::Wait;
+
+use crate::clock::logged_sleep;
+use crate::cloud::{Cloud, CloudResult};
+use crate::read::fan_out;
+
+/// How often a lagging list of results is read, and a lagging operation looked for.
+pub(super) const REREADS: u32 = 5;
+
+/// An operation that SUCCEEDED may hold failed cells.
+pub(super) async fn read_results(
+    cloud: &dyn Cloud,
+    set: &SetName,
+    operation: &OperationSummary,
+    secrets: &Secrets,
+) -> CloudResult<OperationResults> {
+    let set = set.as_str();
+    let has_succeeded = operation.status == OperationStatus::Succeeded;
+    if has_succeeded && operation.failed_cells == Some(0) {
+        return Ok(OperationResults::default());
+    }
+    let mut listed = Vec::new();
+    for attempt in 1..=REREADS {
+        listed = cloud.list_results(set, &operation.id, None).await?;
+        let failed = listed.iter().filter(|result| result.status == Detail::Failed).count();
+        let is_lagging = listed.iter().any(|result| matches!(result.status, Detail::Pending | Detail::Running))
+            || operation.failed_cells.is_some_and(|count| failed < count);
+        if !is_lagging || attempt == REREADS {
+            break;
+        }
+        logged_sleep(set, Duration::from_millis(250 << attempt), Wait::ListingLag).await;
+    }
+    let mut results = OperationResults::default();
+    let mut succeeded = BTreeSet::new();
+    for result in listed {
+        match result.status {
+            Detail::Succeeded => drop(succeeded.insert(result.cell)),
+            Detail::Failed => drop(
+                results
+                    .failed
+                    .insert(result.cell, secrets.mask(result.reason.as_deref().unwrap_or("AWS gave no reason"))),
+            ),
+            _ => {}
+        }
+    }
+    // Results have no status for a suspended account, so more of them than AWS counts may read FAILED.
+    if operation.failed_cells.is_none_or(|count| results.failed.len() > count) {
+        let cells: Vec<Cell> = results.failed.keys().cloned().collect();
+        let states = fan_out(cells.clone(), |cell| async move { cloud.describe_cell(set, &cell).await }).await?;
+        for (cell, state) in cells.into_iter().zip(states) {
+            if state.is_some_and(|(state, _)| state.detail == Detail::SkippedSuspendedAccount) {
+                results.failed.remove(&cell);
+                succeeded.insert(cell);
+            }
+        }
+    }
+    results.succeeded = (!has_succeeded).then_some(succeeded);
+    Ok(results)
+}

@@ -1,0 +1,136 @@
+//! Reading what the planner needs: first what a declaration always does, then whatever it asks for.
+
+use std::sync::Arc;
+
+use futures::future::join_all;
+use stackfleet_core::diagnostic::Problems;
+use stackfleet_core::model::{Directory, ErrorKind, ObservedSet, Run, SetName, SetSpec};
+use stackfleet_core::planner::{DraftContext, SetDraft};
+use stackfleet_core::reading::{CellFilter, DeclarationNeeds, Need, OLDER_OPERATIONS, OverrideScope, SetReading};
+use tracing::debug;
+
+use super::organization::DirectoryReader;
+use super::overrides::OverrideReader;
+use super::set::{read_cells, read_head};
+use super::support::read_stack_outputs;
+use crate::cloud::CloudResult;
+use crate::session::Session;
+
+/// What to do when the results of an earlier delete may not be read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum DeniedResults {
+    /// Looking takes less access than applying.
+    Skip,
+    /// A gate depends on them.
+    Fail,
+}
+
+/// Lists the cells that matter to the declaration, or every cell if `whole`.
+pub(crate) async fn read_declared_cells(
+    session: &Session,
+    reading: &mut SetReading,
+    context: DraftContext<'_>,
+    whole: bool,
+) -> Result<(), Problems> {
+    let Some(observed) = &reading.observed else { return Ok(()) };
+    let listings =
+        DeclarationNeeds::of(&reading.spec, context.options).listings(&observed.definition, context.directory, whole);
+    let read = read_cells(session, reading, listings).await;
+    Ok(read.map_err(|error| error.problem.at(reading.spec.as_place()))?)
+}
+
+/// Lists the sets' cells, and reads what they and their declarations need of the organization.
+pub(crate) async fn read_sets_and_organization(
+    session: &Session,
+    run: &Run,
+    drafts: &mut [SetDraft],
+    reader: &mut DirectoryReader<'_>,
+    whole: bool,
+) -> Result<(), Problems> {
+    let options = &run.request.options;
+    for SetDraft { reading, .. } in drafts.iter() {
+        let read = reader.read_declared(&reading.spec, reading.model(), options).await;
+        read.map_err(|error| error.problem.at(reading.spec.as_place()))?;
+    }
+    let context = DraftContext::new(run, &reader.directory, options);
+    Problems::gather(
+        join_all(drafts.iter_mut().map(|draft| read_declared_cells(session, &mut draft.reading, context, whole))).await,
+    )?;
+    for SetDraft { reading, .. } in drafts.iter() {
+        if let Some(observed) = &reading.observed {
+            let read = reader.read_observed(DeclarationNeeds::of(&reading.spec, options).for_observed(observed)).await;
+            read.map_err(|error| error.problem.at(reading.spec.as_place()))?;
+        }
+    }
+    Ok(())
+}
+
+/// Meets the draft's `needs`.
+pub(crate) async fn meet_needs(
+    session: &Session,
+    draft: &mut SetDraft,
+    context: DraftContext<'_>,
+    denied_results: DeniedResults,
+) -> Result<(), Problems> {
+    let SetDraft { reading, desired, needs, .. } = draft;
+    let (cloud, name) = (&*session.cloud, reading.spec.name.clone());
+    while let Some(need) = needs.pop_first() {
+        debug!("{name}: reading {}", <&str>::from(&need));
+        match need {
+            Need::AllCells => read_declared_cells(session, reading, context, true).await?,
+            Need::Overrides(scope) => {
+                if let Some(observed) = &mut reading.observed {
+                    let reader = OverrideReader { session, set: &name, desired: desired.as_deref(), scope: &scope };
+                    if context.options.refresh_full {
+                        reader.describe_all(observed).await?
+                    } else {
+                        reader.read(observed).await?
+                    }
+                }
+                reading.overrides_read = Some(scope);
+            }
+            Need::DeletedCells { operation_id } => {
+                let cells = match cloud.list_results(name.as_str(), &operation_id, None).await {
+                    Err(error) if error.kind == ErrorKind::Denied && denied_results == DeniedResults::Skip => None,
+                    results => Some(results?.into_iter().map(|result| result.cell).collect()),
+                };
+                reading.deleted_by.insert(operation_id, cells);
+            }
+            Need::ResourceType(name) => {
+                // Without a schema the change stays marked unknown, which is safe.
+                if let Ok(Some(found)) = cloud.describe_type(&name).await {
+                    let _ = reading.schemas.add_schema(&name, &found.schema, found.immutable);
+                }
+                reading.types_asked.insert(name);
+            }
+            Need::Definition(set) => {
+                let definition = cloud.describe_set(set.as_str()).await?;
+                reading.other_sets.definitions.insert(set, definition);
+            }
+            Need::Outputs { set, cell, role } => {
+                let outputs =
+                    match cloud.describe_cell(set.as_str(), &cell).await?.and_then(|(state, _)| state.stack_id) {
+                        Some(stack_id) => Some(read_stack_outputs(cloud, &cell, &stack_id, &role).await?),
+                        None => None,
+                    };
+                reading.other_sets.outputs.insert((set, cell), outputs);
+            }
+            Need::AllAccounts => {
+                let accounts = cloud.all_accounts().await?.into_iter().collect();
+                reading.other_sets.accounts = Some(Directory { accounts, ..Directory::default() });
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The set with every cell's overrides.
+pub(crate) async fn read_whole_set(session: &Session, set: &SetName) -> CloudResult<Option<ObservedSet>> {
+    let head = read_head(&*session.cloud, set, None, OLDER_OPERATIONS).await?;
+    let mut reading = SetReading::new(Arc::new(SetSpec::new(set.clone())), None, head);
+    read_cells(session, &mut reading, vec![CellFilter::default()]).await?;
+    if let Some(observed) = &mut reading.observed {
+        OverrideReader { session, set, desired: None, scope: &OverrideScope::All }.read(observed).await?;
+    }
+    Ok(reading.observed)
+}

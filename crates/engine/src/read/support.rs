@@ -1,0 +1,65 @@
+//! Reading what lies outside StackSets: the caller's identity, templates in S3, and member stacks.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use stackfleet_core::diagnostic::{Place, Problem};
+use stackfleet_core::model::{Admin, Cell, CloudError, ErrorKind, Identity, SetSpec, TemplateSource};
+use stackfleet_template::Template;
+
+use crate::cloud::Cloud;
+use crate::session::Session;
+
+/// A little over AWS's own limit.
+const MAX_TEMPLATE_BYTES: usize = 2 << 20;
+
+pub(crate) async fn checked_identity(session: &Session, admin: &Admin) -> Result<Identity, Problem> {
+    let identity = session.cloud.identity().await?;
+    match admin.account {
+        Some(expected) if expected != identity.account => {
+            Err(Problem::new(format!("the credentials are for account {}, not for {expected}", identity.account))
+                .hint("switch to that account's credentials (AWS_PROFILE, say), or correct admin.account")
+                .at(Place::argument("admin.account")))
+        }
+        _ => Ok(identity),
+    }
+}
+
+pub(crate) async fn read_declared_template(
+    cloud: &dyn Cloud,
+    spec: &SetSpec,
+) -> Result<Option<Arc<Template>>, Problem> {
+    match spec.ownership.definition.as_ref().map(|definition| &definition.template) {
+        Some(TemplateSource::Body(template)) => Ok(Some(template.clone())),
+        Some(TemplateSource::Url(url)) if !spec.is_absent() => {
+            let bytes = cloud.read_object(url, MAX_TEMPLATE_BYTES).await?;
+            // A presigned address carries credentials in its query.
+            let shown = url.split('?').next().unwrap_or_default();
+            let template = Template::parse(&stackfleet_document::decode(&bytes))
+                .map_err(|error| Problem::new(format!("the template {shown}, at {error}")).hint(error.hint))?;
+            Ok(Some(Arc::new(template)))
+        }
+        _ => Ok(None),
+    }
+}
+
+pub(crate) async fn read_stack_outputs(
+    cloud: &dyn Cloud,
+    cell: &Cell,
+    stack_id: &str,
+    role: &str,
+) -> Result<BTreeMap<String, String>, Problem> {
+    let Cell { account, region } = cell;
+    match cloud.stack_outputs(cell, stack_id, role).await {
+        Ok(Some(outputs)) => Ok(outputs),
+        Ok(None) => Err(Problem::new(format!("the stack in account {account} and {region} is gone"))
+            .hint("deploy it again with `apply --redeploy`, narrowed to that account and region")),
+        Err(CloudError { kind: ErrorKind::Denied, problem }) => {
+            let message =
+                format!("cannot read outputs in account {account} through the role {role}: {}", problem.message);
+            let hint = "let the administrator account assume that role there, or name another in admin.read_role";
+            Err(Problem { message, ..problem }.hint(hint))
+        }
+        Err(error) => Err(error.problem),
+    }
+}
