@@ -6,6 +6,8 @@ The documentation is in cloudformation_stack_set.yml.
 from __future__ import annotations
 
 import json
+import os
+import subprocess
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule, env_fallback
@@ -202,25 +204,30 @@ def call_program(module: AnsibleModule, request: dict[str, Any]) -> dict[str, An
     if not program:
         module.fail_json(msg=f"The stackfleet program is not on PATH. {HOW_TO_INSTALL}")
     try:
-        status, output, errors = module.run_command(
+        # Unlike module.run_command, this lets a program exit without reading its input, and still gives what it said.
+        finished = subprocess.run(
             [program, "ansible"],
-            data=json.dumps(request),
-            environ_update=sdk_environment(module),
-            expand_user_and_vars=False,
-            handle_exceptions=False,
+            input=json.dumps(request),
+            env={**os.environ, **sdk_environment(module)},
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
         )
     except OSError as error:
         module.fail_json(msg=f"Cannot run {program}: {error.strerror}. {HOW_TO_INSTALL}")
     try:
-        reply = json.loads(output)
+        reply = json.loads(finished.stdout)
     except ValueError:
         reply = None
     if not isinstance(reply, dict) or reply.get("protocol") != PROTOCOL:
         module.fail_json(
-            msg=f"{program} gave no answer that this collection can read (exit status {status}). "
+            msg=f"{program} gave no answer that this collection can read (exit status {finished.returncode}). "
             "Check that it is stackfleet, and of the same release as the collection.",
-            stderr=errors,
+            stderr=finished.stderr,
         )
+    if os.environ.get("STACKFLEET_LOG"):
+        reply["result"]["stderr"] = finished.stderr
     return dict(reply)
 
 

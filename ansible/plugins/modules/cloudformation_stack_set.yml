@@ -306,6 +306,10 @@ RETURN:
     type: list
     elements: dict
     returned: when the plan was applied
+  stderr:
+    description: The program's log. At the level C(debug) it has each AWS call, with its request id.
+    type: str
+    returned: when the task's C(environment) sets E(STACKFLEET_LOG)
   msg:
     description: What was done, or would be, in a sentence.
     type: str

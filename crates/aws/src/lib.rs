@@ -2,31 +2,19 @@
 //!
 //! Internal to stackfleet: this API may change in any release.
 
-mod caller;
-mod connection;
-mod describe;
-mod ecs;
-mod fault;
-mod hints;
-mod limiter;
-mod organizations;
+mod call;
+mod connect;
 pub mod policy;
-mod replies;
-mod requests;
-mod roles;
-mod s3;
-mod s3_address;
-mod stack_sets;
-mod support;
+mod services;
 
 use std::sync::{Arc, OnceLock};
 
 pub use aws_smithy_runtime_api::client::http::SharedHttpClient;
-pub use connection::{AssumeRole, Connection, StaticCredentials};
+pub use connect::{AssumeRole, Connection, StaticCredentials};
 use stackfleet_core::{CallAs, Identity, Problem, Region};
 
-use crate::caller::Caller;
-use crate::roles::MemberRoles;
+use crate::call::Caller;
+use crate::connect::MemberRoles;
 
 /// AWS as seen from one administrator account and region. Clones share their limits and caches.
 #[derive(Clone)]

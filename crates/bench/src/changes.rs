@@ -2,7 +2,7 @@
 
 use stackfleet_sim::Simulator;
 
-use crate::fleet::{Fleet, REGIONS, account, values};
+use crate::fleet::{REGIONS, SampleSet, account, values};
 use crate::rig::{Cost, Rig};
 use crate::table::{self, number};
 use crate::terraform::Terraform;
@@ -43,7 +43,7 @@ const CHANGES: [(Change, &str, usize); 11] = [
 ];
 
 impl Change {
-    fn make(self, fleet: &mut Fleet, simulator: &Simulator) -> Result {
+    fn make(self, fleet: &mut SampleSet, simulator: &Simulator) -> Result {
         let grid = &mut fleet.targets[0];
         match self {
             Self::Create | Self::Nothing => {}
@@ -68,8 +68,8 @@ impl Change {
 
 pub fn run(program: &str) -> Result {
     let rig = Rig::start()?;
-    let mut ours = Fleet::grid("by-stackfleet", ACCOUNTS, &REGIONS[..FIRST_REGIONS]);
-    let mut theirs = Fleet { name: format!("by-{program}"), ..ours.clone() };
+    let mut ours = SampleSet::grid("by-stackfleet", ACCOUNTS, &REGIONS[..FIRST_REGIONS]);
+    let mut theirs = SampleSet { name: format!("by-{program}"), ..ours.clone() };
     let terraform = Terraform::init(&rig, program, &theirs)?;
     table::begin(
         "Eleven changes to a grid of 200 accounts × 15 regions",
@@ -105,7 +105,7 @@ pub fn run(program: &str) -> Result {
 }
 
 /// Deploys the cells that a tool left wrong, so that one miss does not spoil its later rows. Gives their number.
-fn repair(rig: &Rig, fleet: &Fleet) -> Result<usize> {
+fn repair(rig: &Rig, fleet: &SampleSet) -> Result<usize> {
     let (wrong, declared) = (fleet.wrong_cells(&rig.set(fleet)?), fleet.cells());
     for cell @ (account, region) in &wrong {
         match declared.get(cell) {

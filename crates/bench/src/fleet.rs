@@ -25,7 +25,7 @@ pub type Values = BTreeMap<String, String>;
 pub type Cells = BTreeMap<(String, String), Values>;
 
 #[derive(Clone)]
-pub struct Fleet {
+pub struct SampleSet {
     pub name: String,
     pub template: String,
     pub targets: Vec<Target>,
@@ -57,7 +57,7 @@ impl Target {
     }
 }
 
-impl Fleet {
+impl SampleSet {
     fn new(name: &str, targets: Vec<Target>) -> Self {
         Self { name: name.to_owned(), template: templates::small(0), targets, concurrency: 20 }
     }
@@ -120,7 +120,7 @@ impl Fleet {
 }
 
 /// Writes the manifest and the templates into `directory`, and gives the manifest's path.
-pub fn write_manifest(directory: &Path, fleets: &[Fleet]) -> Result<PathBuf> {
+pub fn write_manifest(directory: &Path, fleets: &[SampleSet]) -> Result<PathBuf> {
     let mut sets = BTreeMap::new();
     for fleet in fleets {
         let template = format!("{}.yaml", fleet.name);
@@ -154,7 +154,7 @@ mod tests {
 
     #[test]
     fn an_uneven_fleet_has_twenty_cells_an_account_over_more_regions_and_mixed_overrides() {
-        let cells = Fleet::uneven(100).cells();
+        let cells = SampleSet::uneven(100).cells();
         assert_eq!(cells.len(), 100 * REGIONS_PER_ACCOUNT);
         assert_eq!(cells.keys().map(|(_, region)| region).collect::<BTreeSet<_>>().len(), REGIONS.len());
         assert_eq!(cells.values().collect::<BTreeSet<_>>().len(), 24);
@@ -163,8 +163,8 @@ mod tests {
     #[test]
     fn missing_surplus_overridden_and_outdated_cells_are_wrong() {
         let (simulator, regions) = (Simulator::new(), &REGIONS[..1]);
-        let mut fleet = Fleet::grid("grid", 3, regions);
-        let wrong = |fleet: &Fleet| -> Vec<String> {
+        let mut fleet = SampleSet::grid("grid", 3, regions);
+        let wrong = |fleet: &SampleSet| -> Vec<String> {
             fleet.wrong_cells(&simulator.stack_set("grid").unwrap()).into_iter().map(|(account, _)| account).collect()
         };
         simulator.create_set(NewSet::new("grid", &fleet.template)).unwrap();

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use stackfleet_sim::{Failure, Faults, Simulator, Timing};
 
-use crate::fleet::{Fleet, REGIONS, REGIONS_PER_ACCOUNT};
+use crate::fleet::{REGIONS, REGIONS_PER_ACCOUNT, SampleSet};
 use crate::rig::Rig;
 use crate::table::{self, number};
 use crate::{Result, pager};
@@ -21,14 +21,14 @@ pub fn run(accounts: usize) -> Result {
     );
     let one = Comparison::begin(
         &format!("One set of {} instances", number(accounts * REGIONS_PER_ACCOUNT)),
-        vec![Fleet::uneven(accounts)],
+        vec![SampleSet::uneven(accounts)],
     )?;
     one.plan("`plan`")?;
     limit_rate(&one.rig.server);
     one.plan(&format!("`plan`, limited to {CALLS_A_SECOND} calls a second"))?;
 
     // With one region a set, only listing the sets side by side can help.
-    let small_set = |index| Fleet::grid(&format!("set-{index}"), accounts / 10, &REGIONS[..1]);
+    let small_set = |index| SampleSet::grid(&format!("set-{index}"), accounts / 10, &REGIONS[..1]);
     let many = Comparison::begin(
         &format!("{SMALL_SETS} sets of {} instances in one region", number(accounts / 10)),
         (0..SMALL_SETS).map(small_set).collect(),
@@ -40,13 +40,13 @@ pub fn run(accounts: usize) -> Result {
 
 struct Comparison {
     rig: Rig,
-    fleets: Vec<Fleet>,
+    fleets: Vec<SampleSet>,
     sequential: Duration,
 }
 
 impl Comparison {
     /// Deploys the fleets, adds the latency, and lists them one page after another.
-    fn begin(name: &str, fleets: Vec<Fleet>) -> Result<Self> {
+    fn begin(name: &str, fleets: Vec<SampleSet>) -> Result<Self> {
         let rig = Rig::start()?;
         rig.apply(&fleets)?;
         rig.server.set_timing(Timing { latency: LATENCY, ..Timing::default() });

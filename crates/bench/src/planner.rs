@@ -17,7 +17,7 @@ use stackfleet_sim::MANAGEMENT_ACCOUNT;
 use stackfleet_template::Schemas;
 use stackfleet_testkit::repository_root;
 
-use crate::fleet::{self, Fleet, REGIONS_PER_ACCOUNT, write_manifest};
+use crate::fleet::{self, REGIONS_PER_ACCOUNT, SampleSet, write_manifest};
 use crate::table::{self, number};
 use crate::{Result, templates};
 
@@ -26,16 +26,16 @@ const RUNS: usize = 5;
 const PAIRS: usize = 9;
 
 #[derive(Clone, Copy)]
-enum Shape {
+enum TargetLayout {
     Listed,
     ByOu,
     OverrideForEachAccount,
 }
 
-const SHAPES: [(Shape, &str); 3] = [
-    (Shape::Listed, "Self-managed"),
-    (Shape::ByOu, "Service-managed, by OU"),
-    (Shape::OverrideForEachAccount, "An override for each account"),
+const SHAPES: [(TargetLayout, &str); 3] = [
+    (TargetLayout::Listed, "Self-managed"),
+    (TargetLayout::ByOu, "Service-managed, by OU"),
+    (TargetLayout::OverrideForEachAccount, "An override for each account"),
 ];
 
 #[derive(Clone, Copy)]
@@ -99,7 +99,7 @@ pub fn run_preview(accounts: usize) -> Result {
 
 /// Each call of the result plans once, and gives the time that it took.
 fn timer(
-    shape: Shape,
+    shape: TargetLayout,
     change: Change,
     accounts: usize,
     template: fn(usize) -> String,
@@ -129,13 +129,13 @@ struct Declaration {
 }
 
 impl Declaration {
-    fn new(shape: Shape, accounts: usize, template: String) -> Result<Self> {
-        let mut fleet = Fleet { template, ..Fleet::uneven(accounts) };
+    fn new(shape: TargetLayout, accounts: usize, template: String) -> Result<Self> {
+        let mut fleet = SampleSet { template, ..SampleSet::uneven(accounts) };
         let mut directory = Directory::default();
         match shape {
-            Shape::Listed => {}
-            Shape::ByOu => directory = group_into_ous(&mut fleet)?,
-            Shape::OverrideForEachAccount => {
+            TargetLayout::Listed => {}
+            TargetLayout::ByOu => directory = group_into_ous(&mut fleet)?,
+            TargetLayout::OverrideForEachAccount => {
                 let footprints = fleet.targets.iter_mut().filter(|target| target.overrides.is_empty());
                 footprints.for_each(|target| target.overrides = fleet::values("Owner", "team-${account.id}"));
             }
@@ -218,7 +218,7 @@ impl Declaration {
 }
 
 /// Puts each group of accounts that share their regions into an OU, and targets that instead.
-fn group_into_ous(fleet: &mut Fleet) -> Result<Directory> {
+fn group_into_ous(fleet: &mut SampleSet) -> Result<Directory> {
     let root: OuId = "r-ab12".parse()?;
     let organization = Organization { id: "o-benchmark0".to_owned(), management_account: MANAGEMENT_ACCOUNT.parse()? };
     let mut directory =

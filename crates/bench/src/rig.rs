@@ -10,7 +10,7 @@ use stackfleet_testkit::SimServer;
 use tempfile::TempDir;
 
 use crate::Result;
-use crate::fleet::{Fleet, write_manifest};
+use crate::fleet::{SampleSet, write_manifest};
 use crate::process::{self, Usage};
 
 pub struct Rig {
@@ -78,7 +78,7 @@ impl Rig {
     }
 
     /// Runs stackfleet on these fleets, with no cache.
-    pub fn stackfleet(&self, fleets: &[Fleet], arguments: &[&str], exit_code: i32) -> Result<Cost> {
+    pub fn stackfleet(&self, fleets: &[SampleSet], arguments: &[&str], exit_code: i32) -> Result<Cost> {
         let cache = self.project.path().join(".stackfleet");
         if cache.exists() {
             std::fs::remove_dir_all(cache)?;
@@ -87,14 +87,14 @@ impl Rig {
     }
 
     /// Runs stackfleet with the cache that its last run left.
-    pub fn stackfleet_with_cache(&self, fleets: &[Fleet], arguments: &[&str], exit_code: i32) -> Result<Cost> {
+    pub fn stackfleet_with_cache(&self, fleets: &[SampleSet], arguments: &[&str], exit_code: i32) -> Result<Cost> {
         write_manifest(self.project.path(), fleets)?;
         let mut command = self.server.command(std::env::current_exe()?.with_file_name("stackfleet"));
         self.run(command.args(arguments).current_dir(self.project.path()), exit_code)
     }
 
     /// Fails unless the fleets end as declared.
-    pub fn apply(&self, fleets: &[Fleet]) -> Result<Cost> {
+    pub fn apply(&self, fleets: &[SampleSet]) -> Result<Cost> {
         let cost = self.stackfleet(fleets, &["apply", "--yes", "--allow-delete"], 0)?;
         for fleet in fleets {
             if let Some((account, region)) = fleet.wrong_cells(&self.set(fleet)?).first() {
@@ -105,11 +105,11 @@ impl Rig {
     }
 
     /// Fails if the plan has changes.
-    pub fn plan_no_change(&self, fleets: &[Fleet]) -> Result<Cost> {
+    pub fn plan_no_change(&self, fleets: &[SampleSet]) -> Result<Cost> {
         self.stackfleet(fleets, PLAN, 0)
     }
 
-    pub fn set(&self, fleet: &Fleet) -> Result<SetSnapshot> {
+    pub fn set(&self, fleet: &SampleSet) -> Result<SetSnapshot> {
         Ok(self.server.stack_set(&fleet.name).ok_or_else(|| format!("there is no set {}", fleet.name))?)
     }
 }

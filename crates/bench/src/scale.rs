@@ -4,7 +4,7 @@ use std::slice::from_ref;
 
 use serde_json::json;
 
-use crate::fleet::{Fleet, REGIONS_PER_ACCOUNT};
+use crate::fleet::{REGIONS_PER_ACCOUNT, SampleSet};
 use crate::rig::{Cost, PLAN, Rig};
 use crate::table::{self, number};
 use crate::{Result, templates};
@@ -50,8 +50,8 @@ pub fn run(accounts: usize) -> Result {
 
 fn life_of_a_fleet(accounts: usize) -> Result<Vec<(&'static str, Cost)>> {
     let rig = Rig::start()?;
-    let first = Fleet::uneven(accounts);
-    let edited = Fleet { template: templates::small(1), ..first.clone() };
+    let first = SampleSet::uneven(accounts);
+    let edited = SampleSet { template: templates::small(1), ..first.clone() };
     let (first, edited) = (from_ref(&first), from_ref(&edited));
     let cpu = |cost: &Cost| cost.usage.cpu;
     let mut costs = vec![

@@ -7,7 +7,7 @@ use stackfleet_testkit::{REGION, aws_provider_mirror, tool};
 use tempfile::TempDir;
 
 use crate::Result;
-use crate::fleet::Fleet;
+use crate::fleet::SampleSet;
 use crate::rig::{Cost, Rig};
 
 pub struct Terraform<'a> {
@@ -17,7 +17,7 @@ pub struct Terraform<'a> {
 }
 
 impl<'a> Terraform<'a> {
-    pub fn init(rig: &'a Rig, program: &'a str, fleet: &Fleet) -> Result<Self> {
+    pub fn init(rig: &'a Rig, program: &'a str, fleet: &SampleSet) -> Result<Self> {
         let terraform = Self { rig, program, directory: TempDir::new()? };
         // An empty configuration, so that the user's own has no effect.
         std::fs::write(terraform.directory.path().join("cli.tfrc"), "")?;
@@ -26,7 +26,7 @@ impl<'a> Terraform<'a> {
         Ok(terraform)
     }
 
-    pub fn apply(&self, fleet: &Fleet) -> Result<Cost> {
+    pub fn apply(&self, fleet: &SampleSet) -> Result<Cost> {
         self.write(fleet)?;
         // With -json it draws no difference of the thousands of instance summaries in its state.
         self.rig.run(self.command("apply").args(["-auto-approve", "-json"]), 0)
@@ -41,7 +41,7 @@ impl<'a> Terraform<'a> {
 
     /// One resource holds the whole grid: each aws_cloudformation_stack_instances reads all of its set's instances, so two
     /// would undo each other.
-    fn write(&self, fleet: &Fleet) -> Result {
+    fn write(&self, fleet: &SampleSet) -> Result {
         let [target] = &fleet.targets[..] else { return Err("Terraform's fleet must be one grid".into()) };
         let preferences = json!({
             "max_concurrent_count": fleet.concurrency,

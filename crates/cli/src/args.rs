@@ -1,83 +1,10 @@
-//! The command line, and the flags that several commands share. docs/commands.md is generated from the help texts.
+//! The flags that several commands share. docs/commands.md is generated from the help texts.
 
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{Args, ValueEnum, ValueHint};
 use stackfleet_core::{AccountRef, Amount, CallAs, Options, Problem, Region};
-
-use crate::commands::{apply, diff, drift, outputs, plan, sim, status, stop, validate};
-
-/// Plan and apply for AWS CloudFormation StackSets
-#[derive(Parser)]
-#[command(name = "stackfleet", version, max_term_width = 110)]
-#[command(after_help = "Exit codes: 0 done; 1 any error or failure; 2 changes found, under --detailed-exitcode.\n\
-                        To try it with no AWS account: stackfleet init && stackfleet --sandbox apply")]
-pub struct Cli {
-    #[command(flatten)]
-    pub global: Global,
-    #[command(subcommand)]
-    pub command: Command,
-}
-
-impl Cli {
-    /// The variables are not `global` to clap, which would let those after the command drop those before it.
-    pub fn definition() -> clap::Command {
-        Self::command().mut_subcommands(Variables::augment_args)
-    }
-
-    pub fn from_arguments() -> Result<Self, clap::Error> {
-        let matches = Self::definition().try_get_matches()?;
-        let mut cli = Self::from_arg_matches(&matches)?;
-        if let Some((_, after_command)) = matches.subcommand() {
-            let later = Variables::from_arg_matches(after_command)?;
-            cli.global.variables.vars.extend(later.vars);
-            cli.global.variables.var_files.extend(later.var_files);
-        }
-        Ok(cli)
-    }
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Write a starter project, overwriting nothing
-    Init,
-    /// Check the manifest and its templates, with no AWS call
-    Validate(validate::Args),
-    /// Show what apply would do; reads only
-    Plan(plan::Args),
-    /// Plan, ask, make the changes, then read AWS again to confirm
-    Apply(apply::Args),
-    /// Show each instance's status, effective overrides and failure reason
-    Status(status::Args),
-    /// Delete the instances and stack sets that the manifest owns
-    Destroy(apply::DestroyArgs),
-    /// Stop the running and queued operations of stack sets, and wait for them; needs no manifest
-    Stop(stop::Args),
-    /// Run AWS's drift detection, and show the drifted instances
-    Drift(drift::Args),
-    /// List the outputs of a set's stacks, by account and region
-    Outputs(outputs::Args),
-    /// Show which resources change between two template files, with no AWS call
-    Diff(diff::Args),
-    /// Print a manifest for live stack sets and ECS services, and write their templates; needs no manifest
-    Import(crate::import::Args),
-    /// Serve the AWS simulator on loopback, for other clients
-    Sim(sim::Args),
-    /// Try stackfleet's assumptions about AWS on a real account, with stacks that cost nothing
-    Selftest(crate::selftest::Args),
-    /// Answer one request of the Ansible module, from stdin
-    #[command(hide = true)]
-    Ansible,
-    /// Print the manifest's JSON Schema, for editors
-    Schema,
-    /// Print a completion script for a shell
-    Completions {
-        /// The shell
-        #[arg(ignore_case = true)]
-        shell: clap_complete::Shell,
-    },
-}
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options", next_display_order = 90)]
@@ -154,7 +81,7 @@ impl Narrowing {
 
 // Which sets and cells a run is about.
 #[derive(Args)]
-pub struct Selection {
+pub struct ScopeFlags {
     /// Only these stack sets, or ECS services as CLUSTER/SERVICE; by default all that the manifest declares
     #[arg(value_name = "SET")]
     sets: Vec<String>,
@@ -162,7 +89,7 @@ pub struct Selection {
     narrowing: Narrowing,
 }
 
-impl Selection {
+impl ScopeFlags {
     pub fn options(self) -> Options {
         Options { only: self.sets, ..self.narrowing.options() }
     }
@@ -189,9 +116,9 @@ impl Refresh {
 
 // The flags that shape any plan, one to destroy included.
 #[derive(Args)]
-pub struct Rollout {
+pub struct RolloutFlags {
     #[command(flatten)]
-    selection: Selection,
+    selection: ScopeFlags,
     /// Ignore the waves, with their bakes and checks
     #[arg(long)]
     no_waves: bool,
@@ -203,7 +130,7 @@ pub struct Rollout {
     detach_stuck: bool,
 }
 
-impl Rollout {
+impl RolloutFlags {
     pub fn options(self) -> Options {
         let Self { selection, no_waves, max_concurrent, detach_stuck } = self;
         Options { no_waves, max_concurrent, detach_stuck, ..selection.options() }
@@ -212,9 +139,9 @@ impl Rollout {
 
 // Every flag that shapes a plan. A saved plan keeps them.
 #[derive(Args)]
-pub struct Shape {
+pub struct PlanFlags {
     #[command(flatten)]
-    rollout: Rollout,
+    rollout: RolloutFlags,
     /// In a narrowed run, change the set's definition too, which leaves the other instances OUTDATED
     #[arg(long)]
     update_definition: bool,
@@ -234,7 +161,7 @@ pub struct Shape {
     refresh: Refresh,
 }
 
-impl Shape {
+impl PlanFlags {
     pub fn options(self) -> Options {
         let Self { rollout, update_definition, all_at_once, allow_replace, resend_hidden, redeploy, refresh } = self;
         let refresh_full = refresh.is_full();

@@ -1,24 +1,21 @@
 //! Plan and apply for AWS CloudFormation StackSets.
 
-mod ansible;
 mod args;
 mod checks;
 mod commands;
 mod context;
-mod import;
 mod output;
 mod progress;
 mod project;
 #[cfg(test)]
 mod reference;
-mod selftest;
 mod signals;
 
 use std::process::ExitCode;
 
 use stackfleet_core::{Problem, Problems};
 
-use crate::args::Cli;
+use crate::commands::Cli;
 use crate::context::Context;
 
 /// The exit codes.
@@ -46,6 +43,7 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<Exit, Problems> {
+    output::start_log();
     let cannot_start = |error| Problem::new(format!("cannot start: {error}"));
     signals::listen().map_err(cannot_start)?;
     let runtime = if cli.global.sandbox {

@@ -8,7 +8,9 @@ use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use stackfleet_core::{Problem, Problems};
+use stackfleet_engine::logging;
 use stackfleet_view::{Style, problems_text};
+use tracing::level_filters::LevelFilter;
 
 /// The lines that are redrawn in place at the foot of the terminal. All other output goes above them.
 static LIVE: Mutex<Option<ProgressBar>> = Mutex::new(None);
@@ -24,8 +26,19 @@ fn above_live<T>(write: impl FnOnce() -> T) -> T {
     }
 }
 
+pub fn start_log() {
+    let level = std::env::var_os(logging::VARIABLE).unwrap_or_default();
+    if !level.is_empty() && !logging::start(&level.to_string_lossy()) {
+        let levels = "error, warn, info, debug or trace";
+        note(&format!("note: {} is {level:?}, so nothing is logged; set it to {levels}", logging::VARIABLE));
+    }
+}
+
+/// Not while the log is on: its lines come from any thread, and would land in the middle of a redraw.
 pub fn can_show_live() -> bool {
-    io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+    LevelFilter::current() == LevelFilter::OFF
+        && io::stderr().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
 }
 
 /// Replaces the live lines; none removes them.

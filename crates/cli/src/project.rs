@@ -5,7 +5,7 @@ use std::path::Path;
 use stackfleet_aws::Connection;
 use stackfleet_core::{Notice, Options, Problem, Problems, Request};
 use stackfleet_engine::cloud::SharedCloud;
-use stackfleet_manifest::{Builtins, Inputs, Manifest};
+use stackfleet_manifest::{Builtins, Draft, Inputs, Manifest, Needs};
 
 use crate::args::assignments;
 use crate::context::Context;
@@ -18,19 +18,13 @@ pub struct Project {
 
 impl Project {
     pub async fn open(context: &Context, options: Options) -> Result<Self, Problems> {
-        let mut manifest = load(context, Builtins::default())?;
-        let cloud = context.connect(connection(&manifest)).await?;
-        let mut builtins = Builtins::default();
-        if manifest.needs.partition {
-            builtins.partition = Some(cloud.identity().await?.partition);
-        }
-        if manifest.needs.organization {
-            builtins.organization = Some(cloud.organization().await?);
-        }
-        if manifest.needs.partition || manifest.needs.organization {
-            manifest = load(context, builtins)?;
-        }
-        let mut left_out = declared_names(&manifest.request);
+        let draft = load_draft(context)?;
+        let cloud = context.connect(connection(&draft)).await?;
+        let manifest = match draft.resolved() {
+            Ok(manifest) => manifest,
+            Err(needs) => Manifest::load(context.manifest_path(), &inputs(context, builtins(&cloud, needs).await?)?)?,
+        };
+        let mut left_out = manifest.declared_names();
         if let Some(file) = options.only.iter().find(|name| !left_out.contains(name) && Path::new(name).is_file()) {
             let hint = format!("for a saved plan, write `apply --plan {file}`; for a manifest, `-f {file}`");
             return Err(Problem::new(format!("{file:?} is not declared, but it is a file")).hint(hint).into());
@@ -50,31 +44,35 @@ impl Project {
     }
 }
 
-/// The stack sets, then the ECS services.
-pub fn declared_names(request: &Request) -> Vec<String> {
-    let services = request.services.iter().map(|service| service.id.name());
-    request.sets.iter().map(|set| set.name.to_string()).chain(services).collect()
+async fn builtins(cloud: &SharedCloud, needs: Needs) -> Result<Builtins, Problem> {
+    Ok(Builtins {
+        partition: if needs.partition { Some(cloud.identity().await?.partition) } else { None },
+        organization: if needs.organization { Some(cloud.organization().await?) } else { None },
+    })
 }
 
-pub fn connection(manifest: &Manifest) -> Connection {
-    Connection { region: manifest.region.clone(), call_as: manifest.call_as, ..Connection::default() }
+pub fn connection(draft: &Draft) -> Connection {
+    Connection { region: draft.region().cloned(), call_as: draft.call_as(), ..Connection::default() }
 }
 
 /// Makes no AWS call.
-pub fn load(context: &Context, builtins: Builtins) -> Result<Manifest, Problems> {
+pub fn load_draft(context: &Context) -> Result<Draft, Problems> {
     let path = context.manifest_path();
     if path.try_exists().is_ok_and(|exists| !exists) {
         return Err(Problem::new(format!("there is no manifest {}", path.display()))
             .hint("name one with -f FILE, or start one with `stackfleet init` or `stackfleet import`")
             .into());
     }
+    Draft::load(path, &inputs(context, Builtins::default())?)
+}
+
+fn inputs(context: &Context, builtins: Builtins) -> Result<Inputs, Problem> {
     let variables = &context.flags.variables;
     let env = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let inputs = Inputs {
+    Ok(Inputs {
         vars: assignments("--var", &variables.vars)?,
         var_files: variables.var_files.clone(),
         env: env.collect(),
         builtins,
-    };
-    Manifest::load(path, &inputs)
+    })
 }

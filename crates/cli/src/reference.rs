@@ -2,7 +2,7 @@
 
 use clap::{Arg, Command};
 
-use crate::args::Cli;
+use crate::commands::Cli;
 
 const HEAD: &str = "\
 # Commands

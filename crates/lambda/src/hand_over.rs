@@ -1,9 +1,10 @@
 //! Passing a request on to a new invocation, since an operation can outlast one.
 
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use aws_config::BehaviorVersion;
 use aws_sdk_lambda::error::ProvideErrorMetadata;
+use aws_sdk_lambda::operation::RequestId;
 use aws_sdk_lambda::types::InvocationType;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -50,7 +51,17 @@ impl Chain {
         let config = aws_config::defaults(BehaviorVersion::v2026_12_14()).load().await;
         let invoke = aws_sdk_lambda::Client::new(&config).invoke().function_name(function_arn);
         let invoke = invoke.invocation_type(InvocationType::Event).payload(payload.to_string().into_bytes().into());
-        invoke.send().await.map(drop).map_err(|error| {
+        let began = Instant::now();
+        let reply = invoke.send().await;
+        tracing::debug!(
+            service = "lambda",
+            operation = "Invoke",
+            request_id = reply.request_id(),
+            took_ms = began.elapsed().as_millis(),
+            error = reply.as_ref().err().map(|error| error.code().unwrap_or("no answer")),
+            "AWS call"
+        );
+        reply.map(drop).map_err(|error| {
             not_handed_over(&format!("{} {}", error.code().unwrap_or("no answer"), error.message().unwrap_or_default()))
         })
     }

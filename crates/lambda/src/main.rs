@@ -14,6 +14,7 @@ use std::process::ExitCode;
 
 use lambda_runtime::{LambdaEvent, service_fn};
 use serde_json::Value;
+use stackfleet_engine::logging;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
@@ -23,6 +24,11 @@ async fn main() -> ExitCode {
             env!("CARGO_PKG_VERSION")
         );
         return ExitCode::FAILURE;
+    }
+    let level = std::env::var_os(logging::VARIABLE).unwrap_or_default();
+    if !level.is_empty() && !logging::start(&level.to_string_lossy()) {
+        let levels = "error, warn, info, debug or trace";
+        eprintln!("note: {} is {level:?}, so nothing is logged; set it to {levels}", logging::VARIABLE);
     }
     let handler = |event: LambdaEvent<Value>| async move {
         invocation::handle(event.payload, &event.context).await.map_err(|problem| problem.to_string())

@@ -1,6 +1,6 @@
 //! The answer to CloudFormation.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use aws_smithy_http_client::Connector;
 use aws_smithy_http_client::proxy::ProxyConfig;
@@ -107,7 +107,18 @@ pub async fn send(event: &Event, body: &str) -> Result<(), Problem> {
             tokio::time::sleep(FIRST_WAIT * (1 << (attempt - 1))).await;
         }
         let sending = tokio::time::timeout(ATTEMPT_TIMEOUT, connector.call(request(&event.response_url, body)?));
-        failure = match sending.await {
+        let began = Instant::now();
+        let sent = sending.await;
+        let reply = sent.as_ref().ok().and_then(|sent| sent.as_ref().ok());
+        // The URL is presigned, so it stays out of the log.
+        tracing::debug!(
+            attempt = attempt + 1,
+            request_id = reply.and_then(|reply| reply.headers().get("x-amz-request-id")),
+            took_ms = began.elapsed().as_millis(),
+            status = reply.map(|reply| reply.status().as_u16()),
+            "answer to CloudFormation"
+        );
+        failure = match sent {
             Ok(Ok(reply)) if reply.status().is_success() => return Ok(()),
             Ok(Ok(reply)) => format!("HTTP {}", reply.status().as_u16()),
             Ok(Err(_)) => "the connection failed".to_owned(),

@@ -1,12 +1,13 @@
-//! Reads, checks and writes `stackfleet.yaml`.
+//! Reads and checks `stackfleet.yaml`.
 //!
 //! Internal to stackfleet: this API may change in any release.
 
 pub mod accounts;
-pub mod import;
+mod inputs;
 mod item;
 mod keys;
 pub mod limits;
+mod load;
 mod manifest;
 mod read;
 mod reader;
@@ -14,7 +15,9 @@ mod reference;
 mod schema;
 mod variables;
 
-pub use manifest::{Builtins, Inputs, Manifest, Needs};
-pub use read::parse_duration;
+pub use inputs::{Builtins, Inputs, Needs};
+pub use load::Draft;
+pub use manifest::Manifest;
+pub use read::{is_ecs_name, parse_duration};
 pub use reference::reference_markdown;
 pub use schema::json_schema;

@@ -5,6 +5,7 @@
 
 mod duration;
 mod instances;
+mod logging;
 mod placement;
 mod plugin;
 mod progress;
@@ -19,6 +20,7 @@ async fn main() -> ExitCode {
         println!("terraform-provider-stackfleet {}", env!("CARGO_PKG_VERSION"));
         return ExitCode::SUCCESS;
     }
+    logging::start();
     match plugin::serve(provider::Stackfleet::new()).await {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -13,8 +13,8 @@ mod places;
 mod plan;
 mod progress;
 mod reports;
-mod room;
 mod status;
+mod verbosity;
 
 pub use html::{plan_html, status_html};
 pub use markdown::plan_markdown;

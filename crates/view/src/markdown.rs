@@ -9,7 +9,7 @@ use crate::messages;
 use crate::page::{Line, Tone, paragraphs, wrap};
 use crate::places::Places;
 use crate::plan::{changed_sets, hazards, is_worth_showing, scope, services, set_body, set_heading, summary};
-use crate::room::Room;
+use crate::verbosity::Verbosity;
 
 /// GitHub's limit is 65,536 characters. Counting bytes is safe however a host counts.
 const MOST_BYTES: usize = 65_000;
@@ -20,8 +20,8 @@ const CUT_NOTE: &str = "\n_Cut to fit a comment. `stackfleet plan --verbose` pri
 
 pub fn plan_markdown(plan: &Plan) -> String {
     let mut blocks = Vec::new();
-    for room in [Room::WIDE].into_iter().chain(Room::SHRINKING) {
-        blocks = draw(plan, Places { names: &plan.names, room });
+    for verbosity in [Verbosity::WIDE].into_iter().chain(Verbosity::SHRINKING) {
+        blocks = draw(plan, Places { names: &plan.names, verbosity });
         if blocks.iter().map(|block| block.len() + 1).sum::<usize>() <= MOST_BYTES {
             return blocks.join("\n");
         }
@@ -40,9 +40,9 @@ fn draw(plan: &Plan, places: Places) -> Vec<String> {
     let mut section = |title: &str, lines: Vec<Line>| {
         blocks.extend((!lines.is_empty()).then(|| format!("#### {title}\n\n{}", fence(&lines))));
     };
-    section("Refused", messages::refusals(&plan.refusals, places.room));
+    section("Refused", messages::refusals(&plan.refusals, places.verbosity));
     section("What can hurt", hazards(plan, places));
-    section("Warnings", messages::notices(&plan.warnings, places.room));
+    section("Warnings", messages::notices(&plan.warnings, places.verbosity));
     blocks.extend(table(plan));
     for set in plan.stack_sets.iter().filter(|set| is_worth_showing(set)) {
         // A set's name is letters, digits and hyphens, so its heading is safe outside a fence.

@@ -9,29 +9,29 @@ use stackfleet_core::{Notice, Problem, Problems, Refusal};
 use crate::Style;
 use crate::page::{Line, Tone, indented, render};
 use crate::places::Places;
-use crate::room::{Room, first, listed};
+use crate::verbosity::{Verbosity, first, listed};
 
 pub fn problems_text(problems: &Problems, style: Style) -> String {
     render(&problems.0.iter().flat_map(problem).collect::<Vec<_>>(), style.color)
 }
 
 pub fn notices_text(warnings: &[Notice], style: Style) -> String {
-    render(&notices(warnings, Room::of(style)), style.color)
+    render(&notices(warnings, Verbosity::of(style)), style.color)
 }
 
 pub(crate) fn problem(problem: &Problem) -> Vec<Line> {
     message(Line::new(Tone::Danger, "error"), problem.place.as_deref(), &problem.message, problem.hint.as_deref())
 }
 
-pub(crate) fn refusals(refusals: &[Refusal], room: Room) -> Vec<Line> {
-    first(refusals, room.entries.max(Room::USUAL.entries), "refusals", |refusal| {
-        let text = room.sentence(&refusal.message);
+pub(crate) fn refusals(refusals: &[Refusal], verbosity: Verbosity) -> Vec<Line> {
+    first(refusals, verbosity.entries.max(Verbosity::USUAL.entries), "refusals", |refusal| {
+        let text = verbosity.sentence(&refusal.message);
         message(Line::new(Tone::Danger, "refused"), Some(&refusal.subject), &text, Some(&refusal.hint))
     })
 }
 
 /// A warning that several sets share is given once. When room is short, each code is shown before any is repeated.
-pub(crate) fn notices(notices: &[Notice], room: Room) -> Vec<Line> {
+pub(crate) fn notices(notices: &[Notice], verbosity: Verbosity) -> Vec<Line> {
     let mut subjects: BTreeMap<(&str, &str), Vec<&str>> = BTreeMap::new();
     let mut seen_of_code: BTreeMap<&str, usize> = BTreeMap::new();
     let mut distinct = Vec::new();
@@ -44,14 +44,14 @@ pub(crate) fn notices(notices: &[Notice], room: Room) -> Vec<Line> {
         }
         sharing.push(&notice.subject);
     }
-    let most = room.entries.max(seen_of_code.len().min(Room::USUAL.entries));
+    let most = verbosity.entries.max(seen_of_code.len().min(Verbosity::USUAL.entries));
     if distinct.len() > most {
         distinct.sort_by_key(|(repeat, _)| *repeat);
     }
     first(&distinct, most, "warnings", |(_, notice)| {
         let sharing = subjects.get(&(notice.code.as_str(), notice.message.as_str())).into_iter().flatten();
-        let subject = listed(sharing.filter(|subject| !subject.is_empty()), room.names.max(3));
-        message(Line::new(Tone::Warning, "warning"), Some(&subject), &room.sentence(&notice.message), None)
+        let subject = listed(sharing.filter(|subject| !subject.is_empty()), verbosity.names.max(3));
+        message(Line::new(Tone::Warning, "warning"), Some(&subject), &verbosity.sentence(&notice.message), None)
     })
 }
 
@@ -77,9 +77,9 @@ fn continued(head: Line, text: &str) -> Vec<Line> {
 }
 
 pub(crate) fn failures(groups: &[FailureGroup], places: Places) -> Vec<Line> {
-    first(groups, places.room.entries, "causes", |group| {
+    first(groups, places.verbosity.entries, "causes", |group| {
         let head = Line::new(Tone::Danger, format!("{} failed", count(group.cells.len(), "instance")));
-        let mut lines = vec![head.text(": ").text(places.room.sentence(&group.reason))];
+        let mut lines = vec![head.text(": ").text(places.verbosity.sentence(&group.reason))];
         lines.extend(indented(places.cells(&group.cells), 2));
         lines.extend(group.hint.as_deref().into_iter().flat_map(hint_lines));
         lines

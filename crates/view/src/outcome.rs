@@ -7,13 +7,13 @@ use stackfleet_core::{Api, Cause, CellAction, Counts, OperationStatus, Plan, Pro
 use crate::page::{Line, Tone, indented, labelled, paragraphs, render};
 use crate::places::Places;
 use crate::plan::{cell_groups, counts};
-use crate::room::Room;
+use crate::verbosity::Verbosity;
 use crate::{Style, messages};
 
 const DONE: [&str; 3] = ["created", "updated", "deleted"];
 
 pub fn outcome_text(outcome: &Outcome, plan: &Plan, style: Style) -> String {
-    let places = Places { names: &plan.names, room: Room::of(style) };
+    let places = Places { names: &plan.names, verbosity: Verbosity::of(style) };
     let mut lines = Vec::new();
     for each in outcome.stack_sets.iter().filter(|set| !set.succeeded() || !set.operations.is_empty()) {
         lines.extend(set(each, places));
@@ -27,7 +27,7 @@ pub fn outcome_text(outcome: &Outcome, plan: &Plan, style: Style) -> String {
             lines.push(name.text(": placement updated"));
         }
     }
-    let warnings = messages::notices(&outcome.warnings, places.room);
+    let warnings = messages::notices(&outcome.warnings, places.verbosity);
     render(&paragraphs([lines, warnings, vec![summary(outcome)]]), style.color)
 }
 
@@ -45,7 +45,7 @@ fn set(set: &SetOutcome, places: Places) -> Vec<Line> {
         total => Line::faint(count(total, "operation")),
     });
     let mut lines = vec![Line::new(Tone::Strong, set.name.as_str()).text(": ").then(Line::joined(parts, ", "))];
-    if places.room.is_all() {
+    if places.verbosity.is_all() {
         let records = set.operations.iter().map(|record| {
             let status = format!("{:?}", record.status).to_uppercase();
             let id = record.operation_id.as_deref().unwrap_or_default();

@@ -7,12 +7,12 @@ use stackfleet_core::words::count;
 use stackfleet_core::{AccountId, Administrator, CallAs, Cell, OuId, OuTarget, Rectangle, Region, partition};
 
 use crate::page::{GUTTER, Line, SCREEN_COLUMNS, wrap};
-use crate::room::{Room, first, listed};
+use crate::verbosity::{Verbosity, first, listed};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Places<'a> {
     pub names: &'a BTreeMap<String, String>,
-    pub room: Room,
+    pub verbosity: Verbosity,
 }
 
 impl Places<'_> {
@@ -30,7 +30,7 @@ impl Places<'_> {
     }
 
     pub fn ous(&self, ous: &[OuId]) -> String {
-        if ous.len() > self.room.names {
+        if ous.len() > self.verbosity.names {
             return count(ous.len(), "OU");
         }
         listed(ous.iter().map(|ou| self.name(ou)).collect::<BTreeSet<_>>(), usize::MAX)
@@ -39,13 +39,13 @@ impl Places<'_> {
     pub fn accounts(&self, ids: &[impl Display]) -> String {
         match ids {
             [id] => self.account(id),
-            _ if self.room.is_all() || ids.len() > self.room.names => count(ids.len(), "account"),
+            _ if self.verbosity.is_all() || ids.len() > self.verbosity.names => count(ids.len(), "account"),
             _ => listed(ids.iter().map(|id| self.name(id)), usize::MAX),
         }
     }
 
     pub fn regions(&self, regions: &[impl Display]) -> String {
-        if regions.len() == 1 || (regions.len() <= self.room.names && !self.room.is_all()) {
+        if regions.len() == 1 || (regions.len() <= self.verbosity.names && !self.verbosity.is_all()) {
             listed(regions, usize::MAX)
         } else {
             count(regions.len(), "region")
@@ -69,7 +69,7 @@ impl Places<'_> {
 
     /// Under `verbose`, the names behind what [`Self::rectangle`] only counts.
     pub fn spelled_out(&self, accounts: &[impl Display], regions: &[impl Display]) -> Vec<Line> {
-        if !self.room.is_all() || (accounts.len() <= 1 && regions.len() <= 1) {
+        if !self.verbosity.is_all() || (accounts.len() <= 1 && regions.len() <= 1) {
             return Vec::new();
         }
         self.listing(accounts, regions)
@@ -77,7 +77,7 @@ impl Places<'_> {
 
     pub fn all_spelled_out(&self, rectangles: &[Rectangle]) -> Vec<Line> {
         match rectangles {
-            _ if !self.room.is_all() => Vec::new(),
+            _ if !self.verbosity.is_all() => Vec::new(),
             [only] => self.spelled_out(&only.accounts, &only.regions),
             _ => rectangles.iter().flat_map(|each| self.listing(&each.accounts, &each.regions)).collect(),
         }
@@ -92,12 +92,12 @@ impl Places<'_> {
 
     /// For cells that someone must go and look at: names some accounts even when there are many.
     pub fn cells(&self, cells: &[Cell]) -> Vec<Line> {
-        first(&partition(cells), self.room.details, "groups of accounts", |each| {
-            if self.room.is_all() {
+        first(&partition(cells), self.verbosity.details, "groups of accounts", |each| {
+            if self.verbosity.is_all() {
                 return self.listing(&each.accounts, &each.regions);
             }
-            let accounts = listed(each.accounts.iter().map(|id| self.account(id)), self.room.names);
-            vec![Line::plain(format!("{accounts} × {}", listed(&each.regions, self.room.names + 1)))]
+            let accounts = listed(each.accounts.iter().map(|id| self.account(id)), self.verbosity.names);
+            vec![Line::plain(format!("{accounts} × {}", listed(&each.regions, self.verbosity.names + 1)))]
         })
     }
 
@@ -113,8 +113,8 @@ impl Places<'_> {
         }
         let describe = |(regions, mut ous): (Vec<&Region>, Vec<String>)| {
             ous.sort();
-            let regions = if self.room.is_all() { listed(regions, usize::MAX) } else { self.regions(&regions) };
-            format!("{} × {regions}", listed(ous, self.room.entries.max(4)))
+            let regions = if self.verbosity.is_all() { listed(regions, usize::MAX) } else { self.regions(&regions) };
+            format!("{} × {regions}", listed(ous, self.verbosity.entries.max(4)))
         };
         ous_of.into_iter().map(describe).collect()
     }

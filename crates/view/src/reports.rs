@@ -5,12 +5,13 @@ use stackfleet_core::words::{count, number};
 
 use crate::page::{Line, Tone, indented, labelled, paragraphs, render, table};
 use crate::places::Places;
-use crate::room::Room;
+use crate::verbosity::Verbosity;
 use crate::{Style, messages};
 
 pub fn drift_text(report: &DriftReport, style: Style) -> String {
-    let room = if style.verbose { Room::ALL } else { Room { details: Room::WIDE.details, ..Room::USUAL } };
-    let places = Places { names: &report.names, room };
+    let verbosity =
+        if style.verbose { Verbosity::ALL } else { Verbosity { details: Verbosity::WIDE.details, ..Verbosity::USUAL } };
+    let places = Places { names: &report.names, verbosity };
     let sets = report.stack_sets.iter().flat_map(|set| set_drift(set, places)).collect();
     let drifted: usize = report.stack_sets.iter().map(|set| set.drifted.len()).sum();
     let is_whole = |set: &SetDrift| set.unknown.is_empty() && set.failures.is_empty() && set.error.is_none();

@@ -9,7 +9,7 @@ use stackfleet_core::{Cause, Cell, CellAction, CellStatus, Detail, Drift, Permis
 use crate::page::{Line, Tone, indented, labelled, paragraphs, render, table};
 use crate::places::Places;
 use crate::plan::services::service;
-use crate::room::{Room, first, listed, more, shown};
+use crate::verbosity::{Verbosity, first, listed, more, shown};
 use crate::{Style, messages};
 
 /// One word for a cell, the most pressing first.
@@ -60,7 +60,7 @@ impl State {
 }
 
 pub fn status_text(status: &Status, style: Style) -> String {
-    let places = Places { names: &status.names, room: Room::of(style) };
+    let places = Places { names: &status.names, verbosity: Verbosity::of(style) };
     let mut blocks = vec![vec![Line::faint(format!("Administered from {}", places.administrator(&status.admin)))]];
     for set in &status.stack_sets {
         let mut lines = vec![set_heading(set)];
@@ -70,7 +70,7 @@ pub fn status_text(status: &Status, style: Style) -> String {
     }
     blocks.extend(status.ecs_services.iter().map(service));
     blocks.push(undeclared(status));
-    blocks.push(messages::notices(&status.warnings, places.room));
+    blocks.push(messages::notices(&status.warnings, places.verbosity));
     render(&paragraphs(blocks), style.color)
 }
 
@@ -110,11 +110,12 @@ pub(crate) fn set_facts(set: &SetStatus, places: Places) -> Vec<Line> {
         _ => "service-managed, auto-deployment on",
     };
     let mut lines = Vec::from_iter(labelled("model", vec![Line::plain(model)]));
-    let targets = first(&places.targets(&set.targets), places.room.entries, "targets", |text| vec![Line::plain(text)]);
+    let targets =
+        first(&places.targets(&set.targets), places.verbosity.entries, "targets", |text| vec![Line::plain(text)]);
     lines.extend(labelled("OU targets", targets));
     if !set.parameters.is_empty() {
-        let room = Room { names: places.room.entries, ..places.room };
-        lines.extend(labelled("parameters", vec![Line::plain(room.assignments(&set.parameters))]));
+        let verbosity = Verbosity { names: places.verbosity.entries, ..places.verbosity };
+        lines.extend(labelled("parameters", vec![Line::plain(verbosity.assignments(&set.parameters))]));
     }
     let running = set.running_operation.iter().map(|id| Line::new(Tone::Change, format!("operation {id}")));
     lines.extend(labelled("running", running.collect()));
@@ -169,19 +170,23 @@ fn cell_table(set: &SetStatus, places: Places) -> Vec<Line> {
     let digits = number(set.cells.len()).len().max("COUNT".len());
     // Each state has its own allowance, so that a thousand failures cannot hide the cells that have drifted.
     for alike in groups.chunk_by(|a, b| a.0.state == b.0.state) {
-        let shown = shown(alike.len(), places.room.entries);
+        let shown = shown(alike.len(), places.verbosity.entries);
         for (likeness, cells) in &alike[..shown] {
             let rectangles = partition(cells);
             rows.push(vec![
                 Line::new(likeness.state.tone(), likeness.state.word()),
                 Line::plain(format!("{:>digits$}", number(cells.len()))),
                 Line::plain(places.rectangles(&rectangles)),
-                effective_values(set, &overridden, likeness, places.room),
+                effective_values(set, &overridden, likeness, places.verbosity),
             ]);
-            let mut under = Vec::from_iter(likeness.reason.iter().map(|text| Line::plain(places.room.sentence(text))));
+            let mut under =
+                Vec::from_iter(likeness.reason.iter().map(|text| Line::plain(places.verbosity.sentence(text))));
             under.extend(likeness.prospect.iter().map(Line::faint));
             let is_trouble = likeness.state <= State::Drifted;
-            if is_trouble && !places.room.is_all() && (rectangles.len() > 1 || cells.len() > places.room.names) {
+            if is_trouble
+                && !places.verbosity.is_all()
+                && (rectangles.len() > 1 || cells.len() > places.verbosity.names)
+            {
                 under.extend(places.cells(cells));
             }
             under.extend(places.all_spelled_out(&rectangles));
@@ -199,12 +204,12 @@ fn cell_table(set: &SetStatus, places: Places) -> Vec<Line> {
 }
 
 /// The value of each parameter that any cell of the set overrides.
-fn effective_values(set: &SetStatus, keys: &BTreeSet<&String>, likeness: &Likeness, room: Room) -> Line {
+fn effective_values(set: &SetStatus, keys: &BTreeSet<&String>, likeness: &Likeness, verbosity: Verbosity) -> Line {
     if likeness.state == State::Missing {
         return Line::default();
     }
-    let own = likeness.overrides.iter().map(|(key, value)| format!("{key}={}*", room.value(value)));
+    let own = likeness.overrides.iter().map(|(key, value)| format!("{key}={}*", verbosity.value(value)));
     let inherited = keys.iter().filter(|key| !likeness.overrides.contains_key(**key));
-    let inherited = inherited.filter_map(|key| Some(format!("{key}={}", room.value(set.parameters.get(*key)?))));
-    Line::plain(listed(own.chain(inherited), room.details))
+    let inherited = inherited.filter_map(|key| Some(format!("{key}={}", verbosity.value(set.parameters.get(*key)?))));
+    Line::plain(listed(own.chain(inherited), verbosity.details))
 }

@@ -6,6 +6,7 @@ mod connection;
 mod environment;
 mod errors;
 mod faults;
+mod logging;
 mod other_services;
 mod policy;
 mod stack_sets;

@@ -15,7 +15,7 @@ use stackfleet_engine::Engine;
 use stackfleet_manifest::parse_duration;
 use stackfleet_view::{Style, outcome_text, plan_text};
 
-use crate::args::{Rollout, Shape, TextOrJson};
+use crate::args::{PlanFlags, RolloutFlags, TextOrJson};
 use crate::checks::Programs;
 use crate::context::Context;
 use crate::progress::Progress;
@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     plan: Option<PathBuf>,
     #[command(flatten)]
-    shape: Shape,
+    plan_flags: PlanFlags,
 }
 
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ pub struct DestroyArgs {
     #[command(flatten)]
     execution: Execution,
     #[command(flatten)]
-    rollout: Rollout,
+    rollout: RolloutFlags,
 }
 
 #[derive(clap::Args)]
@@ -73,7 +73,7 @@ struct OutcomeDocument<'a> {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
-    let options = args.shape.options();
+    let options = args.plan_flags.options();
     let Some(path) = &args.plan else { return execute(&args.execution, options, None, context).await };
     if options != Options::default() {
         return Err(Problem::new("--plan cannot be combined with set names or with flags that shape a plan")

@@ -7,7 +7,7 @@ use stackfleet_engine::Engine;
 use stackfleet_manifest::parse_duration;
 use stackfleet_view::drift_text;
 
-use crate::args::{Selection, TextOrJson};
+use crate::args::{ScopeFlags, TextOrJson};
 use crate::context::Context;
 use crate::progress::Progress;
 use crate::project::Project;
@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
-    selection: Selection,
+    selection: ScopeFlags,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {

@@ -1,21 +1,96 @@
-//! A module for each command. They translate and show; the engine decides.
+//! The command line, and a module for each command. They translate and show; the engine decides.
 
-pub mod apply;
-pub mod diff;
-pub mod drift;
+mod ansible;
+mod apply;
+mod diff;
+mod drift;
+mod import;
 mod init;
-pub mod outputs;
-pub mod plan;
-pub mod sim;
-pub mod status;
-pub mod stop;
-pub mod validate;
+mod outputs;
+mod plan;
+mod selftest;
+mod sim;
+mod status;
+mod stop;
+mod validate;
 
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use stackfleet_core::Problems;
 
-use crate::args::{Cli, Command};
+use crate::args::{Global, Variables};
 use crate::context::Context;
 use crate::{Exit, output};
+
+/// Plan and apply for AWS CloudFormation StackSets
+#[derive(Parser)]
+#[command(name = "stackfleet", version, max_term_width = 110)]
+#[command(after_help = "Exit codes: 0 done; 1 any error or failure; 2 changes found, under --detailed-exitcode.\n\
+                        To try it with no AWS account: stackfleet init && stackfleet --sandbox apply")]
+pub struct Cli {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+impl Cli {
+    /// The variables are not `global` to clap, which would let those after the command drop those before it.
+    pub fn definition() -> clap::Command {
+        Self::command().mut_subcommands(Variables::augment_args)
+    }
+
+    pub fn from_arguments() -> Result<Self, clap::Error> {
+        let matches = Self::definition().try_get_matches()?;
+        let mut cli = Self::from_arg_matches(&matches)?;
+        if let Some((_, after_command)) = matches.subcommand() {
+            let later = Variables::from_arg_matches(after_command)?;
+            cli.global.variables.vars.extend(later.vars);
+            cli.global.variables.var_files.extend(later.var_files);
+        }
+        Ok(cli)
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write a starter project, overwriting nothing
+    Init,
+    /// Check the manifest and its templates, with no AWS call
+    Validate(validate::Args),
+    /// Show what apply would do; reads only
+    Plan(plan::Args),
+    /// Plan, ask, make the changes, then read AWS again to confirm
+    Apply(apply::Args),
+    /// Show each instance's status, effective overrides and failure reason
+    Status(status::Args),
+    /// Delete the instances and stack sets that the manifest owns
+    Destroy(apply::DestroyArgs),
+    /// Stop the running and queued operations of stack sets, and wait for them; needs no manifest
+    Stop(stop::Args),
+    /// Run AWS's drift detection, and show the drifted instances
+    Drift(drift::Args),
+    /// List the outputs of a set's stacks, by account and region
+    Outputs(outputs::Args),
+    /// Show which resources change between two template files, with no AWS call
+    Diff(diff::Args),
+    /// Print a manifest for live stack sets and ECS services, and write their templates; needs no manifest
+    Import(import::Args),
+    /// Serve the AWS simulator on loopback, for other clients
+    Sim(sim::Args),
+    /// Try stackfleet's assumptions about AWS on a real account, with stacks that cost nothing
+    Selftest(selftest::Args),
+    /// Answer one request of the Ansible module, from stdin
+    #[command(hide = true)]
+    Ansible,
+    /// Print the manifest's JSON Schema, for editors
+    Schema,
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
 
 pub async fn run(command: Command, context: &Context) -> Result<Exit, Problems> {
     match command {
@@ -29,10 +104,10 @@ pub async fn run(command: Command, context: &Context) -> Result<Exit, Problems> 
         Command::Drift(args) => drift::run(args, context).await,
         Command::Outputs(args) => outputs::run(args, context).await,
         Command::Diff(args) => diff::run(&args),
-        Command::Import(args) => crate::import::run(args, context).await,
+        Command::Import(args) => import::run(args, context).await,
         Command::Sim(args) => sim::run(&args, context).await,
-        Command::Selftest(args) => crate::selftest::run(args, context).await,
-        Command::Ansible => crate::ansible::run().await,
+        Command::Selftest(args) => selftest::run(args, context).await,
+        Command::Ansible => ansible::run().await,
         Command::Schema => output::print_json(&stackfleet_manifest::json_schema()).map(|()| Exit::Done),
         Command::Completions { shell } => {
             // Straight to a closed pipe, the generator would panic.

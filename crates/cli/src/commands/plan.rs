@@ -10,7 +10,7 @@ use stackfleet_core::{Options, Plan, Problem, Problems};
 use stackfleet_engine::Engine;
 use stackfleet_view::{plan_html, plan_markdown, plan_text};
 
-use crate::args::Shape;
+use crate::args::PlanFlags;
 use crate::context::Context;
 use crate::project::Project;
 use crate::{Exit, output};
@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long)]
     destroy: bool,
     #[command(flatten)]
-    shape: Shape,
+    plan_flags: PlanFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -46,7 +46,7 @@ enum Format {
 
 pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
     args.out.as_deref().map_or(Ok(()), |path| check_replaceable(path, context))?;
-    let project = Project::open(context, Options { destroy: args.destroy, ..args.shape.options() }).await?;
+    let project = Project::open(context, Options { destroy: args.destroy, ..args.plan_flags.options() }).await?;
     let engine = Engine::new(project.cloud.clone(), context.host());
     let mut plan = engine.plan(&project.request).await?.into_plan();
     project.add_warnings(&mut plan.warnings);

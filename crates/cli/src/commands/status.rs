@@ -5,7 +5,7 @@ use stackfleet_core::{Options, Problems};
 use stackfleet_engine::Engine;
 use stackfleet_view::{status_html, status_text};
 
-use crate::args::{Refresh, Selection};
+use crate::args::{Refresh, ScopeFlags};
 use crate::context::Context;
 use crate::project::Project;
 use crate::{Exit, output};
@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
-    selection: Selection,
+    selection: ScopeFlags,
     #[command(flatten)]
     refresh: Refresh,
 }

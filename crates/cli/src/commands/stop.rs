@@ -4,7 +4,7 @@ use futures::future::join_all;
 use stackfleet_aws::Connection;
 use stackfleet_core::{OperationStatus, OperationSummary, Problem, Problems, SetName};
 use stackfleet_engine::{Engine, Host};
-use stackfleet_manifest::{Builtins, Manifest};
+use stackfleet_manifest::Draft;
 use stackfleet_view::printable;
 
 use crate::context::Context;
@@ -23,15 +23,15 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
     let named = !args.sets.is_empty();
     let sets = match &manifest {
         _ if named => args.sets,
-        Some(manifest) => manifest.request.sets.iter().map(|set| set.name.clone()).collect(),
+        Some(manifest) => manifest.sets().cloned().collect(),
         None => return Err(Problem::new("no stack set is named").hint("write `stackfleet stop SET`").into()),
     };
     let cloud = context.connect(manifest.as_ref().map_or_else(Connection::default, project::connection)).await?;
     let mut host = Host { cache_dir: None, ..context.host() };
     Progress::attach(&mut host);
     let engine = Engine::new(cloud.clone(), host);
-    if let Some(manifest) = manifest.as_ref().filter(|manifest| manifest.request.admin.account.is_some()) {
-        engine.check_identity(&manifest.request.admin).await?;
+    if let Some(manifest) = manifest.as_ref().filter(|manifest| manifest.admin().account.is_some()) {
+        engine.check_identity(manifest.admin()).await?;
     }
 
     // All at once, and each whatever becomes of the others.
@@ -47,11 +47,11 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
 }
 
 /// A manifest says where the sets are. On a bad night it may be half edited, so `--admin-region` can stand in for it.
-fn manifest(context: &Context) -> Result<Option<Manifest>, Problems> {
+fn manifest(context: &Context) -> Result<Option<Draft>, Problems> {
     if context.flags.file.is_none() && !context.manifest_path().exists() {
         return Ok(None);
     }
-    match project::load(context, Builtins::default()) {
+    match project::load_draft(context) {
         Ok(manifest) => Ok(Some(manifest)),
         Err(_) if context.flags.admin_region.is_some() => {
             output::note("The manifest cannot be read, so it is ignored.");

@@ -2,7 +2,6 @@
 
 use stackfleet_core::words::count;
 use stackfleet_core::{Problem, Problems};
-use stackfleet_manifest::Builtins;
 use stackfleet_view::{notices_text, printable};
 
 use crate::context::Context;
@@ -16,18 +15,18 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<Exit, Problems> {
-    let manifest = project::load(context, Builtins::default())?;
-    let (sets, services) = (&manifest.request.sets, &manifest.request.services);
-    let names = project::declared_names(&manifest.request);
+    let draft = project::load_draft(context)?;
+    let (sets, services) = (draft.sets().len(), draft.services().len());
+    let names = draft.declared_names();
     let unknown = args.sets.iter().filter(|name| !names.contains(name)).map(|name| {
         Problem::new(format!("the manifest does not declare {name:?}")).hint(format!("it has: {}", names.join(", ")))
     });
     Problems::check(unknown.collect())?;
 
-    output::note(&notices_text(&manifest.warnings, output::stderr_style()));
-    let mut declared = count(sets.len(), "stack set");
-    if !services.is_empty() {
-        declared = format!("{declared} and {}", count(services.len(), "ECS service"));
+    output::note(&notices_text(draft.warnings(), output::stderr_style()));
+    let mut declared = count(sets, "stack set");
+    if services > 0 {
+        declared = format!("{declared} and {}", count(services, "ECS service"));
     }
     output::print(&format!("{} is valid: {declared}.\n", printable(&context.manifest_path().to_string_lossy())))?;
     Ok(Exit::Done)

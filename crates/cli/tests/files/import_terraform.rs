@@ -4,8 +4,8 @@ use stackfleet_testkit::sim::{EcsService, NewSet};
 
 use crate::support::*;
 
-const FORMAT_3: &str = include_str!("../../../manifest/tests/fixtures/terraform/format-3.tfstate");
-const FORMAT_4: &str = include_str!("../../../manifest/tests/fixtures/terraform/format-4.tfstate");
+const FORMAT_3: &str = include_str!("../../../import/tests/fixtures/terraform/format-3.tfstate");
+const FORMAT_4: &str = include_str!("../../../import/tests/fixtures/terraform/format-4.tfstate");
 
 /// What the two states describe. `network` also has a cell of someone else's.
 fn deployed_by_terraform() -> SimServer {

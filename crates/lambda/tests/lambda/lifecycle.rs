@@ -153,7 +153,9 @@ fn a_hidden_override_is_sent_when_it_changes_and_never_shown() {
     let reply = stack.send(&stack.later_event("Delete", &id, &token("hunter3")));
     reply.failed("is not a token");
     assert!(!reply.0.to_string().contains("hunter"), "{}", reply.0);
-    assert!(!stack.lambda.log().contains("hunter"));
+    let log = stack.lambda.log();
+    assert!(!log.contains("hunter"));
+    assert!(log.contains(r#"operation="UpdateStackInstances""#) && log.contains(r#"request_id="simulated""#), "{log}");
 }
 
 #[test]

@@ -145,6 +145,8 @@ impl Service {
             .env("AWS_LAMBDA_FUNCTION_NAME", "stackfleet")
             .env("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "256")
             .env("AWS_LAMBDA_FUNCTION_VERSION", "$LATEST")
+            // So that every test of what the log must not hold sees all of it.
+            .env("STACKFLEET_LOG", "trace")
             .envs(access_key.map(|key| ("AWS_ACCESS_KEY_ID", key)))
             .stdout(log())
             .stderr(log());

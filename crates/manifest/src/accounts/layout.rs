@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use stackfleet_core::{AccountId, AccountRef, Problem};
 
 use super::Fault;
+use super::heading::{Heading, heading_rank};
 use super::table::{Row, resembles_id};
 use crate::reader::squash;
 
@@ -21,28 +22,6 @@ pub struct Layout<'a> {
     pub titles: &'a [Row],
     /// The column that is read, if there are others beside it.
     pub column: Option<usize>,
-}
-
-/// What a column's heading says that it holds; the earlier, the better.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Heading {
-    AccountId,
-    Id,
-    Account,
-    /// Such as `Acct #` or `Konto-ID`, above ids.
-    OtherId,
-    Name,
-}
-
-pub fn heading_rank(text: &str) -> Option<Heading> {
-    let words = squash(text.get(..text.len().min(64))?);
-    match words.strip_prefix("aws").unwrap_or(&words) {
-        "accountid" | "accountids" | "accountnumber" | "accountnumbers" | "accountno" => Some(Heading::AccountId),
-        "id" | "ids" => Some(Heading::Id),
-        "account" | "accounts" => Some(Heading::Account),
-        "accountname" | "accountnames" | "name" | "names" => Some(Heading::Name),
-        _ => None,
-    }
 }
 
 fn is_other_id_heading(text: &str) -> bool {

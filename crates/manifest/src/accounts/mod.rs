@@ -3,6 +3,7 @@
 //! An account that is dropped loses its stacks, so no line that could be an account is skipped without a message.
 
 mod comments;
+mod heading;
 mod layout;
 mod table;
 

@@ -5,7 +5,7 @@ use stackfleet_core::{AccountId, Problem};
 use stackfleet_document::limits::MAX_NODES;
 
 use super::Fault;
-use super::layout::heading_rank;
+use super::heading::heading_rank;
 
 /// An earlier one wins a tie, and a tab is the least likely to be part of a name.
 const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];

@@ -28,6 +28,13 @@ use crate::{Inputs, Manifest, Needs};
 
 const VERSION: u32 = 1;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ownership {
+    Full,
+    Shared,
+    Attached,
+}
+
 /// What reading any set needs.
 struct Context<'a> {
     reader: &'a Reader,
@@ -38,13 +45,13 @@ struct Context<'a> {
     needs: Needs,
 }
 
-pub fn manifest(path: &Path, inputs: &Inputs) -> Result<Manifest, Problems> {
+pub fn manifest(path: &Path, inputs: &Inputs) -> Result<(Manifest, Needs), Problems> {
     let reader = Reader::default();
     let manifest = read(&reader, path, inputs);
-    reader.finish(manifest).map(|(manifest, warnings)| Manifest { warnings, ..manifest })
+    reader.finish(manifest).map(|((manifest, needs), warnings)| (Manifest { warnings, ..manifest }, needs))
 }
 
-fn read(reader: &Reader, path: &Path, inputs: &Inputs) -> Option<Manifest> {
+fn read(reader: &Reader, path: &Path, inputs: &Inputs) -> Option<(Manifest, Needs)> {
     let hint = "name the manifest with -f FILE, or start one with `stackfleet init`";
     let root = files::document(reader, path, hint)?;
     let file = Place::in_file(path.display(), Position::START);
@@ -65,14 +72,14 @@ fn read(reader: &Reader, path: &Path, inputs: &Inputs) -> Option<Manifest> {
     let context = Context { reader, files: Files::new(reader, folder), inputs, admin: &admin, call_as, needs };
     let sets = sets(&context, &top).unwrap_or_default();
     let services = top.get("ecs_services").and_then(|item| services::all(reader, item)).unwrap_or_default();
-    Some(Manifest {
+    let manifest = Manifest {
         request: Request { admin, sets, services, ..Request::default() },
         region,
         call_as,
         warnings: Vec::new(),
-        needs,
         directory: if folder.as_os_str().is_empty() { ".".into() } else { folder.into() },
-    })
+    };
+    Some((manifest, needs))
 }
 
 /// Stops at a file whose every key would be an error: a later format, or no manifest at all.

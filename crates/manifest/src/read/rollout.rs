@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use jiff::SignedDuration;
 use stackfleet_core::{AccountRef, Amount, ConcurrencyMode, Preferences, Problem, RegionConcurrency, Target, WaveSpec};
 
 use super::targets::{distinct, filled, selector};
@@ -131,20 +132,19 @@ pub fn check_waves_select(reader: &Reader, waves: &[(WaveSpec, Place)], targets:
 
 /// Reads `90s`, `5m`, `2h` or `1h30m`, up to a year.
 pub fn parse_duration(text: &str) -> Result<Duration, Problem> {
-    let seconds_of = |part: &str| {
-        let (amount, unit) = [('s', 1), ('m', 60), ('h', 3600)]
-            .into_iter()
-            .find_map(|(letter, unit)| Some((part.strip_suffix(letter)?, unit)))?;
-        amount.trim().parse::<u32>().ok().map(|amount| u64::from(amount) * unit)
+    // jiff reads one term at a time, since terms may come in any order. It would also take fractions and signs.
+    let term = |term: &str| {
+        let (amount, unit) = term.split_at_checked(term.len().checked_sub(1)?)?;
+        format!("{}{unit}", amount.trim().parse::<u32>().ok()?).parse::<SignedDuration>().ok()
     };
-    let seconds = match text.trim().to_ascii_lowercase().as_str() {
+    let sum = match text.trim().to_ascii_lowercase().as_str() {
         "" => None,
-        "0" => Some(0),
-        parts => {
-            parts.split_inclusive(['s', 'm', 'h']).try_fold(0, |sum: u64, part| sum.checked_add(seconds_of(part)?))
-        }
+        "0" => Some(SignedDuration::ZERO),
+        terms => terms
+            .split_inclusive(['s', 'm', 'h'])
+            .try_fold(SignedDuration::ZERO, |sum, each| sum.checked_add(term(each)?)),
     };
-    seconds.filter(|seconds| *seconds <= MAX_DURATION_SECONDS).map(Duration::from_secs).ok_or_else(|| {
+    sum.map(SignedDuration::unsigned_abs).filter(|sum| sum.as_secs() <= MAX_DURATION_SECONDS).ok_or_else(|| {
         Problem::new(format!("{text:?} is not a duration"))
             .hint("write a whole number and s, m or h, such as 90s or 1h30m")
     })

@@ -5,17 +5,10 @@ use stackfleet_core::{OutputRef, Reach, SetName, SetSpec, TemplateSource, ValueS
 use stackfleet_template::Template;
 
 use super::values::Values;
-use super::{Context, definition, rollout, targets};
+use super::{Context, Ownership, definition, rollout, targets};
 use crate::item::{Item, Place};
 use crate::keys::SET;
 use crate::reader::{Fields, nearest};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Ownership {
-    Full,
-    Shared,
-    Attached,
-}
 
 /// A set, with the places of what it says about other sets.
 pub struct DeclaredSet {

@@ -7,7 +7,7 @@ use stackfleet_core::words::number;
 use stackfleet_core::{AccountRef, Hold, Problem, Target};
 
 use super::Context;
-use super::set::Ownership;
+use super::Ownership;
 use super::values::{self, Usage, Values};
 use crate::item::Item;
 use crate::keys::{HOLD, TARGET};

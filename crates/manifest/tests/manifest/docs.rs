@@ -30,7 +30,7 @@ fn the_manifests_in_the_docs_load() {
         assert!(!examples.is_empty(), "{name}");
         for example in examples {
             project
-                .load(example, &Inputs::default())
+                .draft(example, &Inputs::default())
                 .unwrap_or_else(|problems| panic!("{name}:\n{example}\n{problems}"));
         }
     }

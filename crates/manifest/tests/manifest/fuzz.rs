@@ -3,7 +3,6 @@
 use std::fs;
 
 use fastrand::Rng;
-use stackfleet_manifest::import::terraform::State;
 use stackfleet_manifest::{Inputs, accounts};
 
 use crate::support::*;
@@ -91,7 +90,7 @@ fn is_read<T>(result: Result<T, stackfleet_core::Problems>) -> bool {
 #[test]
 fn manifests() {
     let (project, manifest) = version_1();
-    fuzz(&[manifest], |damaged| is_read(project.load(damaged, &Inputs::default())));
+    fuzz(&[manifest], |damaged| is_read(project.draft(damaged, &Inputs::default())));
 }
 
 #[test]
@@ -101,9 +100,10 @@ fn variable_files_and_flags() {
     fuzz(&[sample.to_vec()], |damaged| {
         let as_flag =
             vec![("regions".into(), String::from_utf8_lossy(damaged.get(50..).unwrap_or_default()).into_owned())];
-        is_read(project.load(&manifest, &Inputs { vars: as_flag, ..Inputs::default() }));
+        is_read(project.draft(&manifest, &Inputs { vars: as_flag, ..Inputs::default() }));
         is_read(
-            project.load(&manifest, &Inputs { var_files: vec![project.write("v.yaml", damaged)], ..Inputs::default() }),
+            project
+                .draft(&manifest, &Inputs { var_files: vec![project.write("v.yaml", damaged)], ..Inputs::default() }),
         )
     });
 }
@@ -130,14 +130,4 @@ fn account_lists() {
             is_read(result)
         });
     }
-}
-
-#[test]
-fn terraform_states() {
-    let samples = ["3", "4"].map(|format| fs::read(fixture(&format!("terraform/format-{format}.tfstate"))).unwrap());
-    fuzz(&samples, |damaged| {
-        let result = State::parse(damaged);
-        assert!(!format!("{result:?}").contains("state-secret"));
-        result.is_ok()
-    });
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use stackfleet_core::*;
 use stackfleet_document::Node;
-use stackfleet_manifest::{Builtins, Inputs, Manifest, Needs, json_schema, parse_duration};
+use stackfleet_manifest::{Builtins, Inputs, Manifest, json_schema, parse_duration};
 
 use crate::support::*;
 
@@ -16,7 +16,7 @@ fn version_1_loads_with_every_value_in_its_place() {
         ..Inputs::default()
     };
     let manifest = Manifest::load(&fixture("v1/stackfleet.yaml"), &inputs).unwrap();
-    assert_eq!((manifest.needs, manifest.call_as), (Needs::default(), CallAs::Own));
+    assert_eq!(manifest.call_as, CallAs::Own);
     assert_eq!(texts(manifest.region), ["us-east-1"]);
     assert_eq!(manifest.directory, fixture("v1"));
     assert_eq!(texts(manifest.warnings.iter().map(|notice| &notice.code)), ["deprecated_placement_strategy"]);
@@ -223,10 +223,40 @@ fn a_transform_on_a_service_managed_set_is_a_warning() {
 
 #[test]
 fn durations_take_seconds_minutes_and_hours() {
-    for (text, seconds) in [("90s", 90), ("5M", 300), ("1h30m", 5400), ("1h 30m", 5400), ("0", 0)] {
+    for (text, seconds) in [
+        ("90s", 90),
+        ("5M", 300),
+        ("1h30m", 5400),
+        ("1h 30m", 5400),
+        ("0", 0),
+        ("30m1h", 5400),
+        ("1m1m", 120),
+        (" +5 s ", 5),
+        ("8760h", 31_536_000),
+    ] {
         assert_eq!(parse_duration(text).unwrap().as_secs(), seconds);
     }
-    for bad in ["", "5", "m", "1.5h", "-1s", "5ms", "1d", "99999999h", "5m3"] {
-        assert!(parse_duration(bad).is_err(), "{bad}");
+    for bad in [
+        "",
+        "5",
+        "m",
+        "1.5h",
+        "-1s",
+        "5ms",
+        "1d",
+        "99999999h",
+        "5m3",
+        "53",
+        "1w",
+        "8761h",
+        "5min",
+        "PT5M",
+        "5m ago",
+        "1h, 5m",
+        "01:30:00",
+        "5é",
+    ] {
+        let hint = parse_duration(bad).expect_err(bad).hint;
+        assert_eq!(hint.unwrap(), "write a whole number and s, m or h, such as 90s or 1h30m");
     }
 }

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use stackfleet_core::{DefinitionSpec, Piece, Problems, SetSpec, ValueSpec};
-use stackfleet_manifest::{Inputs, Manifest};
+use stackfleet_manifest::{Draft, Inputs, Manifest};
 use tempfile::TempDir;
 
 pub const TEMPLATE: &str = "
@@ -41,9 +41,13 @@ impl Project {
         Manifest::load(&self.write("m.yaml", manifest), inputs)
     }
 
+    pub fn draft(&self, manifest: impl AsRef<[u8]>, inputs: &Inputs) -> Result<Draft, Problems> {
+        Draft::load(&self.write("m.yaml", manifest), inputs)
+    }
+
     /// With paths relative to the folder.
     pub fn errors(&self, manifest: &str, inputs: &Inputs) -> String {
-        let problems = self.load(manifest, inputs).map(drop).expect_err(manifest);
+        let problems = self.draft(manifest, inputs).map(drop).expect_err(manifest);
         assert!(problems.0.iter().all(|problem| problem.hint.is_some()), "{problems}");
         problems.to_string().replace(&format!("{}/", self.0.path().display()), "")
     }

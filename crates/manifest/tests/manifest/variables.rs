@@ -116,7 +116,12 @@ fn a_fault_in_a_variable_file_is_placed_there() {
 
 #[test]
 fn built_ins_that_are_not_given_are_asked_for_and_not_judged() {
-    let needs = |keys: &[&str]| load(&(one_set(keys) + "vars: {unused: '${org.id}'}")).needs;
+    let needs = |keys: &[&str]| {
+        let (project, manifest) = (Project::new(), one_set(keys) + "vars: {unused: '${org.id}'}");
+        let needs = project.draft(&manifest, &Inputs::default()).unwrap().resolved().err();
+        assert_eq!(project.load(&manifest, &Inputs::default()).is_ok(), needs.is_none());
+        needs.unwrap_or_default()
+    };
     assert_eq!(needs(&["template: t.yaml", "targets: []"]), Needs::default());
     assert_eq!(needs(&["template: ${partition}.yaml", "targets: []"]), Needs { partition: true, organization: false });
     let keys = [

@@ -9,6 +9,8 @@ use std::convert::Infallible;
 use std::hash::Hash;
 use std::rc::Rc;
 
+use indexmap::IndexSet;
+
 use crate::{Position, TemplateError};
 
 /// What one evaluation may produce. CloudFormation refuses a template that expands to more than 1 MB.
@@ -92,20 +94,20 @@ impl Classes {
 
     /// From a value for each cell, in order.
     pub fn tabulate<T: Eq + Hash>(&self, per_cell: impl Iterator<Item = T>) -> Varying<T> {
-        let mut distinct = Distinct::default();
-        let partition = self.intern(per_cell.map(|value| distinct.class_of(value)).collect());
-        Varying { partition, values: distinct.into_values() }
+        let mut distinct = IndexSet::new();
+        let partition = self.intern(per_cell.map(|value| distinct.insert_full(value).0 as u32).collect());
+        Varying { partition, values: Vec::from_iter(distinct) }
     }
 
     /// Runs `compute` for one cell of each class, splitting the classes whenever it reads something new.
     pub fn evaluate<T: Eq + Hash, E>(&self, mut compute: impl FnMut(&Probe) -> Result<T, E>) -> Result<Varying<T>, E> {
         let mut partition = self.whole.clone();
         'split: loop {
-            let mut distinct = Distinct::default();
+            let mut distinct = IndexSet::new();
             let mut merged_classes = Vec::with_capacity(partition.first_cells.len());
             for &cell in &partition.clone().first_cells {
                 let probe = Probe { cell, reads: RefCell::default(), spent: Cell::new(0) };
-                merged_classes.push(distinct.class_of(compute(&probe)?));
+                merged_classes.push(distinct.insert_full(compute(&probe)?).0 as u32);
                 let finer =
                     probe.reads.take().iter().fold(partition.clone(), |so_far, read| self.refine(&so_far, read));
                 if finer.id != partition.id {
@@ -113,7 +115,7 @@ impl Classes {
                     continue 'split;
                 }
             }
-            return Ok(Varying { partition: self.merge(&partition, merged_classes), values: distinct.into_values() });
+            return Ok(Varying { partition: self.merge(&partition, merged_classes), values: Vec::from_iter(distinct) });
         }
     }
 
@@ -147,28 +149,6 @@ impl Classes {
             Rc::new(Partition { id, class_of_cell: class_of_cell.clone(), first_cells })
         });
         partition.clone()
-    }
-}
-
-/// Numbers values in order of first appearance.
-struct Distinct<T>(HashMap<T, u32>);
-
-impl<T> Default for Distinct<T> {
-    fn default() -> Self {
-        Self(HashMap::new())
-    }
-}
-
-impl<T: Eq + Hash> Distinct<T> {
-    fn class_of(&mut self, value: T) -> u32 {
-        let next = self.0.len() as u32;
-        *self.0.entry(value).or_insert(next)
-    }
-
-    fn into_values(self) -> Vec<T> {
-        let mut numbered: Vec<_> = self.0.into_iter().collect();
-        numbered.sort_unstable_by_key(|(_, class)| *class);
-        numbered.into_iter().map(|(value, _)| value).collect()
     }
 }
 

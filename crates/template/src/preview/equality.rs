@@ -3,9 +3,9 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
+use super::cells::{PreviewCells, account_ids};
 use super::classes::Probe;
-use super::display;
-use super::fleet::{Fleet, account_ids};
+use super::value::display;
 use super::value::{Doubt, Piece, Place, Value, dynamic_reference, joined, literal};
 
 /// Encoding grows text by a third each time, so nested encodings are worked out only up to this size.
@@ -24,7 +24,7 @@ pub enum Purpose {
 }
 
 pub struct Comparer<'a> {
-    pub fleet: &'a Fleet<'a>,
+    pub fleet: &'a PreviewCells<'a>,
     pub probe: &'a Probe,
     pub purpose: Purpose,
 }

@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use stackfleet_document::{Node, Value as Syntax};
 
+use super::cells::PreviewCells;
 use super::classes::{Probe, Varying};
 use super::equality::{Comparer, Purpose, Sameness};
-use super::fleet::Fleet;
-use super::question::When;
+use super::input::When;
 use super::value::{DoubtKind, Opaque, Piece, Place, Reference, Value};
 use crate::syntax::{Fingerprint, INLINE_MACRO, LOOP_PREFIX, as_boolean, field, function, section};
 use crate::{Position, TemplateError};
@@ -31,7 +31,7 @@ pub enum Fact {
 }
 
 pub struct Evaluator<'a> {
-    pub fleet: &'a Fleet<'a>,
+    pub fleet: &'a PreviewCells<'a>,
     pub root: Node,
     when: When,
     /// Whether there may be resources that we cannot see, made by a macro or by a loop that we could not expand.
@@ -42,8 +42,8 @@ pub struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(fleet: &'a Fleet<'a>, when: When, root: Node) -> Self {
-        let has_unseen_resources = fleet.question.template(when).is_some_and(|template| !template.macros().is_empty())
+    pub fn new(fleet: &'a PreviewCells<'a>, when: When, root: Node) -> Self {
+        let has_unseen_resources = fleet.input.template(when).is_some_and(|template| !template.macros().is_empty())
             || section(&root, "Resources").iter().any(|entry| entry.key.starts_with(LOOP_PREFIX));
         Self { fleet, root, when, has_unseen_resources, facts: RefCell::default(), depth: Cell::new(0) }
     }
@@ -130,14 +130,14 @@ impl<'a> Evaluator<'a> {
 
     /// The value of a parameter, if there is one of that name.
     pub fn parameter(&self, name: &str, position: Position, probe: &Probe) -> Result<Option<Value>, TemplateError> {
-        let Fleet { question, group, .. } = self.fleet;
-        let Some(declaration) = question.declaration(self.when, name) else { return Ok(None) };
+        let PreviewCells { input, group, .. } = self.fleet;
+        let Some(declaration) = input.declaration(self.when, name) else { return Ok(None) };
         let compute = |probe: &Probe| {
             let setting = self.fleet.setting(name);
             Ok(if setting.values().iter().flatten().nth(1).is_some() && probe.read(&setting).is_some() {
                 Piece::Setting(name.to_owned()).into()
             } else {
-                question.parameter(self.when, *probe.read(group), name, declaration)
+                input.parameter(self.when, *probe.read(group), name, declaration)
             })
         };
         self.fact(Fact::Parameter(name.to_owned()), position, probe, &compute).map(Some)
@@ -174,7 +174,7 @@ impl<'a> Evaluator<'a> {
             self.known_text(&name, probe).and_then(|name| Some((self.declared("Conditions", &name)?, name)));
         let Some((definition, name)) = definition else {
             // A macro or a loop may define it, and differently from last time.
-            let reason = format!("condition {} is not defined in the template", super::display::value(&name));
+            let reason = format!("condition {} is not defined in the template", super::value::display::value(&name));
             return Ok(Opaque::call("Condition", &[name], Some(DoubtKind::DriftsWithStack.because(reason))).into());
         };
         self.fact(Fact::Condition(name.clone()), position, probe, &|probe| {

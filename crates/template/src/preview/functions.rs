@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use stackfleet_document::Node;
 
 use super::classes::{Probe, VALUE_BYTES};
-use super::display;
 use super::evaluate::{Evaluated, Evaluator, Fact, broken, copy};
+use super::value::display;
 use super::value::{DoubtKind, Opaque, Piece, Place, Value};
 use crate::syntax::{field, fingerprint, one_or_many};
 use crate::{Position, TemplateError};

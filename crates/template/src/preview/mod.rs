@@ -5,16 +5,15 @@
 //! for each cell.
 
 mod cause;
+mod cells;
 mod classes;
 mod difference;
-mod display;
 mod equality;
 mod evaluate;
-mod fleet;
 mod functions;
+mod input;
 mod judge;
 mod loops;
-mod question;
 mod report;
 mod resource;
 mod value;
@@ -22,11 +21,11 @@ mod verdict;
 
 use std::collections::{BTreeSet, HashMap};
 
+use self::cells::{Cell, PreviewCells};
 use self::evaluate::Evaluator;
-use self::fleet::{Cell, Fleet};
+use self::input::{PreviewInput, When};
 use self::judge::{Fate, Judge, Stop};
 use self::loops::Expanded;
-use self::question::{Question, When};
 use self::report::Report;
 use crate::syntax::{INLINE_MACRO, section};
 use crate::{Action, CellGroup, Disposal, Position, Replacement, ResourceChange, Schemas, Template, TemplateError};
@@ -43,8 +42,8 @@ pub fn preview(
     groups: &[CellGroup<'_>],
     schemas: &Schemas,
 ) -> Result<Vec<ResourceChange>, TemplateError> {
-    let question = Question { old, new, groups, schemas };
-    let updated = groups.iter().enumerate().filter(|(_, group)| question.is_updated(group));
+    let input = PreviewInput { old, new, groups, schemas };
+    let updated = groups.iter().enumerate().filter(|(_, group)| input.is_updated(group));
     let mut cells: Vec<_> = updated
         .flat_map(|(group, of)| of.cells.iter().map(move |&(account, region)| Cell { account, region, group }))
         .collect();
@@ -53,28 +52,32 @@ pub fn preview(
     }
     cells.sort_unstable();
     cells.dedup_by_key(|cell| (cell.account, cell.region));
-    let fleet = Fleet::new(question, cells);
+    let fleet = PreviewCells::new(input, cells);
 
     // A loop over a parameter or a mapping gives different cells different resources; each such part goes by itself.
     let sides =
-        SIDES.map(|when| question.template(when).map(|template| Evaluator::new(&fleet, when, template.root.clone())));
+        SIDES.map(|when| input.template(when).map(|template| Evaluator::new(&fleet, when, template.root.clone())));
     let expansions = fleet.classes.evaluate(|probe| {
         let [old, new] = sides.each_ref().map(|side| side.as_ref().map(|side| loops::expand(side, probe)).transpose());
         Ok([old?, new?])
     })?;
     let mut report = Report::default();
     for (class, expanded) in expansions.values().iter().enumerate() {
-        let part = Fleet::new(question, expansions.cells_of(class).map(|cell| fleet.cells[cell]).collect());
+        let part = PreviewCells::new(input, expansions.cells_of(class).map(|cell| fleet.cells[cell]).collect());
         preview_part(&part, expanded, &mut report)?;
     }
     Ok(report.finish())
 }
 
-fn preview_part(fleet: &Fleet<'_>, expanded: &[Option<Expanded>; 2], report: &mut Report) -> Result<(), TemplateError> {
+fn preview_part(
+    fleet: &PreviewCells<'_>,
+    expanded: &[Option<Expanded>; 2],
+    report: &mut Report,
+) -> Result<(), TemplateError> {
     report.start_fleet();
     let [old, new] =
         SIDES.map(|when| expanded[when as usize].as_ref().map(|side| Evaluator::new(fleet, when, side.root.clone())));
-    let of_macros = macro_change(&fleet.question);
+    let of_macros = macro_change(&fleet.input);
     let macro_doubt = of_macros.as_ref().and_then(|change| change.unknown.first()).map(String::as_str);
     let mut judge = Judge { old: old.as_ref(), new: new.as_ref(), macro_doubt, fates: HashMap::new() };
 
@@ -114,10 +117,10 @@ fn preview_part(fleet: &Fleet<'_>, expanded: &[Option<Expanded>; 2], report: &mu
 }
 
 /// Stands for whatever the template's macros add, change or remove out of our sight, under an id that no resource can have.
-fn macro_change(question: &Question<'_>) -> Option<ResourceChange> {
-    let names: BTreeSet<_> = question.old.iter().chain(&question.new).flat_map(|template| template.macros()).collect();
+fn macro_change(input: &PreviewInput<'_>) -> Option<ResourceChange> {
+    let names: BTreeSet<_> = input.old.iter().chain(&input.new).flat_map(|template| template.macros()).collect();
     let names = Some(Vec::from_iter(names).join(", ")).filter(|names| !names.is_empty())?;
-    let action = match (question.old, question.new) {
+    let action = match (input.old, input.new) {
         (None, _) => Action::Add,
         (_, None) => Action::Remove,
         _ => Action::Modify,

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::cells::{PreviewCells, rectangles};
 use super::classes::Varying;
-use super::fleet::{Fleet, rectangles};
 use crate::{Rectangle, ResourceChange};
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Report {
         self.known_cells.clear();
     }
 
-    pub fn add(&mut self, fleet: &Fleet<'_>, changes: &Varying<Option<ResourceChange>>) {
+    pub fn add(&mut self, fleet: &PreviewCells<'_>, changes: &Varying<Option<ResourceChange>>) {
         let entry_of_change: HashMap<_, _> =
             changes.values().iter().flatten().map(|change| (change, self.entry_for(change))).collect();
         let entries = fleet.classes.map(changes, |change| entry_of_change.get(change.as_ref()?).copied());

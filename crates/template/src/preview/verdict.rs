@@ -6,8 +6,8 @@ use stackfleet_document::Node;
 
 use super::cause::Tracer;
 use super::difference::{Difference, Finding};
-use super::display;
 use super::resource::Resource;
+use super::value::display;
 use super::value::{Doubt, DoubtKind};
 use crate::change::TEMPLATE;
 use crate::schemas::{Trigger, is_custom};
@@ -94,7 +94,7 @@ impl Verdict {
 
     /// `None` if there is no telling which properties replace this type.
     pub fn triggers(&mut self, kind: &str, tracer: &Tracer<'_>) -> Option<Vec<Trigger>> {
-        let reason = match tracer.new.fleet.question.schemas.triggers(kind) {
+        let reason = match tracer.new.fleet.input.schemas.triggers(kind) {
             _ if is_custom(kind) => "the provider of a custom resource decides whether to replace it".to_owned(),
             // Their own doubts say why.
             _ if kind == NESTED_STACK || kind.starts_with("Fn::") => return None,

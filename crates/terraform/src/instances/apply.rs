@@ -8,7 +8,7 @@ use stackfleet_core::words::count;
 use stackfleet_core::{Cell, CellAction, Problem, Problems};
 use stackfleet_engine::cloud::CellFilter;
 
-use super::fleet::{Fleet, Survey};
+use super::fleet::{ConnectedResource, Survey};
 use super::scope::Scope;
 use super::secrets::Secrets;
 use super::summaries::{Instances, SUMMARIES};
@@ -27,7 +27,7 @@ pub async fn apply(
         return Ok(Object { value: planned.clone(), private: prior.private.clone() });
     }
     let is_create = prior.value.is_null();
-    let fleet = Fleet::connect(session, planned).await?;
+    let fleet = ConnectedResource::connect(session, planned).await?;
     let _turn = session.take_turn(fleet.cloud.region(), &fleet.arguments.set).await?;
     let timeouts = &fleet.arguments.timeouts;
     let engine = session.engine(&fleet.cloud, if is_create { timeouts.create } else { timeouts.update });
@@ -79,7 +79,7 @@ pub async fn apply(
 
 pub async fn destroy(session: &Session, prior: &Object, diagnostics: &mut Diagnostics) -> Result<(), Problems> {
     let Some(scope) = Scope::of(prior)? else { return Ok(()) };
-    let fleet = Fleet::connect(session, &prior.value).await?;
+    let fleet = ConnectedResource::connect(session, &prior.value).await?;
     let _turn = session.take_turn(fleet.cloud.region(), &fleet.arguments.set).await?;
     let definition = fleet.definition().await?.filter(|found| !scope::is_of_another_set(prior, found));
     let Some(definition) = definition else { return Ok(()) };
@@ -107,7 +107,11 @@ fn failures(outcome: &Outcome, secrets: &Secrets) -> Result<(), Problems> {
         .map_err(|problems| secrets.mask_all(messages::TERMS.problems(problems)))
 }
 
-async fn list(fleet: &Fleet, in_scope: &BTreeSet<Cell>, secrets: &Secrets<'_>) -> Result<Instances, Problem> {
+async fn list(
+    fleet: &ConnectedResource,
+    in_scope: &BTreeSet<Cell>,
+    secrets: &Secrets<'_>,
+) -> Result<Instances, Problem> {
     let listed = fleet.cloud.list_cells(fleet.arguments.set.as_str(), &CellFilter::default()).await?;
     Ok(secrets.mask_reasons(Instances(listed.into_iter().filter(|(cell, _)| in_scope.contains(cell)).collect())))
 }

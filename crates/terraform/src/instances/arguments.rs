@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use stackfleet_core::{
-    Amount, CallAs, ConcurrencyMode, Preferences, Problem, Problems, Region, RegionConcurrency, SetName, ValueSpec,
+    Amount, CallAs, ConcurrencyMode, ObservedDefinition, Preferences, Problem, Problems, Region, RegionConcurrency,
+    SetName, ValueSpec,
 };
 
-use super::scope::{Filter, Selection};
+use super::targets::{DeclaredTargets, Filter};
 use crate::duration;
 use crate::plugin::{Diagnostics, Field, Value};
 
@@ -18,7 +19,7 @@ pub struct Arguments {
     pub home: Option<Region>,
     pub call_as: CallAs,
     /// Without the accounts that `accounts_url` lists.
-    pub selection: Selection,
+    pub selection: DeclaredTargets,
     pub accounts_url: Option<String>,
     pub overrides: BTreeMap<String, ValueSpec>,
     pub preferences: Preferences,
@@ -73,19 +74,24 @@ pub fn overrides(resource: &Value) -> impl Iterator<Item = (&String, &str)> {
     entries.into_iter().flatten().filter_map(|(key, value)| Some((key, value.as_str()?)))
 }
 
-fn selection(resource: &Field, diagnostics: &mut Diagnostics) -> (Selection, Option<String>) {
+/// The hidden overrides of a resource, by key.
+pub fn hidden<'a>(resource: &'a Value, set: &ObservedDefinition) -> impl Iterator<Item = (&'a String, &'a str)> {
+    overrides(resource).filter(|(key, _)| set.hides(key))
+}
+
+fn selection(resource: &Field, diagnostics: &mut Diagnostics) -> (DeclaredTargets, Option<String>) {
     let (accounts, regions) = (resource.get("accounts"), resource.get("regions"));
     refuse_empty(&accounts, diagnostics);
     refuse_empty(&regions, diagnostics);
-    let plain = Selection {
+    let plain = DeclaredTargets {
         accounts: accounts.parse_all(diagnostics),
         regions: regions.parse_all(diagnostics),
-        ..Selection::default()
+        ..DeclaredTargets::default()
     };
     let Some(block) = resource.get("deployment_targets").blocks().next() else { return (plain, None) };
     accounts.conflicts_with(&block, diagnostics);
     let (selection, url) = deployment_targets(&block, diagnostics);
-    (Selection { regions: plain.regions, ..selection }, url)
+    (DeclaredTargets { regions: plain.regions, ..selection }, url)
 }
 
 /// An empty list is more often a lookup that found nothing than a wish to delete everything.
@@ -96,7 +102,7 @@ fn refuse_empty(list: &Field, diagnostics: &mut Diagnostics) {
     }
 }
 
-fn deployment_targets(block: &Field, diagnostics: &mut Diagnostics) -> (Selection, Option<String>) {
+fn deployment_targets(block: &Field, diagnostics: &mut Diagnostics) -> (DeclaredTargets, Option<String>) {
     const FILTERS: [(&str, Option<Filter>); 4] = [
         ("NONE", None),
         ("INTERSECTION", Some(Filter::Intersection)),
@@ -128,8 +134,8 @@ fn deployment_targets(block: &Field, diagnostics: &mut Diagnostics) -> (Selectio
     let (ous, listed, url) =
         (ous.parse_all(diagnostics), accounts.parse_all(diagnostics), url.parse_with(object_url, diagnostics));
     match filter {
-        Some(filter) => (Selection { ous, filter, accounts: listed, regions: BTreeSet::new() }, url),
-        None => (Selection { ous, ..Selection::default() }, None),
+        Some(filter) => (DeclaredTargets { ous, filter, accounts: listed, regions: BTreeSet::new() }, url),
+        None => (DeclaredTargets { ous, ..DeclaredTargets::default() }, None),
     }
 }
 

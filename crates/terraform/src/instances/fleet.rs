@@ -8,19 +8,20 @@ use stackfleet_engine::Prepared;
 use stackfleet_engine::cloud::SharedCloud;
 
 use super::arguments::Arguments;
-use super::scope::{Scope, Selection};
+use super::scope::Scope;
+use super::targets::DeclaredTargets;
 use crate::plugin::Value;
 use crate::session::Session;
 
 /// AWS's own limit for AccountsUrl. The parser refuses a little less, and says what to do.
 const MAX_LIST_BYTES: usize = 10 << 20;
 
-pub struct Fleet {
+pub struct ConnectedResource {
     pub arguments: Arguments,
     pub cloud: SharedCloud,
 }
 
-impl Fleet {
+impl ConnectedResource {
     pub async fn connect(session: &Session, resource: &Value) -> Result<Self, Problems> {
         let arguments = Arguments::of(resource)?;
         let cloud = session.cloud(arguments.home.as_ref(), arguments.call_as).await?;
@@ -39,7 +40,7 @@ impl Fleet {
     }
 
     /// What is declared, with the accounts that `accounts_url` lists now.
-    pub async fn selection(&self) -> Result<Selection, Problems> {
+    pub async fn selection(&self) -> Result<DeclaredTargets, Problems> {
         let mut selection = self.arguments.selection.clone();
         if let Some(url) = &self.arguments.accounts_url {
             let bytes = self.cloud.read_object(url, MAX_LIST_BYTES).await?;
@@ -53,13 +54,13 @@ impl Fleet {
         Ok(selection)
     }
 
-    pub fn request(&self, selection: &Selection, scope: &Scope) -> Request {
+    pub fn request(&self, selection: &DeclaredTargets, scope: &Scope) -> Request {
         let target = Target { overrides: self.arguments.overrides.clone(), ..selection.target() };
         self.request_for(SetSpec { targets: vec![target], ..self.spec(scope) }, scope.resend_hidden)
     }
 
     /// Which cells come and go, whatever their overrides.
-    pub fn request_without_overrides(&self, selection: &Selection, scope: &Scope) -> Request {
+    pub fn request_without_overrides(&self, selection: &DeclaredTargets, scope: &Scope) -> Request {
         let spec = SetSpec { targets: vec![selection.target()], keep_other_overrides: true, ..self.spec(scope) };
         self.request_for(spec, false)
     }

@@ -15,6 +15,7 @@ mod schema;
 mod scope;
 mod secrets;
 mod summaries;
+mod targets;
 
 use std::sync::Arc;
 

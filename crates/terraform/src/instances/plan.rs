@@ -8,7 +8,7 @@ use stackfleet_core::{CallAs, Problems, Region, SetName};
 use stackfleet_engine::Prepared;
 
 use super::arguments::Arguments;
-use super::fleet::{Fleet, Survey};
+use super::fleet::{ConnectedResource, Survey};
 use super::scope::Scope;
 use super::summaries::{STACK_IDS, SUMMARIES};
 use super::{deletes, messages};
@@ -157,7 +157,7 @@ async fn read_ahead(session: &Session, prior: &Object, planned: &Value, scope: &
     if let Some(name) = LOCATING.iter().chain(&SELECTING).find(|name| !planned.get(name).is_known()) {
         return not_yet(&format!("{name} is known after apply"));
     }
-    let fleet = Fleet::connect(session, planned).await?;
+    let fleet = ConnectedResource::connect(session, planned).await?;
     let definition = match fleet.definition().await {
         Ok(Some(definition)) => definition,
         Ok(None) => return not_yet(&"the stack set does not exist yet"),

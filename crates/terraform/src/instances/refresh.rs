@@ -3,11 +3,12 @@
 use stackfleet_core::{Cell, Problems};
 use stackfleet_engine::{Engine, Prepared};
 
-use super::fleet::{Fleet, Survey};
+use super::fleet::{ConnectedResource, Survey};
 use super::messages;
-use super::scope::{Scope, Selection, is_of_another_set};
+use super::scope::{Scope, is_of_another_set};
 use super::secrets::Secrets;
 use super::summaries::{Instances, recorded_stack};
+use super::targets::DeclaredTargets;
 use crate::plugin::{Diagnostics, Object, Value};
 use crate::session::Session;
 
@@ -16,7 +17,7 @@ pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diag
     if !session.is_configured() || current.value.get("region").is_null() {
         return Ok(current.clone());
     }
-    let fleet = Fleet::connect(session, &current.value).await?;
+    let fleet = ConnectedResource::connect(session, &current.value).await?;
     let definition = fleet.definition().await?.filter(|found| !is_of_another_set(current, found));
     let Some(definition) = definition else { return Ok(Object::default()) };
     let mut value = current.value.clone();
@@ -52,10 +53,10 @@ pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diag
 /// Plans the state's own arguments, and drops from `scope` the cells that have passed to someone else.
 async fn compare(
     engine: &Engine,
-    fleet: &Fleet,
+    fleet: &ConnectedResource,
     scope: &mut Scope,
     state: &Value,
-) -> Result<(Prepared, Selection), Problems> {
+) -> Result<(Prepared, DeclaredTargets), Problems> {
     let selection = fleet.selection().await?;
     let prepared = engine.plan(&fleet.request(&selection, scope)).await?;
     // When an account moves between two targeted OUs, auto-deployment replaces its stack with one for the new OU.

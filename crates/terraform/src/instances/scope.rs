@@ -5,55 +5,19 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use stackfleet_core::{
-    AccountId, AccountRef, Cell, ObservedDefinition, OuId, OuRef, Problem, Reach, Rectangle, Region, SetReference,
-    Target, partition,
-};
+use stackfleet_core::{Cell, ObservedDefinition, Problem, Reach, Rectangle, SetReference, partition};
 
-use super::secrets::hidden;
+use super::arguments::hidden;
+use super::targets::DeclaredTargets;
 use crate::plugin::{Object, Value};
 
 const FORMAT_VERSION: u32 = 1;
 const VERSION_KEY: &str = "stackfleet_scope";
 
-/// How the listed accounts combine with the OUs. AWS's NONE is a union with no accounts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Filter {
-    #[default]
-    Union,
-    Intersection,
-    Difference,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Selection {
-    pub ous: BTreeSet<OuId>,
-    pub filter: Filter,
-    pub accounts: BTreeSet<AccountId>,
-    pub regions: BTreeSet<Region>,
-}
-
-impl Selection {
-    pub fn target(&self) -> Target {
-        let listed = || self.accounts.iter().copied().map(AccountRef::Id).collect();
-        let ous = Target {
-            ous: self.ous.iter().cloned().map(OuRef::Id).collect(),
-            regions: self.regions.iter().cloned().collect(),
-            ..Target::default()
-        };
-        match self.filter {
-            Filter::Union => Target { accounts: listed(), ..ous },
-            Filter::Intersection => Target { only_accounts: Some(self.accounts.clone()), ..ous },
-            Filter::Difference => Target { exclude_accounts: listed(), ..ous },
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scope {
     /// One after a successful apply; each update that fails adds its own.
-    pub selections: Vec<Selection>,
+    pub selections: Vec<DeclaredTargets>,
     /// The resource's cells at the last reading. Some may since have left the OUs that selected them.
     pub cells: BTreeSet<Cell>,
     /// A new hidden value has not reached every cell, and no reading could show that.
@@ -70,7 +34,7 @@ pub fn is_of_another_set(resource: &Object, found: &ObservedDefinition) -> bool 
 #[derive(Serialize, Deserialize)]
 struct Stored {
     stackfleet_scope: u32,
-    selections: Vec<Selection>,
+    selections: Vec<DeclaredTargets>,
     cells: Vec<Rectangle>,
     resend_hidden: bool,
 }
@@ -111,7 +75,7 @@ impl Scope {
         serde_json::json!(stored).to_string().into_bytes()
     }
 
-    pub fn add(&mut self, selection: Selection) {
+    pub fn add(&mut self, selection: DeclaredTargets) {
         if !self.selections.contains(&selection) {
             self.selections.push(selection);
         }
@@ -127,7 +91,10 @@ impl Scope {
     }
 
     pub fn reach(&self) -> Reach {
-        Reach::Listed { targets: self.selections.iter().map(Selection::target).collect(), cells: self.cells.clone() }
+        Reach::Listed {
+            targets: self.selections.iter().map(DeclaredTargets::target).collect(),
+            cells: self.cells.clone(),
+        }
     }
 }
 
@@ -142,7 +109,7 @@ mod tests {
     #[test]
     fn a_scope_is_read_back_unless_its_resource_was_replaced() {
         let cell = Cell::new("012345678901".parse().unwrap(), &"eu-west-1".parse().unwrap());
-        let scope = Scope { selections: vec![Selection::default()], cells: [cell].into(), resend_hidden: true };
+        let scope = Scope { selections: vec![DeclaredTargets::default()], cells: [cell].into(), resend_hidden: true };
         assert_eq!(Scope::of(&stored(&scope.to_private())).unwrap(), Some(scope.clone()));
         assert_eq!(Scope::of(&Object { value: Value::Null, private: scope.to_private() }).unwrap(), None);
     }

@@ -3,14 +3,9 @@
 
 use stackfleet_core::{ObservedDefinition, Problems, redact};
 
-use super::arguments::overrides;
+use super::arguments::hidden;
 use super::summaries::Instances;
 use crate::plugin::Value;
-
-/// The hidden overrides of a resource, by key.
-pub fn hidden<'a>(resource: &'a Value, set: &ObservedDefinition) -> impl Iterator<Item = (&'a String, &'a str)> {
-    overrides(resource).filter(|(key, _)| set.hides(key))
-}
 
 pub struct Secrets<'a>(Vec<&'a str>);
 

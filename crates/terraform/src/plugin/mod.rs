@@ -2,6 +2,7 @@
 
 mod diagnostics;
 mod field;
+mod path;
 mod schema;
 mod server;
 mod service;
@@ -12,7 +13,8 @@ use async_trait::async_trait;
 use stackfleet_core::{Problem, Problems};
 
 pub use diagnostics::{Diagnostics, printable};
-pub use field::{Field, Path};
+pub use field::Field;
+pub use path::Path;
 pub use schema::{Block, Nesting, Type};
 pub use server::serve;
 pub use value::Value;

@@ -22,6 +22,7 @@ macro_rules! on_both_tools {
 mod deletes;
 mod failures;
 mod grid;
+mod logging;
 mod moving_in;
 mod organizations;
 mod placement;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use indexmap::IndexSet;
 use serde::Serialize;
 use stackfleet_core::{AccountId, Cell, Region};
 
@@ -56,9 +57,9 @@ pub(super) struct Grid {
 
 impl Grid {
     pub fn new(entries: impl Iterator<Item = Entry>, names: &BTreeMap<String, String>) -> Self {
-        let mut descriptions = Interner::default();
+        let mut descriptions = IndexSet::new();
         let entries: Vec<(Cell, usize, Option<String>)> =
-            entries.map(|entry| (entry.cell, descriptions.index(entry.description), entry.stack_id)).collect();
+            entries.map(|entry| (entry.cell, descriptions.insert_full(entry.description).0, entry.stack_id)).collect();
         let ids: BTreeSet<AccountId> = entries.iter().map(|(cell, ..)| cell.account).collect();
         let name_of = |id: AccountId| names.get(&id.to_string()).map(|name| printable(name)).unwrap_or_default();
         let mut accounts: Vec<(AccountId, String)> = ids.into_iter().map(|id| (id, name_of(id))).collect();
@@ -78,14 +79,19 @@ impl Grid {
             }
         }
 
-        let (mut looks, mut facts) = (Interner::default(), Interner::default());
+        let (mut looks, mut facts) = (IndexSet::new(), IndexSet::new());
         let kind = |description: Description| Kind {
-            look: looks.index(description.look),
+            look: looks.insert_full(description.look).0,
             has_overrides: description.has_overrides,
-            facts: description.facts.iter().map(|(key, text)| facts.index((printable(key), printable(text)))).collect(),
+            facts: description
+                .facts
+                .iter()
+                .map(|(key, text)| facts.insert_full((printable(key), printable(text))).0)
+                .collect(),
         };
-        let kinds = descriptions.into_list().into_iter().map(kind).collect();
-        let (looks, facts, stack_id_prefix) = (looks.into_list(), facts.into_list(), printable(&stack_id_prefix));
+        let kinds = descriptions.into_iter().map(kind).collect();
+        let (looks, facts, stack_id_prefix) =
+            (Vec::from_iter(looks), Vec::from_iter(facts), printable(&stack_id_prefix));
         Self { accounts, regions, looks, facts, kinds, cells, stack_id_prefix, stack_ids }
     }
 }
@@ -96,26 +102,4 @@ fn common_prefix<'a>(texts: impl Iterator<Item = &'a str>) -> Option<String> {
         &a[..same.map(|(x, _)| x.len_utf8()).sum()]
     };
     texts.reduce(shared).map(String::from)
-}
-
-/// Numbers values in the order of their first appearance.
-struct Interner<T>(HashMap<T, usize>);
-
-impl<T> Default for Interner<T> {
-    fn default() -> Self {
-        Self(HashMap::new())
-    }
-}
-
-impl<T: std::hash::Hash + Eq> Interner<T> {
-    fn index(&mut self, value: T) -> usize {
-        let next = self.0.len();
-        *self.0.entry(value).or_insert(next)
-    }
-
-    fn into_list(self) -> Vec<T> {
-        let mut numbered: Vec<(T, usize)> = self.0.into_iter().collect();
-        numbered.sort_unstable_by_key(|(_, index)| *index);
-        numbered.into_iter().map(|(value, _)| value).collect()
-    }
 }

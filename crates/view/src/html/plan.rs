@@ -11,10 +11,13 @@ use crate::messages;
 use crate::page::{Line, Tone, paragraphs};
 use crate::places::Places;
 use crate::plan::{hazards, resource_name, scope, services, set_body, set_heading, summary};
-use crate::room::Room;
+use crate::verbosity::Verbosity;
 
 pub fn plan_html(plan: &Plan) -> Result<String, Problem> {
-    let places = Places { names: &plan.names, room: Room { entries: usize::MAX, details: usize::MAX, ..Room::WIDE } };
+    let places = Places {
+        names: &plan.names,
+        verbosity: Verbosity { entries: usize::MAX, details: usize::MAX, ..Verbosity::WIDE },
+    };
     let view = |set: &SetPlan| SetView {
         name: set.name.to_string(),
         heading: set_heading(set),
@@ -25,9 +28,9 @@ pub fn plan_html(plan: &Plan) -> Result<String, Problem> {
         scope: Line::plain(scope(plan, places)),
         summary: summary(plan),
         panels: vec![
-            Panel { title: "Refused", lines: messages::refusals(&plan.refusals, Room::ALL) },
+            Panel { title: "Refused", lines: messages::refusals(&plan.refusals, Verbosity::ALL) },
             Panel { title: "What can hurt", lines: hazards(plan, places) },
-            Panel { title: "Warnings", lines: messages::notices(&plan.warnings, Room::ALL) },
+            Panel { title: "Warnings", lines: messages::notices(&plan.warnings, Verbosity::ALL) },
             Panel { title: "ECS services", lines: paragraphs(plan.ecs_services.iter().map(services::service)) },
         ],
         sets: plan.stack_sets.iter().map(view).collect(),
@@ -112,7 +115,7 @@ fn operation_fact(operation: &Operation) -> String {
 /// The set's own section lists them all; what can hurt comes first here as there.
 fn resource_fact(reach: &Reach) -> (bool, String) {
     const MOST_NAMED: usize = 12;
-    let names = crate::room::listed(reach.changes.iter().map(|change| resource_name(change)), MOST_NAMED);
+    let names = crate::verbosity::listed(reach.changes.iter().map(|change| resource_name(change)), MOST_NAMED);
     (reach.changes.iter().any(|change| change.is_destructive()), names)
 }
 

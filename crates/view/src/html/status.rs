@@ -10,11 +10,11 @@ use crate::messages;
 use crate::page::{Line, Tone, paragraphs};
 use crate::places::Places;
 use crate::plan::services::service;
-use crate::room::Room;
 use crate::status::{State, generalised, prospect, set_facts, set_heading, undeclared};
+use crate::verbosity::Verbosity;
 
 pub fn status_html(status: &Status) -> Result<String, Problem> {
-    let places = Places { names: &status.names, room: Room::WIDE };
+    let places = Places { names: &status.names, verbosity: Verbosity::WIDE };
     let view = |set: &SetStatus| SetView {
         name: set.name.to_string(),
         heading: set_heading(set),
@@ -30,7 +30,7 @@ pub fn status_html(status: &Status) -> Result<String, Problem> {
             count(status.stack_sets.len(), "stack set")
         )),
         panels: vec![
-            Panel { title: "Warnings", lines: messages::notices(&status.warnings, Room::ALL) },
+            Panel { title: "Warnings", lines: messages::notices(&status.warnings, Verbosity::ALL) },
             Panel { title: "ECS services", lines: paragraphs(status.ecs_services.iter().map(service)) },
             Panel { title: "Not declared", lines: undeclared(status) },
         ],

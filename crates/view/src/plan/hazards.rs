@@ -7,7 +7,7 @@ use stackfleet_template::{Disposal, ResourceChange};
 use super::resources::{resource_name, with_notes};
 use crate::page::{Line, Tone};
 use crate::places::Places;
-use crate::room::{listed, shown};
+use crate::verbosity::{listed, shown};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Harm {
@@ -51,7 +51,7 @@ pub(crate) fn hazards(plan: &Plan, places: Places) -> Vec<Line> {
         found.push(Harm::TasksRestart.line(&service.name, "replaces the service's running tasks"));
     }
     found.sort_by_key(|(harm, _)| *harm);
-    let rest = found.split_off(shown(found.len(), places.room.entries.max(FEWEST_SHOWN)));
+    let rest = found.split_off(shown(found.len(), places.verbosity.entries.max(FEWEST_SHOWN)));
     let mut lines: Vec<Line> = found.into_iter().map(|(_, line)| line).collect();
     if !rest.is_empty() {
         let kinds = rest.chunk_by(|a, b| a.0 == b.0).map(|kind| kind[0].0.counted(kind.len()));

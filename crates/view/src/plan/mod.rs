@@ -16,12 +16,12 @@ pub(crate) use set::{cell_groups, set_body, set_heading};
 
 use crate::page::{Line, Tone, indented, paragraphs, render};
 use crate::places::Places;
-use crate::room::{Room, listed};
+use crate::verbosity::{Verbosity, listed};
 use crate::{Style, messages};
 
 pub fn plan_text(plan: &Plan, style: Style) -> String {
     let parts = changed_sets(plan).count() + changed_services(plan);
-    render(&Room::fit(style, parts, |room| draw(plan, Places { names: &plan.names, room })), style.color)
+    render(&Verbosity::fit(style, parts, |verbosity| draw(plan, Places { names: &plan.names, verbosity })), style.color)
 }
 
 fn draw(plan: &Plan, places: Places) -> Vec<Line> {
@@ -35,25 +35,25 @@ fn draw(plan: &Plan, places: Places) -> Vec<Line> {
     }
     let mut quiet = Vec::new();
     for set in &plan.stack_sets {
-        if is_worth_showing(set) || places.room.is_all() {
+        if is_worth_showing(set) || places.verbosity.is_all() {
             blocks.push([set_heading(set)].into_iter().chain(set_body(set, places)).collect());
         } else {
             quiet.push(set.name.to_string());
         }
     }
     for service in &plan.ecs_services {
-        if service.action != SetAction::None || places.room.is_all() {
+        if service.action != SetAction::None || places.verbosity.is_all() {
             blocks.push(services::service(service));
         } else {
             quiet.push(service.name.clone());
         }
     }
     if plan.has_changes() && !quiet.is_empty() {
-        blocks.push(vec![Line::faint(format!("= unchanged: {}", listed(quiet, places.room.entries)))]);
+        blocks.push(vec![Line::faint(format!("= unchanged: {}", listed(quiet, places.verbosity.entries)))]);
     }
-    blocks.push(messages::notices(&plan.warnings, places.room));
+    blocks.push(messages::notices(&plan.warnings, places.verbosity));
     blocks.push(vec![summary(plan)]);
-    blocks.push(messages::refusals(&plan.refusals, places.room));
+    blocks.push(messages::refusals(&plan.refusals, places.verbosity));
     paragraphs(blocks)
 }
 
@@ -74,7 +74,7 @@ pub(crate) fn is_worth_showing(set: &SetPlan) -> bool {
 pub(crate) fn scope(plan: &Plan, places: Places) -> String {
     let mut text = format!("Administered from {}", places.administrator(&plan.admin));
     let accounts = plan.options.accounts.iter().cloned().map(String::from);
-    let narrowed = [listed(accounts, places.room.names), listed(&plan.options.regions, places.room.names)];
+    let narrowed = [listed(accounts, places.verbosity.names), listed(&plan.options.regions, places.verbosity.names)];
     let narrowed: Vec<String> = narrowed.into_iter().filter(|list| !list.is_empty()).collect();
     if !narrowed.is_empty() {
         text += &format!("; narrowed to {}", narrowed.join(" × "));

@@ -9,19 +9,19 @@ use stackfleet_core::{Api, Operation, Rectangle, SetAction, SetPlan};
 use crate::page::{GUTTER, Line, SCREEN_COLUMNS, Tone, indented};
 use crate::places::Places;
 use crate::progress::{command_line, duration};
-use crate::room::{Room, first, listed};
+use crate::verbosity::{Verbosity, first, listed};
 
-fn is_summed_up(set: &SetPlan, room: Room) -> bool {
-    set.operations.len() > room.entries
+fn is_summed_up(set: &SetPlan, verbosity: Verbosity) -> bool {
+    set.operations.len() > verbosity.entries
 }
 
 pub(super) fn operations(set: &SetPlan, places: Places) -> Vec<Line> {
     let mut runs: Vec<Vec<&Operation>> = set.operations.iter().map(|operation| vec![operation]).collect();
-    if is_summed_up(set, places.room) {
+    if is_summed_up(set, places.verbosity) {
         let alike = set.operations.chunk_by(|a, b| (a.api, a.wave) == (b.api, b.wave));
         runs = alike.map(|run| run.iter().collect()).collect();
     }
-    if runs.len() > places.room.entries.max(3) {
+    if runs.len() > places.verbosity.entries.max(3) {
         return by_api(set, places);
     }
     let mut done = 0;
@@ -65,7 +65,7 @@ fn api(api: Api) -> Line {
 
 fn single(label: Line, operation: &Operation, places: Places) -> Vec<Line> {
     let margin = label.width() + 2;
-    let head = label.then(title(&[operation])).text(": ").text(places.room.sentence(&operation.reason));
+    let head = label.then(title(&[operation])).text(": ").text(places.verbosity.sentence(&operation.reason));
     let reach = reach(operation, places);
     let mut lines = if reach.is_empty() {
         vec![head]
@@ -89,14 +89,14 @@ fn reach(operation: &Operation, places: Places) -> String {
         (accounts, ous) => format!("{} in {} × {regions}", places.accounts(accounts), places.ous(ous)),
     };
     match &operation.overrides {
-        Some(values) if !values.is_empty() => text += &format!(", with {}", places.room.assignments(values)),
+        Some(values) if !values.is_empty() => text += &format!(", with {}", places.verbosity.assignments(values)),
         Some(_) if operation.api == Api::UpdateStackInstances => text += ", with no overrides",
         _ => {}
     }
     if operation.retain_stacks == Some(true) {
         text += ", stacks retained";
     }
-    if let Some(filter) = operation.account_filter.filter(|_| places.room.is_all()) {
+    if let Some(filter) = operation.account_filter.filter(|_| places.verbosity.is_all()) {
         text += &format!(", filter {}", format!("{filter:?}").to_uppercase());
     }
     text
@@ -122,7 +122,8 @@ fn title(operations: &[&Operation]) -> Line {
 
 fn several(operations: &[&Operation], places: Places) -> Line {
     let reasons: BTreeSet<&str> = operations.iter().flat_map(|operation| operation.reason.split("; ")).collect();
-    let reasons = listed(reasons.into_iter().map(|reason| places.room.sentence(reason)), places.room.names.max(2));
+    let reasons =
+        listed(reasons.into_iter().map(|reason| places.verbosity.sentence(reason)), places.verbosity.names.max(2));
     let mut line = title(operations).text(": ").text(reasons);
     let reached = operations.iter().filter(|operation| !operation.accounts.is_empty());
     let reached: Vec<Rectangle> =
@@ -137,7 +138,7 @@ fn several(operations: &[&Operation], places: Places) -> Line {
     line
 }
 
-pub(super) fn waves(set: &SetPlan, room: Room) -> Vec<Line> {
+pub(super) fn waves(set: &SetPlan, verbosity: Verbosity) -> Vec<Line> {
     if set.action == SetAction::None || set.operations.iter().all(|operation| operation.wave.is_none()) {
         return Vec::new();
     }
@@ -158,7 +159,7 @@ pub(super) fn waves(set: &SetPlan, room: Room) -> Vec<Line> {
             text += &format!(", then bake {}", duration(Duration::from_secs(wave.bake_seconds)));
         }
         if !wave.check.is_empty() {
-            text += &format!(", then check {}", room.value(&command_line(&wave.check)));
+            text += &format!(", then check {}", verbosity.value(&command_line(&wave.check)));
         }
         described.push(text);
     }
@@ -166,5 +167,5 @@ pub(super) fn waves(set: &SetPlan, room: Room) -> Vec<Line> {
     if due(last) > 0 {
         described.push(format!("{last}: the other {}", count(due(last), "instance")));
     }
-    first(&described, room.entries, "waves", |text| vec![Line::plain(text)])
+    first(&described, verbosity.entries, "waves", |text| vec![Line::plain(text)])
 }

@@ -8,20 +8,24 @@ use stackfleet_template::{Action, Disposal, PropertyChange, Replacement, Resourc
 use crate::Style;
 use crate::page::{Line, Tone, indented, paragraphs, render};
 use crate::places::Places;
-use crate::room::{Room, first, listed};
+use crate::verbosity::{Verbosity, first, listed};
 
 /// For two template files, where there are no instances to count. Every resource and property is listed.
 pub fn resource_changes_text(changes: &[ResourceChange], style: Style) -> String {
     if changes.is_empty() {
         return render(&[Line::new(Tone::Good, "No resource changes.")], style.color);
     }
-    let room = if style.verbose { Room::ALL } else { Room { entries: usize::MAX, details: usize::MAX, ..Room::WIDE } };
+    let verbosity = if style.verbose {
+        Verbosity::ALL
+    } else {
+        Verbosity { entries: usize::MAX, details: usize::MAX, ..Verbosity::WIDE }
+    };
     let mut verbs: BTreeMap<&str, usize> = BTreeMap::new();
     let mut lines = Vec::new();
     for change in changes {
         *verbs.entry(change.verb()).or_default() += 1;
         lines.push(with_notes(headline(change).then(cause(change)), change));
-        lines.extend(indented(particulars(change, room), 4));
+        lines.extend(indented(particulars(change, verbosity), 4));
     }
     let totals = listed(verbs.into_iter().map(|(verb, total)| format!("{verb} {}", number(total))), usize::MAX);
     let summary = Line::new(Tone::Strong, count(changes.len(), "resource")).text(format!(": {totals}."));
@@ -30,7 +34,7 @@ pub fn resource_changes_text(changes: &[ResourceChange], style: Style) -> String
 
 pub(super) fn resources(changes: &[ResourceChange], updated: usize, places: Places) -> Vec<Line> {
     let (whole, edits): (Vec<&ResourceChange>, Vec<&ResourceChange>) =
-        changes.iter().partition(|change| change.follows_its_stack() && !places.room.is_all());
+        changes.iter().partition(|change| change.follows_its_stack() && !places.verbosity.is_all());
     let mut lines = edited_resources(&edits, updated, places);
     let of = |action, is_retained| -> Vec<&ResourceChange> {
         let is_chosen = |change: &&ResourceChange| {
@@ -45,20 +49,20 @@ pub(super) fn resources(changes: &[ResourceChange], updated: usize, places: Plac
     ];
     for (tone, words, changes) in summaries.into_iter().filter(|(.., changes)| !changes.is_empty()) {
         let names = changes.iter().map(|change| format!("{} {}", change.resource_type, change.logical_id));
-        let most = if places.room.entries > Room::USUAL.entries { places.room.entries } else { 2 };
+        let most = if places.verbosity.entries > Verbosity::USUAL.entries { places.verbosity.entries } else { 2 };
         lines.push(Line::new(tone, words).text(listed(names, most)));
     }
     lines
 }
 
 fn edited_resources(changes: &[&ResourceChange], updated: usize, places: Places) -> Vec<Line> {
-    first(changes, places.room.entries, "resources", |change| {
+    first(changes, places.verbosity.entries, "resources", |change| {
         let mut head = headline(change).text(format!(" in {}", count(change.instances, "instance")));
         if change.instances < updated {
             head = head.text(format!(": {}", whereabouts(change, places)));
         }
-        let mut under = particulars(change, places.room);
-        if places.room.is_all() {
+        let mut under = particulars(change, places.verbosity);
+        if places.verbosity.is_all() {
             under.extend(change.cells.iter().flat_map(|each| places.listing(&each.accounts, &each.regions)));
         }
         [head.then(cause(change))].into_iter().chain(indented(under, 4)).collect()
@@ -112,27 +116,27 @@ fn whereabouts(change: &ResourceChange, places: Places) -> String {
 }
 
 /// The properties, those that force a replacement first, and what could not be known.
-fn particulars(change: &ResourceChange, room: Room) -> Vec<Line> {
-    if room.details == 0 {
+fn particulars(change: &ResourceChange, verbosity: Verbosity) -> Vec<Line> {
+    if verbosity.details == 0 {
         return Vec::new();
     }
     let mut properties: Vec<&PropertyChange> = change.properties.iter().collect();
     properties.sort_by_key(|property| std::cmp::Reverse(property.replacement));
-    let mut lines = first(&properties, room.details, "properties", |each| vec![property(each, room)]);
-    lines.extend(first(&change.unknown, room.details, "unknowns", |unknown| {
-        vec![Line::new(Tone::Warning, "unknown: ").text(room.sentence(unknown))]
+    let mut lines = first(&properties, verbosity.details, "properties", |each| vec![property(each, verbosity)]);
+    lines.extend(first(&change.unknown, verbosity.details, "unknowns", |unknown| {
+        vec![Line::new(Tone::Warning, "unknown: ").text(verbosity.sentence(unknown))]
     }));
     lines
 }
 
-fn property(property: &PropertyChange, room: Room) -> Line {
+fn property(property: &PropertyChange, verbosity: Verbosity) -> Line {
     let mut line = Line::plain(format!("{}: ", property.path));
     line = match (&property.old, &property.new) {
         (Some(old), Some(new)) if old == new => {
-            let fits = new.chars().count() <= room.characters;
+            let fits = new.chars().count() <= verbosity.characters;
             line.text(if fits { format!("{new} ") } else { String::new() }).add(Tone::Faint, "may take a new value")
         }
-        (old, new) => line.then(transition(old.as_deref(), new.as_deref(), room)),
+        (old, new) => line.then(transition(old.as_deref(), new.as_deref(), verbosity)),
     };
     if property.varies {
         line = line.add(Tone::Faint, " (varies by instance)");
@@ -146,9 +150,10 @@ fn property(property: &PropertyChange, room: Room) -> Line {
 }
 
 /// `basic -> strict`.
-pub(super) fn transition(old: Option<&str>, new: Option<&str>, room: Room) -> Line {
-    let side = |value: Option<&str>| value.map_or_else(|| Line::faint("(none)"), |text| Line::plain(room.value(text)));
-    let (old, new) = match old.zip(new).map(|(old, new)| room.differing_values(old, new)) {
+pub(super) fn transition(old: Option<&str>, new: Option<&str>, verbosity: Verbosity) -> Line {
+    let side =
+        |value: Option<&str>| value.map_or_else(|| Line::faint("(none)"), |text| Line::plain(verbosity.value(text)));
+    let (old, new) = match old.zip(new).map(|(old, new)| verbosity.differing_values(old, new)) {
         Some((old, new)) => (Line::plain(old), Line::plain(new)),
         None => (side(old), side(new)),
     };

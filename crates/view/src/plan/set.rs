@@ -8,7 +8,7 @@ use super::resources::{resources, transition};
 use super::{action_mark, counts};
 use crate::page::{Line, Tone, indented, labelled};
 use crate::places::Places;
-use crate::room::{Room, first, listed};
+use crate::verbosity::{Verbosity, first, listed};
 
 pub(crate) fn set_heading(set: &SetPlan) -> Line {
     let (action, remark) = match set.action {
@@ -29,38 +29,41 @@ pub(crate) fn set_body(set: &SetPlan, places: Places) -> Vec<Line> {
     let is_aside = |group: &&CellGroup| group.action == CellAction::None && group.cause != Cause::InSync;
     let aside: Vec<&CellGroup> = set.cells.iter().filter(is_aside).collect();
     let mut lines = Vec::new();
-    if !set.depends_on.is_empty() && set.action != SetAction::None && places.room.entries >= Room::USUAL.entries {
-        lines.extend(labelled("depends on", vec![Line::plain(listed(&set.depends_on, places.room.entries))]));
+    if !set.depends_on.is_empty()
+        && set.action != SetAction::None
+        && places.verbosity.entries >= Verbosity::USUAL.entries
+    {
+        lines.extend(labelled("depends on", vec![Line::plain(listed(&set.depends_on, places.verbosity.entries))]));
     }
-    lines.extend(labelled("definition", definition(set, places.room)));
+    lines.extend(labelled("definition", definition(set, places.verbosity)));
     lines.extend(labelled("resources", resources(&set.resource_changes, set.instances.update, places)));
     lines.extend(labelled("OU targets", targets(set, places)));
     lines.extend(labelled("operations", operations(set, places)));
-    lines.extend(labelled("waves", waves(set, places.room)));
+    lines.extend(labelled("waves", waves(set, places.verbosity)));
     lines.extend(labelled("left alone", cell_groups(&aside, places)));
     lines.extend(labelled("note", notes(set)));
     lines
 }
 
-fn definition(set: &SetPlan, room: Room) -> Vec<Line> {
-    if set.action == SetAction::Create && room.entries <= Room::USUAL.entries {
+fn definition(set: &SetPlan, verbosity: Verbosity) -> Vec<Line> {
+    if set.action == SetAction::Create && verbosity.entries <= Verbosity::USUAL.entries {
         let parameters = set.definition_changes.iter().filter_map(|change| {
-            Some(format!("{}={}", change.field.strip_prefix("parameters.")?, room.value(change.new.as_ref()?)))
+            Some(format!("{}={}", change.field.strip_prefix("parameters.")?, verbosity.value(change.new.as_ref()?)))
         });
-        let parameters = listed(parameters, room.names);
+        let parameters = listed(parameters, verbosity.names);
         return Vec::from_iter((!parameters.is_empty()).then(|| action_mark(CellAction::Create).text(parameters)));
     }
-    first(&set.definition_changes, room.entries, "fields", |change| vec![field(change, room)])
+    first(&set.definition_changes, verbosity.entries, "fields", |change| vec![field(change, verbosity)])
 }
 
-fn field(change: &FieldChange, room: Room) -> Line {
+fn field(change: &FieldChange, verbosity: Verbosity) -> Line {
     let (action, value) = match (change.old.as_deref(), change.new.as_deref()) {
         (None, Some(summary)) if change.field == "template" => {
-            (CellAction::Update, Line::plain(room.sentence(summary)))
+            (CellAction::Update, Line::plain(verbosity.sentence(summary)))
         }
-        (None, Some(new)) => (CellAction::Create, Line::plain(room.value(new))),
-        (Some(old), None) => (CellAction::Delete, Line::plain(room.value(old))),
-        (old, new) => (CellAction::Update, transition(old, new, room)),
+        (None, Some(new)) => (CellAction::Create, Line::plain(verbosity.value(new))),
+        (Some(old), None) => (CellAction::Delete, Line::plain(verbosity.value(old))),
+        (old, new) => (CellAction::Update, transition(old, new, verbosity)),
     };
     action_mark(action).text(format!("{}: ", change.field)).then(value)
 }
@@ -68,7 +71,9 @@ fn field(change: &FieldChange, room: Room) -> Line {
 fn targets(set: &SetPlan, places: Places) -> Vec<Line> {
     let sides = [(CellAction::Delete, &set.disarms), (CellAction::Create, &set.arms)];
     let side = |(action, targets): (CellAction, &Vec<_>)| {
-        first(&places.targets(targets), places.room.entries, "targets", |text| vec![action_mark(action).text(text)])
+        first(&places.targets(targets), places.verbosity.entries, "targets", |text| {
+            vec![action_mark(action).text(text)]
+        })
     };
     sides.into_iter().flat_map(side).collect()
 }

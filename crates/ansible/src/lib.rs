@@ -1,0 +1,110 @@
+//! What stands behind the Ansible module `stackfleet.aws.cloudformation_stack_set`: one request in, one reply out.
+//!
+//! Internal to stackfleet: this API may change in any release.
+
+mod connection;
+mod describe;
+mod protocol;
+mod translate;
+mod verdict;
+mod wording;
+
+use std::io::Read;
+use std::sync::Arc;
+
+use serde_json::json;
+use stackfleet_aws::Aws;
+use stackfleet_core::{Plan, Problem, Problems, guard};
+use stackfleet_engine::{Engine, Host};
+use stackfleet_view::{Style, plan_text};
+
+use self::describe::describe;
+use self::protocol::Invocation;
+pub use self::protocol::Reply;
+use self::translate::Job;
+use self::verdict::Verdict;
+use self::wording::TERMS;
+
+/// Reads one request to its end and carries it out. Every failure is told in the reply.
+pub async fn answer(request: impl Read) -> Reply {
+    let mut reply = Reply::new();
+    if let Err(problems) = try_answer(request, &mut reply).await {
+        reply.conclude(Verdict::failure(&problems));
+    }
+    reply
+}
+
+async fn try_answer(request: impl Read, reply: &mut Reply) -> Result<(), Problems> {
+    let text = std::io::read_to_string(request)
+        .map_err(|error| Problem::new(format!("cannot read the module's request: {error}")))?;
+    let invocation = Invocation::parse(&text)?;
+    let job = translate::job(&invocation.task)?;
+    if invocation.connection.validate_certs == Some(false) {
+        reply.warnings.push(connection::ALWAYS_VALIDATED.to_owned());
+    }
+    let aws = Aws::connect(connection::connection(&invocation.connection)?).await?;
+    let result = perform(&invocation, &job, &aws, reply).await;
+    if invocation.connection.debug_botocore_endpoint_logs {
+        reply.set("resource_actions", Vec::from_iter(aws.actions()));
+    }
+    result
+}
+
+async fn perform(invocation: &Invocation, job: &Job, aws: &Aws, reply: &mut Reply) -> Result<(), Problems> {
+    let engine = Engine::new(Arc::new(aws.clone()), Host { timeout: job.timeout, ..Host::default() });
+    let prepared = match invocation.check_mode {
+        true => engine.plan(&job.request).await?,
+        false => engine.plan_when_idle(&job.request).await?,
+    };
+    let plan = TERMS.plan(prepared.plan().clone());
+    show_plan(&plan, invocation.diff, reply);
+    Problems::check(guard::refusals(&plan, job.consent).iter().map(Problem::from).collect())?;
+    let secrets = prepared.secrets();
+    let set = plan.stack_sets.first().ok_or_else(|| Problem::new("the plan leaves out the set"))?;
+
+    let outcome = if invocation.check_mode {
+        reply.set("meta", Vec::<String>::new());
+        reply.conclude(verdict::predicted(job, set));
+        None
+    } else {
+        let mut outcome = engine.apply(prepared, job.consent).await?;
+        reply.warnings.extend(outcome.warnings.iter().map(wording::warning));
+        let mut outcome = outcome.stack_sets.pop().ok_or_else(|| Problem::new("the outcome leaves out the set"))?;
+        for hint in outcome.failures.iter_mut().filter_map(|group| group.hint.as_mut()) {
+            *hint = TERMS.reword(hint);
+        }
+        reply.set("failures", json!(outcome.failures));
+        reply.conclude(verdict::applied(job, set, &outcome));
+        Some(outcome)
+    };
+    let id = outcome.as_ref().map_or(&set.stack_set_id, |outcome| &outcome.stack_set_id);
+    let Some(id) = id.as_ref().filter(|_| !job.absent) else { return Ok(()) };
+    match describe(aws, id, outcome.as_ref(), &secrets, reply).await {
+        // The first failure is the one to mend.
+        Err(problem) if reply.failed => reply.warnings.push(problem.to_string()),
+        described => described?,
+    }
+    Ok(())
+}
+
+fn show_plan(plan: &Plan, diff: bool, reply: &mut Reply) {
+    reply.warnings.extend(plan.warnings.iter().map(wording::warning));
+    reply.set("plan", json!(plan));
+    if diff && plan.has_changes() {
+        // Ansible shows the warnings and refusals by itself.
+        let changes = Plan { warnings: Vec::new(), refusals: Vec::new(), ..plan.clone() };
+        reply.set("diff", json!({"prepared": plan_text(&changes, Style::default())}));
+    }
+}
+
+impl Reply {
+    /// A later failure does not take back a change.
+    fn conclude(&mut self, verdict: Verdict) {
+        self.failed = verdict.failed;
+        self.warnings.extend(verdict.warnings.iter().map(|warning| TERMS.reword(warning)));
+        self.set("msg", TERMS.reword(&verdict.message));
+        if verdict.changed {
+            self.set("changed", true);
+        }
+    }
+}

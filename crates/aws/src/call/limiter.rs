@@ -1,0 +1,179 @@
+//! How many calls go at once, and how often. All waiting is on tokio's clock.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::Instant;
+use tracing::debug;
+
+use crate::lock;
+
+const WIDEST: usize = 24;
+const NARROWEST: usize = 2;
+
+/// A bound on concurrent calls that halves when AWS throttles, and grows by one with each window of answers.
+pub(crate) struct Window {
+    slots: Semaphore,
+    state: Mutex<WindowState>,
+}
+
+struct WindowState {
+    width: usize,
+    /// Slots beyond `width` that are still in use, and are dropped as they come back.
+    surplus: usize,
+    answers: usize,
+    /// Counts the halvings, so that calls which were in flight together halve it once.
+    round: u64,
+}
+
+pub(crate) struct Slot<'a> {
+    window: &'a Window,
+    permit: Option<SemaphorePermit<'a>>,
+    round: u64,
+}
+
+impl Default for Window {
+    fn default() -> Self {
+        let state = WindowState { width: WIDEST, surplus: 0, answers: 0, round: 0 };
+        Self { slots: Semaphore::new(WIDEST), state: Mutex::new(state) }
+    }
+}
+
+impl Window {
+    pub async fn enter(&self, action: &str) -> Slot<'_> {
+        let queued = (self.slots.available_permits() == 0).then(Instant::now);
+        // The semaphore is never closed.
+        let permit = self.slots.acquire().await.ok();
+        if let Some(waited) = queued.map(|since| since.elapsed()).filter(|waited| !waited.is_zero()) {
+            debug!(operation = action, wait_ms = waited.as_millis(), "waited for a free slot");
+        }
+        Slot { window: self, permit, round: lock(&self.state).round }
+    }
+}
+
+impl Slot<'_> {
+    pub fn throttled(&mut self) {
+        let mut state = lock(&self.window.state);
+        if self.round == state.round {
+            let cut = state.width - (state.width / 2).max(NARROWEST);
+            state.width -= cut;
+            state.surplus += cut - self.window.slots.forget_permits(cut);
+            state.answers = 0;
+            state.round += 1;
+        }
+        self.round = state.round;
+    }
+
+    pub fn answered(&self) {
+        let mut state = lock(&self.window.state);
+        state.answers += 1;
+        if state.answers >= state.width && state.width < WIDEST {
+            state.answers = 0;
+            state.width += 1;
+            match state.surplus.checked_sub(1) {
+                Some(surplus) => state.surplus = surplus,
+                None => self.window.slots.add_permits(1),
+            }
+        }
+    }
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        let mut state = lock(&self.window.state);
+        if let Some(permit) = self.permit.take_if(|_| state.surplus > 0) {
+            state.surplus -= 1;
+            permit.forget();
+        }
+    }
+}
+
+/// The rates that AWS Organizations documents for one account: calls a second, and the burst.
+fn documented_rate(action: &str) -> (u32, u32) {
+    match action {
+        "DescribeOrganization" | "ListRoots" => (1, 2),
+        "ListAccounts" => (8, 12),
+        "DescribeAccount" => (20, 30),
+        _ => (5, 8),
+    }
+}
+
+/// Keeps each Organizations action to its documented rate from the first throttled call on. Until then it holds
+/// nothing back, since an endpoint that has never throttled may allow more.
+#[derive(Default)]
+pub(crate) struct Pace {
+    /// When each action's next call is due, bursts aside; `None` until the first throttled call.
+    due: Mutex<Option<BTreeMap<&'static str, Instant>>>,
+}
+
+impl Pace {
+    pub async fn wait(&self, action: &'static str) {
+        let (interval, burst) = spacing(action);
+        let delay = lock(&self.due).as_mut().map(|due| {
+            let now = Instant::now();
+            let turn = due.get(action).map_or(now, |turn| now.max(*turn));
+            due.insert(action, turn + interval);
+            (turn - now).saturating_sub(burst)
+        });
+        if let Some(delay) = delay.filter(|delay| !delay.is_zero()) {
+            debug!(operation = action, wait_ms = delay.as_millis(), "keeping to the documented rate");
+            tokio::time::sleep(delay).await;
+        }
+    }
+
+    /// The action's burst is spent.
+    pub fn throttled(&self, action: &'static str) {
+        let spent = Instant::now() + spacing(action).1;
+        let mut due = lock(&self.due);
+        let turn = due.get_or_insert_default().entry(action).or_insert(spent);
+        *turn = spent.max(*turn);
+    }
+}
+
+/// The time between calls, and how far ahead of it a burst may run.
+fn spacing(action: &str) -> (Duration, Duration) {
+    let (rate, burst) = documented_rate(action);
+    let interval = Duration::from_secs(1) / rate;
+    (interval, interval * (burst - 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn calls_throttled_together_halve_the_window_once_and_answers_restore_it() {
+        let window = Window::default();
+        let mut slots = Vec::new();
+        for _ in 0..20 {
+            slots.push(window.enter("ListStackSets").await);
+        }
+        slots.iter_mut().for_each(Slot::throttled);
+        drop(slots);
+        assert_eq!(window.slots.available_permits(), WIDEST / 2);
+        for _ in 0..10 {
+            window.enter("ListStackSets").await.throttled();
+        }
+        assert_eq!(window.slots.available_permits(), NARROWEST);
+        for _ in 0..1000 {
+            window.enter("ListStackSets").await.answered();
+        }
+        assert_eq!(window.slots.available_permits(), WIDEST);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn an_action_keeps_to_its_rate_once_throttled() {
+        let (pace, start) = (Pace::default(), Instant::now());
+        for _ in 0..100 {
+            pace.wait("ListParents").await;
+        }
+        assert_eq!(start.elapsed(), Duration::ZERO);
+        pace.throttled("ListParents");
+        for _ in 0..=50 {
+            pace.wait("ListParents").await;
+        }
+        assert_eq!(start.elapsed(), Duration::from_secs(10));
+    }
+}

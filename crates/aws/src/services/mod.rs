@@ -1,0 +1,9 @@
+//! The engine's `Cloud` traits, service by service.
+
+mod ecs;
+mod organizations;
+mod replies;
+mod requests;
+mod s3;
+mod stack_sets;
+mod support;

@@ -1,0 +1,52 @@
+//! `stackfleet import`.
+
+use std::path::PathBuf;
+
+use stackfleet_aws::Connection;
+use stackfleet_core::Problems;
+use stackfleet_import::terraform::State;
+use stackfleet_import::{Import, parse_names, write_templates};
+
+use crate::context::Context;
+use crate::{Exit, output};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("what").required(true))]
+pub struct Args {
+    /// Stack sets by name, and ECS services as CLUSTER/SERVICE
+    #[arg(value_name = "NAME", group = "what")]
+    names: Vec<String>,
+    /// Every stack set in the region, and every ECS service that has placement
+    #[arg(long, group = "what")]
+    all: bool,
+    /// The stack sets, instances and ECS services of a Terraform state file
+    #[arg(long, value_name = "STATE", group = "what")]
+    from_terraform: Option<PathBuf>,
+    /// The S3 bucket to record for templates over 51,200 bytes
+    #[arg(long, value_name = "BUCKET")]
+    template_bucket: Option<String>,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
+    let (sets, services) = parse_names(&args.names)?;
+    let state = args.from_terraform.as_deref().map(State::load).transpose()?;
+    let cloud = context.connect(state.as_ref().map_or_else(Connection::default, connection)).await?;
+    let mut import = Import::new(cloud, context.host()).await?;
+    match &state {
+        Some(state) => import.add_from_state(state).await?,
+        None if args.all => import.add_everything().await?,
+        None => import.add_named(sets, services).await?,
+    }
+    let imported = import.finish(args.template_bucket);
+    write_templates(context.directory(), &imported.templates)?;
+    imported.notes.iter().for_each(|note| output::note(&format!("note: {note}")));
+    output::print(&imported.manifest)?;
+    Ok(Exit::Done)
+}
+
+/// The state settles the region only if all its sets live in one.
+fn connection(state: &State) -> Connection {
+    let homes = state.homes();
+    let region = homes.first().filter(|_| homes.len() == 1).map(|home| (*home).clone());
+    Connection { region, call_as: state.call_as(), ..Connection::default() }
+}

@@ -1,0 +1,14 @@
+//! Reads what already runs, and writes a manifest whose plan is empty.
+//!
+//! Internal to stackfleet: this API may change in any release.
+
+mod live;
+mod read;
+mod templates;
+pub mod terraform;
+mod write;
+
+pub use live::{Live, LiveSet, Part, Share};
+pub use read::{Import, parse_names};
+pub use templates::write_templates;
+pub use write::{Imported, write};

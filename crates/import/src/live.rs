@@ -1,0 +1,47 @@
+//! What an import has read, and how much of it the manifest takes over.
+
+use std::collections::BTreeSet;
+
+use stackfleet_core::ecs::{Placement, ServiceId};
+use stackfleet_core::{AccountId, CallAs, Directory, ObservedSet, OuId, Region, SetName};
+
+/// What was read from AWS.
+pub struct Live {
+    pub region: Region,
+    pub account: AccountId,
+    pub call_as: CallAs,
+    pub template_bucket: Option<String>,
+    /// Empty if the organization could not be read; accounts are then listed by id.
+    pub directory: Directory,
+    pub sets: Vec<LiveSet>,
+    pub services: Vec<(ServiceId, Placement)>,
+}
+
+pub struct LiveSet {
+    pub name: SetName,
+    /// With every cell's overrides read.
+    pub observed: ObservedSet,
+    pub share: Share,
+}
+
+/// How much of a set the manifest takes over. The default is all of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Share {
+    pub leaves_definition: bool,
+    /// `None` is every cell.
+    pub part: Option<Part>,
+    /// Parameters that AWS shows, but that are kept out of the manifest like hidden ones.
+    pub sensitive: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Part {
+    pub accounts: BTreeSet<AccountId>,
+    /// The OUs that the manifest may name, with those below them.
+    pub ous: BTreeSet<OuId>,
+}
+
+/// The name within the ARN of an ECS cluster or service.
+pub fn short_name(name_or_arn: &str) -> &str {
+    name_or_arn.rsplit('/').next().unwrap_or(name_or_arn)
+}

@@ -1,0 +1,68 @@
+//! The two ways to load a manifest: as a draft, before AWS has told the built-in variables, and for a run.
+
+use std::path::Path;
+
+use stackfleet_core::ecs::ServiceId;
+use stackfleet_core::{Admin, CallAs, Notice, Problem, Problems, Region, SetName};
+
+use crate::{Inputs, Manifest, Needs};
+
+/// A manifest in which placeholders may stand for built-in variables. It is good for validating and connecting, and
+/// keeps its request to itself, so that no placeholder can be deployed.
+#[derive(Debug)]
+pub struct Draft {
+    manifest: Manifest,
+    needs: Needs,
+}
+
+impl Draft {
+    /// Reads the manifest and the files that it names, and reports every fault that shows without AWS.
+    pub fn load(path: &Path, inputs: &Inputs) -> Result<Self, Problems> {
+        crate::read::manifest(path, inputs).map(|(manifest, needs)| Self { manifest, needs })
+    }
+
+    /// The manifest itself if it holds no placeholder, and else the built-ins to load it again with.
+    pub fn resolved(self) -> Result<Manifest, Needs> {
+        if self.needs == Needs::default() { Ok(self.manifest) } else { Err(self.needs) }
+    }
+
+    pub fn region(&self) -> Option<&Region> {
+        self.manifest.region.as_ref()
+    }
+
+    pub fn call_as(&self) -> CallAs {
+        self.manifest.call_as
+    }
+
+    pub fn admin(&self) -> &Admin {
+        &self.manifest.request.admin
+    }
+
+    pub fn warnings(&self) -> &[Notice] {
+        &self.manifest.warnings
+    }
+
+    pub fn sets(&self) -> impl ExactSizeIterator<Item = &SetName> {
+        self.manifest.request.sets.iter().map(|set| &set.name)
+    }
+
+    pub fn services(&self) -> impl ExactSizeIterator<Item = &ServiceId> {
+        self.manifest.request.services.iter().map(|service| &service.id)
+    }
+
+    /// The stack sets, then the ECS services.
+    pub fn declared_names(&self) -> Vec<String> {
+        self.manifest.declared_names()
+    }
+}
+
+impl Manifest {
+    /// As [`Draft::load`], but `inputs` must hold every built-in variable that the manifest uses.
+    pub fn load(path: &Path, inputs: &Inputs) -> Result<Self, Problems> {
+        Draft::load(path, inputs)?.resolved().map_err(|_| {
+            Problem::new(format!("{} uses a built-in variable that was not read from AWS", path.display()))
+                .hint("the file may have changed while it was being read: run again")
+                .into()
+        })
+    }
+}
