@@ -91,8 +91,10 @@ pub fn escape_variables(text: &str) -> String {
 
 /// Quotes whatever any YAML reader might take for something other than this text.
 pub fn quoted(text: &str) -> String {
+    // serde-saphyr leaves `a:b` and `a?` plain, which older readers refuse within brackets.
+    let has_punctuation = text.contains(|c: char| !c.is_ascii_alphanumeric() && !" _-./".contains(c));
     // A flow list is the strictest place, so what is safe there is safe wherever the result is put.
-    let list = match text.contains(needs_escape) {
+    let list = match has_punctuation || text.starts_with(|c: char| c.is_ascii_digit()) {
         true => serde_saphyr::to_string(&FlowSeq([DoubleQuoted(text)])),
         false => serde_saphyr::to_string(&FlowSeq([text])),
     };
