@@ -223,7 +223,7 @@ pub static PREFERENCES: Section = Section {
 pub static WAVE: Section = Section {
     title: "Wave",
     noun: "a wave",
-    about: "A wave selects `accounts`, `ous` and `percent` together (with none of them, every account), in `regions`. A \
+    about: "A wave selects `accounts`, `ous` and `percent` together (with none of them, every account), in `regions`. An \
             instance belongs to the first wave that selects it. A wave that selects no instance of the set is an error.",
     keys: &[
         optional("accounts", ACCOUNTS, "Ids or names."),
