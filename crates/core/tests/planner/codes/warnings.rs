@@ -1,0 +1,179 @@
+//! The cases of the warnings.
+
+use super::{Case, case};
+use crate::builder::{
+    Organization, Run, Set, app, app_in_ous, change, create, deployed, env, previous, service, set, target, unchanged,
+    versioned,
+};
+use crate::templates::{queue, queue_with_token, retained_queue, slower_queue, with_hidden};
+
+pub fn cases() -> Vec<Case> {
+    let groups = [left_alone(), selections(), effects(), hidden_values(), ou_targets(), pace(), services()];
+    groups.into_iter().flatten().collect()
+}
+
+fn both() -> Set {
+    app("a b", "us")
+}
+
+fn left_alone() -> Vec<Case> {
+    let suspended = |accounts| unchanged(both()).organization(Organization::default().suspend(accounts));
+    let inoperable = || deployed(both()).inoperable("b:us");
+    vec![
+        case(
+            "operation_running",
+            change(deployed(both()).with_running_operation(), both()),
+            change(deployed(both()).touched_by_another_tool(""), both()),
+        ),
+        case("held", unchanged(both().hold("b", "")), unchanged(both().hold("b", "")).narrowed("a", "")),
+        case("suspended_account", suspended("b"), suspended("c")),
+        case("inoperable", change(inoperable(), both()), change(deployed(both()).failed("b:us"), both())),
+        case(
+            "awaiting_definition",
+            change(deployed(both()).outdated("b:us"), both().attached()),
+            change(deployed(both()).outdated("b:us"), both().shared()),
+        ),
+        case(
+            "detached_still_declared",
+            change(inoperable(), both()).flag("--detach-stuck"),
+            change(inoperable(), app("a", "us")).flag("--detach-stuck"),
+        ),
+        case("management_account", create(app_in_ous("/", "us")), create(app("/", "us"))),
+        case("set_kept", unchanged(both()).destroy().narrowed("a", ""), unchanged(both()).destroy()),
+    ]
+}
+
+fn selections() -> Vec<Case> {
+    let tagged = |value| {
+        let declared = set("app").target(target("/Prod", "us").tagged("tier", value));
+        create(declared).organization(Organization::default().tag("a", "tier", "gold"))
+    };
+    let excluding = |id| create(set("app").target(target("/Prod", "us").except(id)));
+    vec![
+        case("selects_nothing", tagged("silver"), tagged("gold")),
+        case("selects_nothing", excluding("100000000020"), excluding("100000000002")),
+        case("selects_nothing", unchanged(both().hold("b", "eu")), unchanged(both().hold("b", "us"))),
+        case("selects_nothing", unchanged(both()).narrowed("c", ""), unchanged(both()).narrowed("b c", "")),
+    ]
+}
+
+fn effects() -> Vec<Case> {
+    let overridden = || app("a", "us").target(target("b", "us").overriding("Level", "high"));
+    let shrinking_network =
+        || change(set("network").on("a b", "us"), set("network").on("a", "us")).unchanged(both().depends_on("network"));
+    let transformed = |set: Set| {
+        let template = format!("Transform: AWS::LanguageExtensions\n{}", queue());
+        create(set.template(template).capabilities("CAPABILITY_AUTO_EXPAND CAPABILITY_NAMED_IAM"))
+    };
+    vec![
+        case(
+            "deletion_policy_not_applied",
+            change(both(), app("a", "us").template(retained_queue())),
+            change(both(), both().template(retained_queue())),
+        ),
+        case(
+            "old_template_unknown",
+            change(deployed(both()).outdated("b:us"), both().template(slower_queue())),
+            change(both(), both().template(slower_queue())),
+        ),
+        case(
+            "ships_pending_definition",
+            change(deployed(both()).outdated("b:us"), overridden()),
+            change(deployed(both()).outdated("a:us"), overridden()),
+        ),
+        case("dependent_left_out", shrinking_network().only("network"), shrinking_network()),
+        case("service_managed_transform", transformed(app_in_ous("/Dev", "us")), transformed(app("/Dev", "us"))),
+    ]
+}
+
+fn hidden_values() -> Vec<Case> {
+    let with_token = || both().template(queue_with_token());
+    let unversioned = || with_token().parameter("Token", env("TOKEN"));
+    let version = |version| with_token().parameter("Token", versioned("TOKEN", version));
+    let new_template = || both().template(with_hidden(slower_queue(), "Token"));
+    vec![
+        case("hidden_not_compared", unchanged(unversioned()), unchanged(version(1))),
+        case(
+            "hidden_version_unknown",
+            change(deployed(version(1)).without_history(), version(1)),
+            unchanged(version(1)),
+        ),
+        case("hidden_version_lower", change(version(2), version(1)), change(version(2), version(3))),
+        case(
+            "hidden_takes_default",
+            change(unversioned(), new_template()),
+            change(unversioned(), new_template().parameter("Token", previous())),
+        ),
+    ]
+}
+
+fn ou_targets() -> Vec<Case> {
+    let prod = || app_in_ous("/Prod", "us");
+    let excluding = || set("app").service_managed().target(target("/Prod", "us").except("b"));
+    let overriding = || set("app").service_managed().target(target("/Prod", "us").overriding("Level", "high"));
+    vec![
+        case(
+            "target_left_armed",
+            change(prod(), app_in_ous("/Prod/Eu", "us")),
+            change(prod(), app_in_ous("/Dev", "us")),
+        ),
+        case(
+            "target_left_armed",
+            change(prod().on("/Empty", "us"), prod().protect()),
+            change(prod().on("/Empty", "us"), prod()),
+        ),
+        case("auto_deployment_ignores_filter", create(excluding().auto_deploying()), create(excluding())),
+        case(
+            "auto_deployment_ignores_filter",
+            create(app("a", "us").auto_deploying()),
+            create(prod().on("a", "us").auto_deploying()),
+        ),
+        case("auto_deployment_ignores_overrides", create(overriding().auto_deploying()), create(overriding())),
+        case(
+            "auto_deployment_ignores_region_order",
+            create(prod().region_order("us").auto_deploying()),
+            create(prod().region_order("us")),
+        ),
+        case(
+            "auto_deployment_deletes_protected",
+            create(prod().protect().auto_deploying()),
+            create(prod().protect().auto_deploying_and_retaining()),
+        ),
+    ]
+}
+
+fn pace() -> Vec<Case> {
+    let three_at_once = || app("a b c", "us").max_concurrent("3").failure_tolerance("1");
+    let limited = |near_miss| case("concurrency_limited_by_tolerance", create(three_at_once()), near_miss);
+    vec![
+        limited(create(three_at_once().failure_tolerance("2"))),
+        limited(create(three_at_once().soft_mode())),
+        limited(create(three_at_once()).flag("--max-concurrent 100%")),
+        case(
+            "region_order_ignored",
+            create(both().region_order("us").parallel_regions()),
+            create(both().region_order("us")),
+        ),
+    ]
+}
+
+fn services() -> Vec<Case> {
+    let run = |service| Run::default().service(service);
+    vec![
+        case(
+            "binpack_before_zone_spread",
+            run(service().strategies("binpack zones")),
+            run(service().strategies("zones binpack")),
+        ),
+        case(
+            "zone_rebalancing",
+            run(service().rebalancing_zones().strategies("binpack")),
+            run(service().rebalancing_zones().strategies("zones binpack")),
+        ),
+        case(
+            "daemon_tasks_stop",
+            run(service().daemon().member_of("attribute:pool == web")),
+            run(service().member_of("attribute:pool == web")),
+        ),
+    ]
+}

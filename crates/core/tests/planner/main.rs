@@ -1,0 +1,15 @@
+//! Direct tests of the planner. Only `builder` uses the crate's Rust API: the tests speak to it in plain strings.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod approval;
+mod budget;
+mod builder;
+mod codes;
+mod dependencies;
+mod golden;
+mod guard;
+mod random_fleets;
+mod resolve;
+mod saved;
+mod templates;
