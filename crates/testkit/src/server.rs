@@ -4,15 +4,17 @@ use std::ffi::OsStr;
 use std::net::{Ipv4Addr, TcpListener};
 use std::ops::Deref;
 use std::process::Command;
+use std::sync::Arc;
 
 use stackfleet_sim::{DEFAULT_SPEED, Simulator};
 use tokio::sync::oneshot;
 
-/// Serves on a thread of its own until dropped. It dereferences to its [`Simulator`].
+/// Serves on a thread of its own until its last clone is dropped. It dereferences to its [`Simulator`].
+#[derive(Clone)]
 pub struct SimServer {
     simulator: Simulator,
     endpoint: String,
-    _stop_on_drop: oneshot::Sender<()>,
+    _stop_on_drop: Arc<oneshot::Sender<()>>,
 }
 
 impl SimServer {
@@ -44,7 +46,7 @@ impl SimServer {
                 }
             });
         });
-        Self { simulator, endpoint, _stop_on_drop: stop }
+        Self { simulator, endpoint, _stop_on_drop: Arc::new(stop) }
     }
 
     /// Such as `http://127.0.0.1:40123`.

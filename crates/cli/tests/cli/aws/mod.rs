@@ -1,0 +1,7 @@
+//! Talking to AWS: as whom, what is read, and how many calls it costs.
+
+mod delegated_admin;
+mod directory;
+mod moto;
+mod polling;
+mod scale;

@@ -1,0 +1,41 @@
+//! What waiting costs. An hour cannot pass for a process, so these run the binary's parts on a paused clock.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use stackfleet_aws::{Aws, Connection};
+use stackfleet_core::guard::Consent;
+use stackfleet_engine::{Engine, Host};
+use stackfleet_manifest::{Inputs, Manifest};
+use stackfleet_testkit::sim::{Simulator, Timing};
+
+use crate::harness::*;
+
+/// Creates cells one after another, with live counts. Gives the calls made and how late the end was noticed.
+async fn create(cells: usize, each: Duration) -> (usize, Duration) {
+    let (project, aws) = (Project::new(), Simulator::new());
+    project.declare(&[target(&accounts(cells), &[R1])], &[]);
+    aws.set_timing(Timing { cell: each, cell_spread: Duration::ZERO, ..Timing::default() });
+    let request = Manifest::load(&project.path("stackfleet.yaml"), &Inputs::default()).unwrap().request;
+    let (region, http_client) = (Some(R1.parse().unwrap()), Some(aws.http_client()));
+    let cloud = Aws::connect(Connection { region, http_client, ..Connection::default() }).await.unwrap();
+    let engine = Engine::new(Arc::new(cloud), Host { progress: Some(Arc::new(drop)), ..Host::default() });
+    let prepared = engine.plan(&request).await.unwrap();
+    assert!(engine.apply(prepared, Consent::default()).await.unwrap().succeeded());
+    let [operation] = &aws.operations("app")[..] else { panic!("expected one operation") };
+    (aws.call_count(), aws.now().duration_since(operation.ended.unwrap()).unwrap())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_short_operation_is_noticed_within_a_second() {
+    let (_, late) = create(1, Duration::from_secs(2)).await;
+    assert!(late <= Duration::from_secs(1), "it was noticed after {late:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_operation_of_an_hour_costs_a_few_hundred_calls() {
+    for cells in [50, 1200] {
+        let (calls, _) = create(cells, Duration::from_secs(3600) / cells as u32).await;
+        assert!(calls <= 500, "{cells} instances took {calls} calls");
+    }
+}

@@ -1,0 +1,12 @@
+//! Each command's flags, output and exit codes.
+
+mod bad_input;
+mod diff;
+mod preview;
+mod reports;
+mod sandbox;
+mod saved_plans;
+mod selftest;
+mod shell;
+mod terminal;
+mod visibility;

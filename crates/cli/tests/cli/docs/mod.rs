@@ -1,0 +1,4 @@
+//! The manual shows what the binary really does.
+
+mod examples;
+mod picture;

@@ -1,0 +1,13 @@
+//! Which instances a run changes, and which it leaves alone or refuses to touch.
+
+mod auto_deployment;
+mod changes;
+mod convergence;
+mod ecs;
+mod guards;
+mod hidden;
+mod ou_targets;
+mod ownership;
+mod parameters;
+mod stuck_cells;
+mod unnoticed;
