@@ -103,7 +103,12 @@ fn a_fleet_of_over_a_hundred_instances_settles_despite_a_suspended_account() {
 #[test]
 fn mistakes_get_a_message_that_names_the_cause() {
     let ansible = Ansible::new();
-    let tasks = ansible.play("mistakes.yml");
+    // It reads the request, since one that left at once would race the module's write to its pipe.
+    let another_program = ansible.home.path().join("another-program");
+    fs::write(&another_program, "#!/bin/sh\ncat > /dev/null\necho hello\n").unwrap();
+    fs::set_permissions(&another_program, fs::Permissions::from_mode(0o755)).unwrap();
+    let mut playbook = ansible.playbook(&playbooks().join("mistakes.yml"));
+    let tasks = Tasks::of(playbook.arg("--extra-vars").arg(json!({"another_program": another_program}).to_string()));
     tasks.assert_fails("lost zeros", "name: stack set name \"audit_role\" contains '_'");
     tasks.assert_fails("lost zeros", "YAML reads an unquoted 012345670123 as this number");
     tasks.assert_fails("no program on the path", "not on PATH. Install it");

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use serde_json::{Value, json};
-use stackfleet_testkit::SimServer;
 use stackfleet_testkit::sim::{CellFailure, Failure, NewSet, access_key_for};
+use stackfleet_testkit::{SimServer, with_enough_seconds};
 
 use crate::support::{PROGRAM, assert_holds, list};
 
@@ -216,12 +216,18 @@ fn a_failed_instance_fails_the_task_unless_it_is_tolerated() {
 fn a_timeout_is_a_warning_only_when_nothing_is_left_to_start() {
     let (sim, _) = fleet(1);
     sim.hold_operations();
-    let task = json!({"parameters": {"Level": "strict"}, "wait_timeout": 5});
-    fails(run(&sim, task.clone()), true, "timed out");
+    let task = json!({"parameters": {"Level": "strict"}});
+    let time_out_during = |action: &str| {
+        with_enough_seconds(action, |seconds| {
+            let result = run(&sim, with(task.clone(), json!({"wait_timeout": seconds})));
+            (!sim.calls_of(action).is_empty()).then_some(result)
+        })
+    };
+    fails(time_out_during("UpdateStackSet"), true, "timed out");
     sim.release_operations();
     sim.settle();
     sim.hold_operations();
-    let unfinished = passes(run(&sim, task.clone()), true);
+    let unfinished = passes(time_out_during("CreateStackInstances"), true);
     assert_eq!(unfinished["operations"][0]["status"], "RUNNING");
     assert_holds(&unfinished["warnings"], "timed out");
     sim.release_operations();

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use stackfleet_sim::{CellFailure, Failure};
-use stackfleet_testkit::wait_until;
+use stackfleet_testkit::{wait_until, with_enough_seconds};
 
 use crate::stack::*;
 
@@ -64,13 +64,18 @@ fn a_missing_permission_is_named() {
 fn work_that_outlasts_an_invocation_is_handed_over_and_done_once() {
     let stack = Stack::new();
     stack.sim.hold_operations();
-    stack.lambda.records().timeout = Duration::from_secs(4);
+    stack.lambda.records().timeout = Duration::from_secs(2);
     let event = stack.event("Create", &level("strict"));
     stack.lambda.invoke(&event);
-    wait_until("the create has started", || stack.set().is_busy());
+    // Each invocation gets longer than the last, so that one of them starts the create on any machine.
+    wait_until("the create has started", || {
+        let mut records = stack.lambda.records();
+        records.timeout = Duration::from_secs(2 << records.hand_overs);
+        stack.set().is_busy()
+    });
     let so_far = stack.lambda.records().hand_overs;
-    stack.lambda.records().timeout = Duration::from_secs(900);
     wait_until("it is handed over", || stack.lambda.records().hand_overs > so_far);
+    stack.lambda.records().timeout = Duration::from_secs(900);
     stack.sim.release_operations();
     assert!(stack.only_reply(&event).succeeded().ends_with("|created"));
     assert_eq!(stack.writes(), ["CreateStackInstances"]);
@@ -78,15 +83,20 @@ fn work_that_outlasts_an_invocation_is_handed_over_and_done_once() {
 
 #[test]
 fn a_hand_over_that_is_denied_fails_and_the_delete_cleans_up() {
-    let stack = Stack::new();
-    stack.sim.hold_operations();
-    stack.lambda.records().timeout = Duration::from_secs(6);
-    stack.lambda.records().deny_invoke = true;
-    let id = stack.create(&level("strict")).failed("lambda:InvokeFunction");
+    let (stack, id) = with_enough_seconds("the create started", |seconds| {
+        let stack = Stack::new();
+        stack.sim.hold_operations();
+        stack.lambda.records().timeout = Duration::from_secs(seconds);
+        stack.lambda.records().deny_invoke = true;
+        let id = stack.create(&level("strict")).failed("lambda:InvokeFunction");
+        stack.set().is_busy().then_some((stack, id))
+    });
+    assert_eq!(stack.accounts(), [A, B]);
     stack.lambda.records().timeout = Duration::from_secs(900);
     stack.sim.before_call("ListStackSetOperations", |sim, _| sim.release_operations());
     stack.delete(&id, &level("strict")).succeeded();
     assert_eq!(stack.accounts(), [A]);
+    assert_eq!(stack.writes(), ["CreateStackInstances", "DeleteStackInstances"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use stackfleet_sim::{CellFailure, OperationStatus};
-use stackfleet_testkit::wait_until;
+use stackfleet_testkit::{wait_until, with_enough_seconds};
 
 use crate::project::*;
 
@@ -124,11 +124,14 @@ fn a_long_operation_is_awaited_and_one_that_times_out_is_picked_up(project: Proj
     project.aws.resume();
 
     project.aws.hold_operations();
-    let impatient = grid(&[A, B], &[R1], "timeouts { update = \"5s\" }");
-    project.configure(&impatient).apply().exits(1).says("may still be running").did(&[CREATE], 0);
+    let timed_out = with_enough_seconds("the create started", |seconds| {
+        let impatient = grid(&[A, B], &[R1], &format!("timeouts {{ update = \"{seconds}s\" }}"));
+        Some(project.configure(&impatient).apply().exits(1)).filter(|run| !run.writes.is_empty())
+    });
+    timed_out.says("may still be running").did(&[CREATE], 0);
     project.aws.release_operations();
     project.aws.settle();
-    project.converge().wrote_nothing();
+    project.change_to(&grid(&[A, B], &[R1], "")).wrote_nothing();
     project.assert_cells(&[(A, R1), (B, R1)]);
 }
 

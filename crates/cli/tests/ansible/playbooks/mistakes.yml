@@ -14,4 +14,4 @@
     - name: wrong path
       stackfleet.aws.cloudformation_stack_set: {name: audit-role, state: absent, stackfleet_path: /nonexistent/stackfleet}
     - name: another program
-      stackfleet.aws.cloudformation_stack_set: {name: audit-role, state: absent, stackfleet_path: /bin/echo}
+      stackfleet.aws.cloudformation_stack_set: {name: audit-role, state: absent, stackfleet_path: "{{ another_program }}"}

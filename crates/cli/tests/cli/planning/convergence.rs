@@ -77,7 +77,7 @@ fn a_set_taken_out_of_the_manifest_is_kept_and_listed_as_undeclared() {
 #[test]
 fn new_content_at_the_same_template_url_is_an_update() {
     let project = Project::with_tree(&[("/X", "a")]);
-    let url = project.aws.put_object("templates", "baseline.yaml", &template(1));
+    let url = project.aws.put_object("templates", "baseline.yaml", template(1));
     let set = format!("{SET}: {{template_url: {url:?}, targets: [{{accounts: [@a], regions: [r1]}}]}}");
     project.write_short("stackfleet.yaml", &format!("stack_sets:\n  {set}"));
     project.converge();

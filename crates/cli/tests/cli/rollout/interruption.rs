@@ -4,20 +4,29 @@ use std::time::Duration;
 
 use rustix::process::Signal;
 use stackfleet_testkit::sim::{Failure, OperationStatus};
-use stackfleet_testkit::wait_until;
+use stackfleet_testkit::{wait_until, with_enough_seconds};
 
 use crate::harness::*;
 
-/// Ten cells go to the second edition one at a time, and the simulator's clock stands still after a few.
-fn under_way(line: &str) -> (Project, Process) {
+/// Ten cells are to go to the second edition one at a time, and the simulator's clock stands still.
+fn paused() -> Project {
     let project = Project::deployed(&[target(&accounts(10), &[R1])], &[]);
     project.edit_template(2);
     project.aws.pause();
+    project
+}
+
+fn let_a_few_finish(project: &Project) {
+    project.aws.advance(Duration::from_secs(100));
+    assert!((1..9).contains(&project.on_edition(2).len()));
+}
+
+fn under_way(line: &str) -> (Project, Process) {
+    let project = paused();
     let mut apply = project.start(line);
     apply.wait_for_text("started");
     project.wait_for_write("UpdateStackSet");
-    project.aws.advance(Duration::from_secs(100));
-    assert!((1..9).contains(&project.on_edition(2).len()));
+    let_a_few_finish(&project);
     (project, apply)
 }
 
@@ -110,8 +119,13 @@ fn after_a_kill_the_same_command_waits_and_deploys_nothing_twice() {
 
 #[test]
 fn a_timeout_leaves_the_operation_running_for_the_next_run() {
-    let (project, apply) = under_way("apply --yes --timeout 10s --format json");
-    apply.finish().halts("timed_out");
+    let project = paused();
+    let run = with_enough_seconds("the update started", |seconds| {
+        let run = project.run(&format!("apply --yes --timeout {seconds}s --format json"));
+        (!run.writes().is_empty()).then_some(run)
+    });
+    run.halts("timed_out").says("started");
+    let_a_few_finish(&project);
     assert_eq!(project.app().operations[1].status, OperationStatus::Running);
     resume(&project);
 }
@@ -127,9 +141,7 @@ fn a_network_that_drops_for_a_while_does_not_end_the_run() {
 
 #[test]
 fn a_network_that_stays_down_ends_the_run_and_the_next_one_finishes_it() {
-    let project = Project::deployed(&[target(&accounts(10), &[R1])], &[]);
-    project.edit_template(2);
-    project.aws.pause();
+    let project = paused();
     project.aws.after_call("UpdateStackSet", |aws, _| {
         aws.before_call("*", |aws, call| aws.fail_nth_call(&call.action, 1, Failure::Dropped));
     });

@@ -46,14 +46,14 @@ fn independent_sets_run_at_the_same_time() {
     let project = Project::with_tree(&[("/X", "a")]);
     let target = "{accounts: [@a], regions: [r1]}";
     project.declare_short_sets(&[("one", SELF_MANAGED, target), ("two", SELF_MANAGED, target)]);
-    // No operation ends until both have started, so a run that took them in turn would time out.
+    // No operation ends until both have started, so a run that took them in turn would never end.
     project.aws.hold_operations();
     project.aws.after_call("CreateStackInstances", |aws, _| {
         if aws.calls_of("CreateStackInstances").len() == 2 {
             aws.release_operations();
         }
     });
-    assert_eq!(project.converge_with("--timeout 2m").deployed(), ["create a r1", "create a r1"]);
+    assert_eq!(project.converge().deployed(), ["create a r1", "create a r1"]);
 }
 
 #[test]

@@ -129,20 +129,30 @@ fn a_failed_cell_closes_the_gate_unless_the_wave_tolerates_it() {
 }
 
 #[test]
-fn a_bake_counts_from_the_end_of_its_operation() {
-    let project = with_canary("bake: 1h", &[]);
-    // Killing a run and starting it again does not get past the bake.
+fn killing_a_run_and_starting_it_again_does_not_get_past_the_bake() {
+    let project = with_canary("bake: 24h", &[]);
     for _ in 0..2 {
         project.start("apply --yes").wait_for_text("bakes");
     }
-    std::thread::sleep(std::time::Duration::from_secs(1));
     assert_eq!(project.on_edition(2), [A]);
 
-    // By now a shorter bake has passed, so it is not waited for.
-    project.declare(&everyone(), &[&format!("waves: [{{accounts: ['{A}'], bake: 1s}}]")]);
-    let run = project.apply().succeeds();
-    assert!(!run.stderr.contains("bakes"), "{run}");
+    project.declare(&everyone(), &[&format!("waves: [{{accounts: ['{A}']}}]")]);
+    project.apply().succeeds().never_says("bakes");
     assert_eq!(project.touched(), [A, B, C]);
+}
+
+#[test]
+fn a_bake_counts_from_the_end_of_its_operation() {
+    let project = Project::new();
+    let declare =
+        |bake: &str| project.declare(&everyone(), &[&format!("waves: [{{accounts: ['{A}'], bake: {bake}}}]")]);
+    declare("1h");
+    project.run("--sandbox apply --yes --timeout 30m --format json").halts("timed_out").says("bakes");
+
+    // By now a shorter bake has passed, so it is not waited for.
+    declare("20m");
+    let outcome = project.run("--sandbox apply --yes --format json").succeeds().never_says("bakes").json();
+    assert_eq!(outcome["stack_sets"][0]["instances"]["create"], 2);
 }
 
 #[test]
