@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod diff;
+mod logging;
 mod preview;
 mod reports;
 mod sandbox;

@@ -1,3 +1,9 @@
 //! A later wave starts only on evidence that the earlier one is good.
 
+mod bakes;
+mod checks;
+mod deletes;
+mod evidence;
+mod refusals;
 mod repeated_runs;
+mod saved_plans;
