@@ -1,22 +1,24 @@
 //! The failure budget of a plan's first set.
 
-use stackfleet_core::Preferences;
-use stackfleet_core::planner::Step;
+use std::sync::Arc;
+
+use stackfleet_core::model::Preferences;
+use stackfleet_core::plan::CallStep;
 
 use super::names::{cells, region_name};
 use super::plan::Plan;
 
 pub struct Budget<'a> {
-    budget: stackfleet_core::budget::Budget,
-    steps: &'a [Step],
+    budget: stackfleet_core::rollout::Budget,
+    calls: &'a [Arc<CallStep>],
 }
 
 impl Plan {
     /// The budget once these instances have failed.
     pub fn budget_after(&self, failed: &str) -> Budget<'_> {
-        let mut budget = stackfleet_core::budget::Budget::new(&self.sets[0].plan);
+        let mut budget = stackfleet_core::rollout::Budget::new(&self.sets[0].plan);
         cells(failed).iter().for_each(|cell| budget.record_failure(cell));
-        Budget { budget, steps: &self.sets[0].steps }
+        Budget { budget, calls: &self.sets[0].calls }
     }
 }
 
@@ -39,6 +41,6 @@ impl Budget<'_> {
     }
 
     fn preferences(&self) -> impl Iterator<Item = Preferences> {
-        self.steps.iter().map(|step| self.budget.preferences(step))
+        self.calls.iter().map(|call| self.budget.preferences(call))
     }
 }

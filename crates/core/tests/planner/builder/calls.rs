@@ -1,9 +1,10 @@
 //! What the calls carry that the plan's JSON does not show.
 
-use stackfleet_core::call::{Address, Argument, Arguments, Call, DefinitionCall, TemplateCall};
+use stackfleet_core::diagnostic::Problem;
 use stackfleet_core::operation_id::OperationId;
-use stackfleet_core::planner::Work;
-use stackfleet_core::{AccountFilter, Problem};
+use stackfleet_core::plan::{
+    AccountFilter, Address, Argument, Arguments, Call, DefinitionCall, SetWrite, TemplateCall,
+};
 
 use super::names::account_name;
 use super::plan::Plan;
@@ -11,22 +12,22 @@ use super::plan::Plan;
 impl Plan {
     /// The id that each operation would get, with the nonce, the sequence and the link all zero.
     pub fn operation_ids(&self) -> Vec<String> {
-        let records = self.sets.iter().flat_map(|set| &set.steps).map(|step| step.record.clone());
+        let records = self.sets.iter().flat_map(|set| &set.calls).map(|call| call.record.clone());
         records.map(|record| OperationId { nonce: 0, sequence: 0, record, after: 0 }.to_string()).collect()
     }
 
     /// The values that are sent or kept, the accounts that are excluded, or what is lacking to make the call.
     pub(super) fn call_details(&self, set: usize, operation: usize) -> Option<String> {
-        let details = match &self.sets[set].steps[operation].work {
+        let details = match &self.sets[set].calls[operation].write {
             Err(lacks) => {
                 lacks.iter().map(|lack| format!("cannot be made yet: {}", Problem::from(lack).message)).collect()
             }
-            Ok(Work::CreateSet(new)) => definition(&new.definition),
-            Ok(Work::Operation(Call::UpdateSet { definition: call, .. })) => definition(call),
-            Ok(Work::Operation(Call::CreateInstances { address, overrides })) => {
+            Ok(SetWrite::CreateSet(new)) => definition(&new.definition),
+            Ok(SetWrite::Operation(Call::UpdateSet { definition: call, .. })) => definition(call),
+            Ok(SetWrite::Operation(Call::CreateInstances { address, overrides })) => {
                 arguments(overrides).chain(exclusions(address)).collect()
             }
-            Ok(Work::Operation(Call::UpdateInstances { overrides: Some(overrides), .. })) => {
+            Ok(SetWrite::Operation(Call::UpdateInstances { overrides: Some(overrides), .. })) => {
                 arguments(overrides).collect()
             }
             Ok(_) => Vec::new(),

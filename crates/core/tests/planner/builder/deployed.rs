@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
-use stackfleet_core::desired::{DesiredSet, Wanted, WantedValues, is_hidden, read_back};
-use stackfleet_core::operation_id::{Kind, Level, OperationId, Record, Versions};
-use stackfleet_core::resolve::{Context, resolve};
-use stackfleet_core::{
-    CellStatus, Detail, Drift, ObservedCell, ObservedDefinition, ObservedSet, OperationAction, OperationStatus,
-    OperationSummary, Options, OuTarget, Role, SetName,
+use stackfleet_core::model::{
+    Cell, CellStatus, Detail, Drift, ObservedCell, ObservedDefinition, ObservedSet, OperationAction, OperationStatus,
+    OperationSummary, Options, OuTarget, Role, Secret, SetName,
 };
+use stackfleet_core::operation_id::{IdRecord, OperationId, OperationKind, Sequel, ValueLevel, Versions};
+use stackfleet_core::resolve::{DesiredSet, ResolveInput, Wanted, WantedValues, is_no_echo, read_back, resolve_set};
 
 use super::join::declared_template;
 use super::names::{cells, regions};
@@ -21,6 +21,9 @@ use super::value::output_value;
 pub struct Deployed {
     pub(super) name: SetName,
     pub(super) observed: ObservedSet,
+    /// The instances that each operation reached, by its id.
+    pub(super) results: BTreeMap<String, Vec<Cell>>,
+    pub(super) denies_results: bool,
 }
 
 /// AWS holds exactly this declaration: every instance is CURRENT, and one operation records the hidden values' versions.
@@ -31,19 +34,21 @@ pub fn deployed(set: Set) -> Deployed {
 /// The same, in the organization as it was then.
 pub fn deployed_in(organization: &Organization, set: Set) -> Deployed {
     let spec = Arc::new(set.0);
-    let context = Context {
+    let context = ResolveInput {
         template: declared_template(&spec),
-        model: spec.definition.as_ref().unwrap().permission_model.unwrap_or_default(),
+        model: spec.ownership.definition.as_ref().unwrap().permission_model.unwrap_or_default(),
         directory: &organization.0,
-        outputs: &spec.outputs().map(|output| (output.clone(), Some(output_value(output)))).collect(),
+        outputs: &spec.outputs().map(|output| (output.clone(), Some(Secret::new(output_value(&output.key))))).collect(),
         auto_deploy_after: BTreeMap::new(),
         options: &Options::default(),
     };
-    let desired = resolve(&spec, context).unwrap();
-    let overrides = desired.overrides.iter().flat_map(|values| versions(values, Level::Override));
-    let operation =
-        our_id(Kind::Put, versions(&desired.parameters, Level::Parameter).into_iter().chain(overrides).collect());
-    let cells = desired.cells.iter().map(|(cell, declared)| {
+    let desired = resolve_set(&spec, context).unwrap();
+    let overrides = desired.overrides.iter().flat_map(|values| versions(values, ValueLevel::Override));
+    let operation = our_id(
+        OperationKind::Put,
+        versions(&desired.parameters, ValueLevel::Parameter).into_iter().chain(overrides).collect(),
+    );
+    let cells = desired.declared_cells().iter().map(|(cell, declared)| {
         let state = ObservedCell {
             status: CellStatus::Current,
             detail: Detail::Succeeded,
@@ -57,17 +62,17 @@ pub fn deployed_in(organization: &Organization, set: Set) -> Deployed {
         (cell.clone(), state)
     });
     let named_by_creates = desired
-        .cells
+        .declared_cells()
         .iter()
         .filter_map(|(cell, declared)| Some(OuTarget { ou: declared.ou.clone()?, region: cell.region.clone() }));
     let observed = ObservedSet {
         definition: definition(&desired),
         template: desired.template.clone(),
         cells: cells.collect(),
-        armed: desired.ou_targets.keys().cloned().chain(named_by_creates).collect(),
+        armed: desired.declared_targets().keys().cloned().chain(named_by_creates).collect(),
         history: vec![summary(operation.clone(), OperationStatus::Succeeded)],
     };
-    Deployed { name: spec.name.clone(), observed }
+    Deployed { name: spec.name.clone(), observed, results: BTreeMap::new(), denies_results: false }
 }
 
 impl From<Set> for Deployed {
@@ -112,8 +117,27 @@ impl Deployed {
 
     /// The newest operation sent a definition that has a new parameter.
     pub fn after_adding_a_parameter(mut self) -> Self {
-        let id = our_id(Kind::DefinitionWithNewParameter, Versions::new());
+        let id = our_id(OperationKind::DefinitionWithNewParameter, Versions::new());
         self.observed.history.insert(0, summary(id, OperationStatus::Succeeded));
+        self
+    }
+
+    /// Our run with this number deleted these instances. `sequel` is what the id says was to follow; the first release's
+    /// ids say nothing.
+    pub fn deleted(mut self, instances: &str, run: u64, sequel: Option<Sequel>) -> Self {
+        let record = IdRecord { kind: OperationKind::Delete, claim: None, versions: Versions::new(), sequel };
+        let sequence = self.observed.history.len().try_into().unwrap();
+        let id = OperationId { nonce: run, sequence, record, after: 0 }.to_string();
+        self.observed.cells.retain(|cell, _| !cells(instances).contains(cell));
+        self.results.insert(id.clone(), cells(instances));
+        let entry = OperationSummary { action: OperationAction::Delete, ..summary(id, OperationStatus::Succeeded) };
+        self.observed.history.insert(0, entry);
+        self
+    }
+
+    /// The credentials may not list the results of operations.
+    pub fn denying_results(mut self) -> Self {
+        self.denies_results = true;
         self
     }
 
@@ -140,12 +164,12 @@ impl Deployed {
 }
 
 fn definition(desired: &DesiredSet) -> ObservedDefinition {
-    let (spec, template) = (desired.spec.definition.as_ref().unwrap(), desired.template.as_ref().unwrap());
+    let (spec, template) = (desired.spec.ownership.definition.as_ref().unwrap(), desired.template.as_ref().unwrap());
     let id = format!("{}:1", desired.spec.name);
     // AWS echoes the defaults, and masks what is hidden.
     let parameters = template.parameters().iter().map(|(key, parameter)| {
         let declared = desired.parameters.get(key).and_then(Wanted::visible).map(String::from);
-        (key.clone(), declared.or(parameter.default.clone()).filter(|_| !is_hidden(template, key)))
+        (key.clone(), declared.or(parameter.default.clone()).filter(|_| !is_no_echo(template, key)))
     });
     ObservedDefinition {
         arn: format!("arn:aws:cloudformation:us-east-1:999999999999:stackset/{id}"),
@@ -163,12 +187,12 @@ fn definition(desired: &DesiredSet) -> ObservedDefinition {
         },
         managed_execution: spec.managed_execution.unwrap_or_default(),
         auto_deployment: spec.auto_deployment.unwrap_or_default(),
-        regions: desired.cells.keys().map(|cell| cell.region.clone()).collect(),
+        regions: desired.declared_cells().keys().map(|cell| cell.region.clone()).collect(),
         ..ObservedDefinition::default()
     }
 }
 
-fn versions(values: &WantedValues, level: Level) -> Versions {
+fn versions(values: &WantedValues, level: ValueLevel) -> Versions {
     let tagged = values.iter().filter_map(|(key, value)| match value {
         Wanted::Hidden(hidden) => hidden.tagged_version(level, key),
         _ => None,
@@ -176,11 +200,12 @@ fn versions(values: &WantedValues, level: Level) -> Versions {
     tagged.collect()
 }
 
-fn our_id(kind: Kind, versions: Versions) -> String {
-    OperationId { nonce: 0, sequence: 0, record: Record { kind, claim: None, versions }, after: 0 }.to_string()
+fn our_id(kind: OperationKind, versions: Versions) -> String {
+    OperationId { nonce: 0, sequence: 0, record: IdRecord { kind, claim: None, versions, sequel: None }, after: 0 }
+        .to_string()
 }
 
-fn summary(id: String, status: OperationStatus) -> OperationSummary {
-    let action = OperationAction::Update;
-    OperationSummary { id, action, status, reason: None, created: None, ended: None, failed_cells: Some(0) }
+pub(super) fn summary(id: String, status: OperationStatus) -> OperationSummary {
+    let (action, long_ago) = (OperationAction::Update, Some(UNIX_EPOCH));
+    OperationSummary { id, action, status, reason: None, created: long_ago, ended: long_ago, failed_cells: Some(0) }
 }

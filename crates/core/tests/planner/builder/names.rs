@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::str::FromStr;
 
-use stackfleet_core::{AccountId, Cell, Region};
+use stackfleet_core::model::{AccountId, Cell, Region};
 
 const REGIONS: [(&str, &str); 3] = [("us", "us-east-1"), ("eu", "eu-west-1"), ("ap", "ap-south-1")];
 const LETTERS: u64 = 100_000_000_001;
@@ -53,4 +53,11 @@ pub fn cells(instances: &str) -> Vec<Cell> {
 
 pub fn parse_each<T: FromStr<Err: Debug>>(words: &str) -> Vec<T> {
     words.split_whitespace().map(|word| word.parse().unwrap()).collect()
+}
+
+/// To `a:us b:eu`.
+pub fn instance_names<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> String {
+    let name =
+        |cell: &Cell| format!("{}:{}", account_name(&cell.account.to_string()), region_name(cell.region.as_str()));
+    cells.into_iter().map(name).collect::<Vec<_>>().join(" ")
 }

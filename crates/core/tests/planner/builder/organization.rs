@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stackfleet_core::{Account, Directory, Ou, OuId};
+use stackfleet_core::model::{self, Account, Directory, Ou, OuId};
 
 use super::names::account_id;
 
@@ -18,8 +18,7 @@ impl Default for Organization {
     /// /Empty
     /// ```
     fn default() -> Self {
-        let organization =
-            stackfleet_core::Organization { id: "o-test".into(), management_account: account_id("management") };
+        let organization = model::Organization { id: "o-test".into(), management_account: account_id("management") };
         Self(Directory { organization: Some(organization), root: Some(ou_id("/")), ..Directory::default() })
             .place("management", "/")
             .place("a b", "/Prod")

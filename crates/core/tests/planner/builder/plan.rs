@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use stackfleet_core::guard::{self, Consent};
-use stackfleet_core::planner::Planned;
-use stackfleet_core::saved::staleness;
+use stackfleet_core::diagnostic::{RefusalCode, WarningCode};
+use stackfleet_core::plan::{self, PlannedSet, check_saved_plan, guard_refusals};
+use strum::IntoEnumIterator;
 
 use super::names::{account_name, region_name};
 use super::organization::Organization;
@@ -15,8 +15,8 @@ pub struct Plan {
     pub json: Value,
     /// The plan's own, then the guard's.
     pub(super) refusals: Value,
-    pub(super) document: stackfleet_core::Plan,
-    pub(super) sets: Vec<Planned>,
+    pub(super) document: plan::Plan,
+    pub(super) sets: Vec<PlannedSet>,
     pub(super) organization: Organization,
 }
 
@@ -41,8 +41,8 @@ pub struct Operation {
 }
 
 impl Plan {
-    pub(super) fn new(run: &Run, document: stackfleet_core::Plan, sets: Vec<Planned>) -> Self {
-        let refusals = guard::refusals(&document, run.consent.unwrap_or(Consent::ANY_DELETE));
+    pub(super) fn new(run: &Run, document: plan::Plan, sets: Vec<PlannedSet>) -> Self {
+        let refusals = guard_refusals(&document, run.consent());
         Self {
             json: serde_json::to_value(&document).unwrap(),
             refusals: serde_json::to_value(refusals).unwrap(),
@@ -106,10 +106,12 @@ impl Plan {
 
     /// Saves this plan as JSON, and says why `apply --plan` would not apply it in `later`.
     pub fn staleness(&self, later: Run) -> Vec<String> {
-        let saved = stackfleet_core::Plan::from_json(&self.json.to_string()).unwrap();
-        let mut later = later.under(super::approval::Approval::of_saved(&saved));
-        later.request.options = saved.options.clone();
-        staleness(&saved, &later.plan().document).into_iter().map(|problem| problem.message).collect()
+        let checked = check_saved_plan(&self.saved(), &later.with_saved_plan(self).plan().document);
+        checked.err().into_iter().flat_map(|problems| problems.0).map(|problem| problem.message).collect()
+    }
+
+    pub(super) fn saved(&self) -> plan::Plan {
+        plan::Plan::from_json(&self.json.to_string()).unwrap()
     }
 
     #[track_caller]
@@ -117,6 +119,11 @@ impl Plan {
         assert_eq!(self.set_names().len(), 1, "this is asked of a run of one set");
         &self.json["stack_sets"][0]
     }
+}
+
+/// Of warnings and of refusals.
+pub fn all_codes() -> BTreeSet<String> {
+    WarningCode::iter().map(|code| code.to_string()).chain(RefusalCode::iter().map(|code| code.to_string())).collect()
 }
 
 fn finding(value: &Value) -> Finding {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use stackfleet_core::ecs::{ObservedService, ServiceId};
-use stackfleet_core::guard::Consent;
-use stackfleet_core::{ObservedSet, Problem, Request, SetName};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{ObservedService, Request, ServiceId, SetName};
+use stackfleet_core::plan::{self, Consent};
 
 use super::approval::Approval;
 use super::deployed::Deployed;
-use super::join::plan_run;
+use super::join::prepare;
 use super::names::{parse_each, regions};
 use super::organization::Organization;
 use super::plan::Plan;
@@ -19,9 +19,10 @@ use super::set::Set;
 pub struct Run {
     pub(super) request: Request,
     pub(super) organization: Organization,
-    pub(super) observed: BTreeMap<SetName, ObservedSet>,
+    pub(super) deployed: BTreeMap<SetName, Deployed>,
     pub(super) services: BTreeMap<ServiceId, ObservedService>,
     pub(super) approval: Approval,
+    pub(super) saved: Option<plan::Plan>,
     /// `None` agrees to any delete.
     pub(super) consent: Option<Consent>,
 }
@@ -48,8 +49,8 @@ impl Run {
     }
 
     pub fn change(mut self, before: impl Into<Deployed>, after: Set) -> Self {
-        let Deployed { name, observed } = before.into();
-        self.observed.insert(name, observed);
+        let before = before.into();
+        self.deployed.insert(before.name.clone(), before);
         self.declare(after)
     }
 
@@ -99,13 +100,13 @@ impl Run {
     pub fn flag(mut self, flag: &str) -> Self {
         let options = &mut self.request.options;
         match flag.split_once(' ').unwrap_or((flag, "")) {
-            ("--all-at-once", "") => options.all_at_once = true,
-            ("--allow-replace", "") => options.allow_replace = true,
-            ("--detach-stuck", "") => options.detach_stuck = true,
-            ("--no-waves", "") => options.no_waves = true,
-            ("--redeploy", "") => options.redeploy = true,
-            ("--resend-hidden", "") => options.resend_hidden = true,
-            ("--update-definition", "") => options.update_definition = true,
+            ("--all-at-once", "") => options.waivers.all_at_once = true,
+            ("--allow-replace", "") => options.waivers.allow_replace = true,
+            ("--detach-stuck", "") => options.forced.detach_stuck = true,
+            ("--no-waves", "") => options.waivers.no_waves = true,
+            ("--redeploy", "") => options.forced.redeploy = true,
+            ("--resend-hidden", "") => options.forced.resend_hidden = true,
+            ("--update-definition", "") => options.waivers.update_definition = true,
             ("--max-concurrent", amount) => options.max_concurrent = Some(amount.parse().unwrap()),
             ("--yes", "") => self.consent = Some(self.consent.unwrap_or_default()),
             ("--allow-delete", "") => self.consent.get_or_insert_default().allow_delete = true,
@@ -121,15 +122,30 @@ impl Run {
         self
     }
 
+    /// As `apply --plan`, with the plan's JSON as it now stands.
+    pub fn with_saved_plan(mut self, plan: &Plan) -> Self {
+        self.request.options = self.saved.insert(plan.saved()).options.clone();
+        self
+    }
+
+    pub(super) fn consent(&self) -> Consent {
+        self.consent.unwrap_or(Consent::ANY_DELETE)
+    }
+
+    /// A plan that has no refusal must pass its audit.
     #[track_caller]
     pub fn plan(&self) -> Plan {
-        let (document, sets) = plan_run(self).unwrap();
-        Plan::new(self, document, sets)
+        let prepared = prepare(self).unwrap();
+        let audit = prepared.audit(&self.approval);
+        let sets = prepared.drafts.into_iter().map(|draft| draft.planned.unwrap()).collect();
+        let plan = Plan::new(self, prepared.plan, sets);
+        assert!(audit.is_ok() || !plan.document.refusals.is_empty(), "{audit:?}, in this plan:\n{}", plan.text());
+        plan
     }
 
     /// Why no plan can be made, each as `place: message` with its hint on the next line.
     #[track_caller]
     pub fn errors(&self) -> Vec<String> {
-        plan_run(self).map(drop).expect_err("the run has a plan").0.iter().map(Problem::to_string).collect()
+        prepare(self).map(drop).expect_err("the run has a plan").0.iter().map(Problem::to_string).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! An ECS service: its declared placement, and what AWS holds.
 
-use stackfleet_core::ecs::{Constraint, ObservedService, ServiceId, ServiceSpec, Strategy};
+use stackfleet_core::model::{Constraint, ObservedService, ServiceId, ServiceSpec, Strategy};
 
 #[derive(Clone)]
 pub struct Service {
@@ -11,8 +11,7 @@ pub struct Service {
 /// `main/web`, which has no placement in AWS and declares none.
 pub fn service() -> Service {
     let id = ServiceId { cluster: "main".into(), service: "web".into(), region: None };
-    let spec =
-        ServiceSpec { id, place: String::new(), strategies: None, constraints: None, force_new_deployment: false };
+    let spec = ServiceSpec { id, place: None, strategies: None, constraints: None, force_new_deployment: false };
     Service { spec, observed: ObservedService::default() }
 }
 

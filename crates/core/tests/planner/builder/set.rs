@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use stackfleet_core::{
-    AutoDeployment, ConcurrencyMode, DefinitionSpec, Hold, PermissionModel, Reach, RegionConcurrency, Role, SetSpec,
-    TemplateSource,
+use stackfleet_core::diagnostic::Place;
+use stackfleet_core::model::{
+    AutoDeployment, ConcurrencyMode, DefinitionSpec, DeleteScope, Hold, OtherOverrides, Ownership, PermissionModel,
+    Presence, RegionConcurrency, Role, SetSpec, TemplateSource,
 };
 use stackfleet_template::Template;
 
@@ -20,8 +21,9 @@ pub struct Set(pub(super) SetSpec);
 /// A self-managed set under full ownership, with the template [`queue`] and no targets.
 pub fn set(name: &str) -> Set {
     let definition = DefinitionSpec { tags: Some(BTreeMap::new()), ..DefinitionSpec::default() };
-    let spec =
-        SetSpec { definition: Some(definition), reach: Reach::Everything, ..SetSpec::new(name.parse().unwrap()) };
+    let ownership =
+        Ownership { definition: Some(definition), delete_scope: DeleteScope::Everything, ..Ownership::default() };
+    let spec = SetSpec { ownership, ..SetSpec::new(name.parse().unwrap()) };
     Set(spec).template(queue())
 }
 
@@ -38,7 +40,7 @@ pub fn app_in_ous(selection: &str, regions: &str) -> Set {
 /// The definition.
 impl Set {
     fn define(mut self, edit: impl FnOnce(&mut DefinitionSpec)) -> Self {
-        edit(self.0.definition.as_mut().expect("an attached set has no definition"));
+        edit(self.0.ownership.definition.as_mut().expect("an attached set has no definition"));
         self
     }
 
@@ -94,34 +96,34 @@ impl Set {
 /// Ownership.
 impl Set {
     pub fn shared(mut self) -> Self {
-        self.0.reach = Reach::SelectedAccounts;
+        self.0.ownership.delete_scope = DeleteScope::SelectedAccounts;
         self
     }
 
     pub fn attached(mut self) -> Self {
-        self.0.definition = None;
+        self.0.ownership.definition = None;
         self.shared()
     }
 
     /// As the Terraform provider declares instances: no definition, and only what `owned` selects may be deleted.
     pub fn listed(mut self, owned: Target) -> Self {
-        self.0.definition = None;
-        self.0.reach = Reach::Listed { targets: vec![owned.0], cells: BTreeSet::new() };
+        self.0.ownership.definition = None;
+        self.0.ownership.delete_scope = DeleteScope::Listed { targets: vec![owned.0], cells: BTreeSet::new() };
         self
     }
 
     pub fn never_deleting(mut self) -> Self {
-        self.0.reach = Reach::Nothing;
+        self.0.ownership.delete_scope = DeleteScope::Nothing;
         self
     }
 
     pub fn keeping_other_overrides(mut self) -> Self {
-        self.0.keep_other_overrides = true;
+        self.0.ownership.other_overrides = OtherOverrides::Kept;
         self
     }
 
     pub fn absent(mut self) -> Self {
-        self.0.absent = true;
+        self.0.presence = Presence::Absent;
         self
     }
 }
@@ -133,7 +135,7 @@ impl Set {
     }
 
     pub fn target(mut self, mut target: Target) -> Self {
-        target.0.place = format!("targets[{}]", self.0.targets.len());
+        target.0.place = place("targets", self.0.targets.len());
         self.0.targets.push(target.0);
         self
     }
@@ -141,7 +143,7 @@ impl Set {
     /// An empty list is all accounts, or all regions.
     pub fn hold(mut self, accounts: &str, region_names: &str) -> Self {
         self.0.holds.push(Hold {
-            place: format!("hold[{}]", self.0.holds.len()),
+            place: place("hold", self.0.holds.len()),
             accounts: parse_each(accounts),
             regions: regions(region_names),
             reason: "an audit".into(),
@@ -150,7 +152,7 @@ impl Set {
     }
 
     pub fn wave(mut self, mut wave: Wave) -> Self {
-        wave.0.place = format!("waves[{}]", self.0.waves.len());
+        wave.0.place = place("waves", self.0.waves.len());
         self.0.waves.push(wave.0);
         self
     }
@@ -194,4 +196,8 @@ impl Set {
         self.0.preferences.region_order = regions(names);
         self
     }
+}
+
+fn place(list: &str, index: usize) -> Option<Place> {
+    Some(Place::argument(format!("{list}[{index}]")))
 }

@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use stackfleet_core::WaveSpec;
+use stackfleet_core::model::{self, AccountRef, OuRef, WaveSpec};
 
 use super::names::{account_id, parse_each, regions};
 use super::value::Value;
 
-pub struct Target(pub(super) stackfleet_core::Target);
+pub struct Target(pub(super) model::Target);
 
 /// `selection` mixes accounts and OU paths.
 pub fn target(selection: &str, region_names: &str) -> Target {
     let (accounts, ous) = accounts_and_ous(selection);
-    Target(stackfleet_core::Target { accounts, ous, regions: regions(region_names), ..Default::default() })
+    Target(model::Target { accounts, ous, regions: regions(region_names), ..Default::default() })
 }
 
 impl Target {
@@ -72,7 +72,7 @@ impl Wave {
     }
 }
 
-fn accounts_and_ous(selection: &str) -> (Vec<stackfleet_core::AccountRef>, Vec<stackfleet_core::OuRef>) {
+fn accounts_and_ous(selection: &str) -> (Vec<AccountRef>, Vec<OuRef>) {
     let (ous, accounts): (Vec<_>, Vec<_>) = selection.split_whitespace().partition(|word| word.starts_with('/'));
     (parse_each(&accounts.join(" ")), parse_each(&ous.join(" ")))
 }

@@ -1,6 +1,6 @@
 //! The values of parameters and overrides. Plain text is a `&str`.
 
-use stackfleet_core::{OutputRef, Piece, Secret, ValueSpec};
+use stackfleet_core::model::{OutputRef, Piece, Secret, ValueSpec};
 
 use super::names::region;
 
@@ -44,8 +44,8 @@ pub fn output(set: &str, instance: &str, key: &str) -> Value {
     }))
 }
 
-pub(super) fn output_value(output: &OutputRef) -> Secret {
-    Secret::new(format!("value-of-{}", output.key))
+pub(super) fn output_value(key: &str) -> String {
+    format!("value-of-{key}")
 }
 
 pub fn account_tag(key: &str, default: Option<&str>) -> Value {

@@ -3,7 +3,9 @@
 mod refusals;
 mod warnings;
 
-use crate::builder::{Finding, Plan, Run};
+use std::collections::BTreeSet;
+
+use crate::builder::{Finding, Plan, Run, all_codes};
 
 pub struct Case {
     code: &'static str,
@@ -24,6 +26,17 @@ fn cases() -> impl Iterator<Item = (Case, fn(&Plan) -> Vec<Finding>)> {
         .into_iter()
         .map(with(Plan::warnings))
         .chain(refusals::cases().into_iter().map(with(Plan::refusals)))
+}
+
+/// Only reading a manifest gives these, so their cases are in that crate.
+const OF_THE_MANIFEST: [&str; 3] = ["account_line_skipped", "deprecated_placement_strategy", "unused_variable"];
+/// Only applying gives this one, so its case is in `rollout::halts`.
+const OF_AN_APPLY: &str = "halted_with_auto_deployment";
+
+#[test]
+fn every_code_has_a_case() {
+    let with_case = cases().map(|(case, _)| case.code).chain(OF_THE_MANIFEST).chain([OF_AN_APPLY]);
+    assert_eq!(with_case.map(String::from).collect::<BTreeSet<_>>(), all_codes());
 }
 
 #[test]

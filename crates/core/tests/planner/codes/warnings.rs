@@ -2,8 +2,8 @@
 
 use super::{Case, case};
 use crate::builder::{
-    Organization, Run, Set, app, app_in_ous, change, create, deployed, env, previous, service, set, target, unchanged,
-    versioned,
+    Organization, Run, Sequel, Set, app, app_in_ous, change, create, deployed, env, previous, service, set, target,
+    unchanged, versioned, wave,
 };
 use crate::templates::{queue, queue_with_token, retained_queue, slower_queue, with_hidden};
 
@@ -61,6 +61,7 @@ fn effects() -> Vec<Case> {
     let overridden = || app("a", "us").target(target("b", "us").overriding("Level", "high"));
     let shrinking_network =
         || change(set("network").on("a b", "us"), set("network").on("a", "us")).unchanged(both().depends_on("network"));
+    let half_removed = || deployed(app("a b", "us eu")).deleted("a:eu", 1, Some(Sequel::MoreDeletes));
     let transformed = |set: Set| {
         let template = format!("Transform: AWS::LanguageExtensions\n{}", queue());
         create(set.template(template).capabilities("CAPABILITY_AUTO_EXPAND CAPABILITY_NAMED_IAM"))
@@ -80,6 +81,11 @@ fn effects() -> Vec<Case> {
             "ships_pending_definition",
             change(deployed(both()).outdated("b:us"), overridden()),
             change(deployed(both()).outdated("a:us"), overridden()),
+        ),
+        case(
+            "earlier_deletes_unknown",
+            change(half_removed().denying_results(), both().wave(wave("a"))),
+            change(half_removed(), both().wave(wave("a"))),
         ),
         case("dependent_left_out", shrinking_network().only("network"), shrinking_network()),
         case("service_managed_transform", transformed(app_in_ous("/Dev", "us")), transformed(app("/Dev", "us"))),

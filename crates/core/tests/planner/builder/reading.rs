@@ -1,0 +1,70 @@
+//! Answers the planner's needs from what a run says that AWS holds. It gives no more than is asked for.
+
+use std::collections::BTreeMap;
+
+use stackfleet_core::model::{Cell, ObservedCell, ObservedSet, SetName};
+use stackfleet_core::planner::SetDraft;
+use stackfleet_core::reading::{Need, SetReading};
+
+use super::run::Run;
+use super::value::output_value;
+
+impl Run {
+    pub(super) fn head(&self, set: &SetName) -> Option<ObservedSet> {
+        self.deployed.get(set).map(|set| set.observed.head())
+    }
+
+    /// Like AWS's listing, it holds no overrides.
+    pub(super) fn list_instances(&self, reading: &mut SetReading) {
+        let Some(observed) = &mut reading.observed else { return };
+        let held = &self.deployed[&reading.spec.name].observed;
+        let listed =
+            |(cell, state): (&Cell, &ObservedCell)| (cell.clone(), ObservedCell { overrides: None, ..state.clone() });
+        (observed.cells, observed.armed) = (held.cells.iter().map(listed).collect(), held.armed.clone());
+    }
+
+    pub(super) fn meet_needs(&self, drafts: &mut [SetDraft]) {
+        assert!(drafts.iter().any(|draft| !draft.needs.is_empty()), "planning has stopped, and needs nothing");
+        for draft in drafts {
+            while let Some(need) = draft.needs.pop_first() {
+                self.meet(need, draft);
+            }
+        }
+    }
+
+    fn meet(&self, need: Need, SetDraft { reading, desired, .. }: &mut SetDraft) {
+        let own = self.deployed.get(&reading.spec.name);
+        match need {
+            Need::AllCells => panic!("every instance is listed already"),
+            Need::Overrides(scope) => {
+                for (cell, state) in &mut reading.observed.as_mut().unwrap().cells {
+                    if scope.covers(desired.as_ref().unwrap(), cell, state) {
+                        state.overrides = own.unwrap().observed.cells[cell].overrides.clone();
+                    }
+                }
+                reading.overrides_read = Some(scope);
+            }
+            Need::DeletedCells { operation_id } => {
+                let cells = own.filter(|set| !set.denies_results).map(|set| set.results[&operation_id].clone());
+                reading.deleted_by.insert(operation_id, cells);
+            }
+            Need::ResourceType(name) => drop(reading.types_asked.insert(name)),
+            Need::Definition(set) => {
+                let definition = self.head(&set).map(|head| head.definition);
+                reading.other_sets.definitions.insert(set, definition);
+            }
+            Need::Outputs { set, cell, .. } => {
+                let outputs = self.outputs(&set, &cell);
+                reading.other_sets.outputs.insert((set, cell), outputs);
+            }
+            Need::AllAccounts => reading.other_sets.accounts = Some(self.organization.0.clone()),
+        }
+    }
+
+    fn outputs(&self, set: &SetName, cell: &Cell) -> Option<BTreeMap<String, String>> {
+        let observed = &self.deployed.get(set)?.observed;
+        observed.cells.get(cell)?.stack_id.as_ref()?;
+        let keys = observed.template.as_ref()?.output_names();
+        Some(keys.into_iter().map(|key| (key.to_string(), output_value(key))).collect())
+    }
+}
