@@ -7,6 +7,7 @@ mod budget;
 mod builder;
 mod codes;
 mod dependencies;
+mod gates;
 mod golden;
 mod guard;
 mod random_fleets;

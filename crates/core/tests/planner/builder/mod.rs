@@ -16,6 +16,7 @@ mod render;
 mod run;
 mod service;
 mod set;
+mod steps;
 mod target;
 mod value;
 

@@ -15,4 +15,5 @@ mod left_alone;
 mod ou_targets;
 mod ownership;
 mod several_sets;
+mod steps;
 mod waves;
