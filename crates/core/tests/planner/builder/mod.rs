@@ -17,10 +17,12 @@ mod run;
 mod service;
 mod set;
 mod steps;
+mod tamper;
 mod target;
 mod value;
 
 pub use deployed::{Deployed, deployed, deployed_in};
+pub use join::Prepared;
 pub use names::numbered_accounts;
 pub use organization::Organization;
 pub use plan::{Finding, Plan, all_codes};
