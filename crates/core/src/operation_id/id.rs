@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::claim::Claim;
-use crate::model::{Cell, Digest, SetName, Values};
+use crate::model::{Digest, SetName};
 
 const PREFIX: &str = "sf1";
 const MAX_LENGTH: usize = 128;

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::document::{SetAction, SetPlan};
-use super::fate::{Cause, CellAction, CellGroup};
+use super::document::SetPlan;
+use super::fate::{Cause, CellAction, CellGroup, SetAction};
 use super::field::SetChange;
 use super::gate::Gate;
 use super::planned_set::PlannedSet;

@@ -20,10 +20,10 @@ pub use self::call::{
 };
 pub use self::call_step::{CallStep, MissingInput, SetWrite};
 pub use self::document::{
-    AccountFilter, Administrator, Api, Counts, FORMAT_VERSION, FieldChange, Fingerprints, Operation, Plan, SetAction,
-    SetPlan, Upload, Wave,
+    AccountFilter, Administrator, Api, Counts, FORMAT_VERSION, FieldChange, Fingerprints, Operation, Plan, SetPlan,
+    Upload, Wave,
 };
-pub use self::fate::{Cause, CellAction, CellGroup};
+pub use self::fate::{Cause, CellAction, CellGroup, SetAction};
 pub use self::field::{Field, SetChange};
 pub use self::gate::{Evidence, Gate};
 pub use self::guard::{Consent, FEW_DELETES, guard_refusals};
