@@ -1,7 +1,7 @@
 //! The connection arguments that all of Ansible's AWS modules share.
 
 use stackfleet_aws::{Connection, StaticCredentials};
-use stackfleet_core::Problem;
+use stackfleet_core::diagnostic::{Place, Problem};
 
 use super::protocol::ConnectionArguments;
 use super::translate::given;
@@ -11,7 +11,7 @@ pub const ALWAYS_VALIDATED: &str = "validate_certs: false has no effect, since c
 pub fn connection(arguments: &ConnectionArguments) -> Result<Connection, Problem> {
     let region = given(&arguments.region).map(|region| region.parse()).transpose();
     Ok(Connection {
-        region: region.map_err(|problem: Problem| problem.at("region"))?,
+        region: region.map_err(|problem: Problem| problem.at(Place::argument("region")))?,
         call_as: arguments.call_as,
         profile: given(&arguments.profile),
         endpoint_url: given(&arguments.endpoint_url),

@@ -7,8 +7,9 @@ use aws_smithy_types::DateTime;
 use aws_smithy_types::date_time::Format;
 use serde_json::{Map, Value, json};
 use stackfleet_aws::Aws;
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::Secrets;
 use stackfleet_core::report::SetOutcome;
-use stackfleet_core::{Problem, Secret, redact};
 
 use crate::protocol::Reply;
 
@@ -17,7 +18,7 @@ pub async fn describe(
     aws: &Aws,
     set: &str,
     outcome: Option<&SetOutcome>,
-    secrets: &[Secret],
+    secrets: &Secrets,
     reply: &mut Reply,
 ) -> Result<(), Problem> {
     let records = outcome.iter().flat_map(|outcome| &outcome.operations);
@@ -38,7 +39,7 @@ pub async fn describe(
     {
         for entry in entries.as_array_mut().into_iter().flatten() {
             if let Some(Value::String(reason)) = entry.get_mut("status_reason") {
-                *reason = redact(reason, secrets.iter().map(Secret::expose));
+                *reason = secrets.mask(reason);
             }
         }
         reply.set(key, entries);

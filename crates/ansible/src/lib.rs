@@ -14,7 +14,8 @@ use std::sync::Arc;
 
 use serde_json::json;
 use stackfleet_aws::Aws;
-use stackfleet_core::{Plan, Problem, Problems, guard};
+use stackfleet_core::diagnostic::{Problem, Problems};
+use stackfleet_core::plan::{Plan, guard_refusals};
 use stackfleet_engine::{Engine, Host};
 use stackfleet_view::{Style, plan_text};
 
@@ -23,13 +24,13 @@ use self::protocol::Invocation;
 pub use self::protocol::Reply;
 use self::translate::Job;
 use self::verdict::Verdict;
-use self::wording::TERMS;
+use self::wording::{warning, wording};
 
 /// Reads one request to its end and carries it out. Every failure is told in the reply.
 pub async fn answer(request: impl Read) -> Reply {
     let mut reply = Reply::new();
     if let Err(problems) = try_answer(request, &mut reply).await {
-        reply.conclude(Verdict::failure(&problems));
+        reply.conclude(Verdict::failure(&problems.worded(wording)));
     }
     reply
 }
@@ -56,9 +57,9 @@ async fn perform(invocation: &Invocation, job: &Job, aws: &Aws, reply: &mut Repl
         true => engine.plan(&job.request).await?,
         false => engine.plan_when_idle(&job.request).await?,
     };
-    let plan = TERMS.plan(prepared.plan().clone());
+    let plan = prepared.plan().clone().worded(wording);
     show_plan(&plan, invocation.diff, reply);
-    Problems::check(guard::refusals(&plan, job.consent).iter().map(Problem::from).collect())?;
+    Problems::check(guard_refusals(&plan, job.consent).iter().map(Problem::from).collect())?;
     let secrets = prepared.secrets();
     let set = plan.stack_sets.first().ok_or_else(|| Problem::new("the plan leaves out the set"))?;
 
@@ -67,12 +68,9 @@ async fn perform(invocation: &Invocation, job: &Job, aws: &Aws, reply: &mut Repl
         reply.conclude(verdict::predicted(job, set));
         None
     } else {
-        let mut outcome = engine.apply(prepared, job.consent).await?;
-        reply.warnings.extend(outcome.warnings.iter().map(wording::warning));
-        let mut outcome = outcome.stack_sets.pop().ok_or_else(|| Problem::new("the outcome leaves out the set"))?;
-        for hint in outcome.failures.iter_mut().filter_map(|group| group.hint.as_mut()) {
-            *hint = TERMS.reword(hint);
-        }
+        let mut outcome = engine.apply(prepared, job.consent).await?.worded(wording);
+        reply.warnings.extend(outcome.warnings.iter().map(warning));
+        let outcome = outcome.stack_sets.pop().ok_or_else(|| Problem::new("the outcome leaves out the set"))?;
         reply.set("failures", json!(outcome.failures));
         reply.conclude(verdict::applied(job, set, &outcome));
         Some(outcome)
@@ -88,7 +86,7 @@ async fn perform(invocation: &Invocation, job: &Job, aws: &Aws, reply: &mut Repl
 }
 
 fn show_plan(plan: &Plan, diff: bool, reply: &mut Reply) {
-    reply.warnings.extend(plan.warnings.iter().map(wording::warning));
+    reply.warnings.extend(plan.warnings.iter().map(warning));
     reply.set("plan", json!(plan));
     if diff && plan.has_changes() {
         // Ansible shows the warnings and refusals by itself.
@@ -101,8 +99,8 @@ impl Reply {
     /// A later failure does not take back a change.
     fn conclude(&mut self, verdict: Verdict) {
         self.failed = verdict.failed;
-        self.warnings.extend(verdict.warnings.iter().map(|warning| TERMS.reword(warning)));
-        self.set("msg", TERMS.reword(&verdict.message));
+        self.warnings.extend(verdict.warnings);
+        self.set("msg", verdict.message);
         if verdict.changed {
             self.set("changed", true);
         }

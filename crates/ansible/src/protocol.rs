@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use stackfleet_core::{AutoDeployment, CallAs, ConcurrencyMode, PermissionModel, Problem, RegionConcurrency};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{AutoDeployment, CallAs, ConcurrencyMode, PermissionModel, RegionConcurrency};
 
 /// Raise it only when a field changes its meaning. A new argument needs no new version, since a program that does not
 /// know it refuses it.

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use stackfleet_core::guard::Consent;
-use stackfleet_core::{
-    AccountRef, Admin, Amount, DefinitionSpec, Options, Preferences, Problem, Problems, Reach, Region, Request, Role,
-    SetName, SetSpec, Target, TemplateSource, ValueSpec,
+use stackfleet_core::diagnostic::{Place, Problem, Problems};
+use stackfleet_core::model::{
+    AccountRef, Admin, Amount, DefinitionSpec, DeleteScope, Forced, Options, OtherOverrides, Ownership, Preferences,
+    Presence, Region, Request, Role, SetName, SetSpec, Target, TemplateSource, ValueSpec,
 };
+use stackfleet_core::plan::Consent;
 use stackfleet_template::Template;
 
 use super::protocol::{Parameters, State, TargetArguments, Task};
@@ -38,18 +39,20 @@ pub fn job(task: &Task) -> Result<Job, Problems> {
     let timeout = task.wait_timeout.and_then(|seconds| faults.within("wait_timeout", seconds, 1, Amount::MAX_COUNT));
     let Some(name) = name.filter(|_| faults.0.is_empty()) else { return Err(Problems(faults.0)) };
 
-    let (targets, reach) = match (absent, task.purge_instances) {
-        (false, false) => (targets, Reach::Nothing),
-        (false, true) => (targets, Reach::Everything),
-        (true, false) => (Vec::new(), Reach::Listed { targets, cells: BTreeSet::new() }),
-        (true, true) => (Vec::new(), Reach::Everything),
+    let (targets, delete_scope) = match (absent, task.purge_instances) {
+        (false, false) => (targets, DeleteScope::Nothing),
+        (false, true) => (targets, DeleteScope::Everything),
+        (true, false) => (Vec::new(), DeleteScope::Listed { targets, cells: BTreeSet::new() }),
+        (true, true) => (Vec::new(), DeleteScope::Everything),
     };
     let set = SetSpec {
-        absent,
-        definition: Some(definition),
+        presence: if absent { Presence::Absent } else { Presence::Present },
+        ownership: Ownership {
+            definition: Some(definition),
+            delete_scope,
+            other_overrides: if task.purge_overrides { OtherOverrides::Cleared } else { OtherOverrides::Kept },
+        },
         targets,
-        reach,
-        keep_other_overrides: !task.purge_overrides,
         preferences,
         retain_stacks: task.purge_stacks == Some(false),
         ..SetSpec::new(name.clone())
@@ -57,7 +60,10 @@ pub fn job(task: &Task) -> Result<Job, Problems> {
     let request = Request {
         admin: Admin { template_bucket: given(&task.template_bucket), ..Admin::default() },
         sets: vec![set],
-        options: Options { resend_hidden: task.resend_hidden, detach_stuck: task.detach_stuck, ..Options::default() },
+        options: Options {
+            forced: Forced { resend_hidden: task.resend_hidden, detach_stuck: task.detach_stuck, redeploy: false },
+            ..Options::default()
+        },
         ..Request::default()
     };
     let consent = match max_deletes {
@@ -73,7 +79,7 @@ struct Faults(Vec<Problem>);
 
 impl Faults {
     fn check<T>(&mut self, argument: &str, result: Result<T, Problem>) -> Option<T> {
-        result.map_err(|problem| self.0.push(problem.at(argument))).ok()
+        result.map_err(|problem| self.0.push(problem.at(Place::argument(argument)))).ok()
     }
 
     /// Drops repeats, and the spaces of a list written as `a, b`.
@@ -148,15 +154,16 @@ fn targets(task: &Task, faults: &mut Faults) -> (Vec<Target>, Vec<Region>) {
     let further = task.targets.iter().enumerate().map(|(index, selection)| (format!("targets[{index}]"), selection));
     let mut targets = Vec::new();
     for (place, selection) in own.into_iter().chain(further) {
+        let at = (!place.is_empty()).then(|| Place::argument(&place));
         let argument = |name: &str| if place.is_empty() { name.to_owned() } else { format!("{place}.{name}") };
         if selection.is_empty() {
-            faults
-                .0
-                .push(Problem::new("no account is selected").hint("give accounts or organizational_units").at(&place));
+            faults.0.push(
+                Problem::new("no account is selected").hint("give accounts or organizational_units").at(at.clone()),
+            );
         }
         if selection.regions.is_empty() && task.regions.is_empty() {
             let hint = "list the regions of the instances; `region` is only where the set itself lives";
-            faults.0.push(Problem::new("no region is given").hint(hint).at(argument("regions")));
+            faults.0.push(Problem::new("no region is given").hint(hint).at(Place::argument(argument("regions"))));
         }
         let mut target = Target {
             accounts: faults.list(&argument("accounts"), &selection.accounts, account),
@@ -167,12 +174,12 @@ fn targets(task: &Task, faults: &mut Faults) -> (Vec<Target>, Vec<Region>) {
             target.regions = faults.list(&argument("regions"), &selection.regions, str::parse);
         }
         target.overrides.extend(values(&selection.parameter_overrides));
-        targets.push(Target { place, ..target });
+        targets.push(Target { place: at, ..target });
     }
     // A variable that came out empty must never read as "no instances".
     if targets.is_empty() && task.state == State::Present {
         let hint = "state: present needs at least one entry in accounts, organizational_units or targets";
-        faults.0.push(Problem::new("no account is selected").hint(hint).at("accounts"));
+        faults.0.push(Problem::new("no account is selected").hint(hint).at(Place::argument("accounts")));
     }
     let mut seen = BTreeSet::new();
     let regions = shared.regions.iter().chain(targets.iter().flat_map(|target| &target.regions));

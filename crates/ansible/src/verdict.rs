@@ -1,8 +1,8 @@
 //! Whether a task changed anything, and whether it failed.
 
-use stackfleet_core::report::{HaltKind, SetOutcome};
-use stackfleet_core::words::count;
-use stackfleet_core::{Counts, OperationStatus, Problem, Problems, SetAction, SetPlan};
+use stackfleet_core::diagnostic::{Problem, Problems, count};
+use stackfleet_core::plan::{Counts, SetAction, SetPlan};
+use stackfleet_core::report::{Ending, SetOutcome};
 
 use super::translate::Job;
 
@@ -26,31 +26,24 @@ pub fn predicted(job: &Job, plan: &SetPlan) -> Verdict {
     Verdict { changed, ..as_planned(job, plan, plan.instances, "would be") }
 }
 
+/// As in community.aws, a task passes with failures that it tolerates, or with its last operation still running.
 pub fn applied(job: &Job, plan: &SetPlan, outcome: &SetOutcome) -> Verdict {
     let problems = Problems(outcome.problems());
-    let verdict = if outcome.succeeded() {
-        as_planned(job, plan, outcome.instances, "was")
-    } else if !job.absent && is_only_a_warning(plan, outcome) {
-        let warnings = problems.0.iter().map(Problem::to_string).collect();
-        let message = match outcome.halt {
-            Some(_) => format!("Stack set {} has its last operation still running", job.name),
-            None => as_planned(job, plan, outcome.instances, "was").message,
-        };
-        Verdict { message, warnings, ..Verdict::default() }
-    } else {
-        Verdict::failure(&problems)
+    let done = as_planned(job, plan, outcome.instances, "was");
+    let with_warnings = |message| Verdict {
+        message,
+        warnings: problems.0.iter().map(Problem::to_string).collect(),
+        ..Verdict::default()
+    };
+    let verdict = match outcome.ending(plan) {
+        Ending::Converged => done,
+        Ending::FailuresTolerated if !job.absent => with_warnings(done.message),
+        Ending::LastOperationRunning if !job.absent => {
+            with_warnings(format!("Stack set {} has its last operation still running", job.name))
+        }
+        _ => Verdict::failure(&problems),
     };
     Verdict { changed: !outcome.operations.is_empty(), ..verdict }
-}
-
-/// As in community.aws, a task passes with failures that it tolerates, or with its last operation still running.
-fn is_only_a_warning(plan: &SetPlan, outcome: &SetOutcome) -> bool {
-    let none_failed = outcome.operations.iter().all(|operation| operation.status != OperationStatus::Failed);
-    none_failed
-        && outcome
-            .halt
-            .as_ref()
-            .is_none_or(|halt| halt.kind == HaltKind::TimedOut && outcome.operations.len() >= plan.operations.len())
 }
 
 fn as_planned(job: &Job, plan: &SetPlan, done: Counts, is: &str) -> Verdict {

@@ -1,19 +1,28 @@
-//! The engine's messages name flags and manifest keys. A playbook's author needs the module's arguments.
+//! Remedies as the module's arguments.
 
-use stackfleet_core::Notice;
-use stackfleet_core::terms::{CLI, Terms};
+use stackfleet_core::diagnostic::{Notice, Remedy};
 
-pub const TERMS: Terms = Terms {
-    max_deletes: "max_deletes: ",
-    detach_stuck: "`detach_stuck: true`",
-    resend_hidden: "resend_hidden: true",
-    or_hold: "",
-    previous: "{use_previous_value: true}",
-    template_bucket: "template_bucket",
-    run_again: "run the task again",
-    ..CLI
-};
+pub fn wording(remedy: Remedy) -> Option<String> {
+    let words = match remedy {
+        Remedy::MaxDeletes(count) => return Some(format!("max_deletes: {count}")),
+        Remedy::DetachStuck => "`detach_stuck: true`",
+        Remedy::ResendHidden => "resend_hidden: true",
+        Remedy::KeepPreviousValue => "{use_previous_value: true}",
+        Remedy::TemplateBucket => "template_bucket",
+        Remedy::RunAgain => "run the task again",
+        Remedy::HoldFailingAccounts => return None,
+        // A task meets none of these, or writes them as a manifest does.
+        Remedy::AllowDelete
+        | Remedy::AllowReplace
+        | Remedy::UpdateDefinition
+        | Remedy::AllAtOnce
+        | Remedy::NoWaves
+        | Remedy::SoftMode
+        | Remedy::ParallelRegions => return Some(remedy.on_command_line()),
+    };
+    Some(words.to_owned())
+}
 
 pub fn warning(notice: &Notice) -> String {
-    format!("{}: {}", notice.subject, TERMS.reword(&notice.message))
+    format!("{}: {}", notice.subject, notice.message.text(wording))
 }

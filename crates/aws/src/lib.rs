@@ -11,7 +11,8 @@ use std::sync::{Arc, OnceLock};
 
 pub use aws_smithy_runtime_api::client::http::SharedHttpClient;
 pub use connect::{AssumeRole, Connection, StaticCredentials};
-use stackfleet_core::{CallAs, Identity, Problem, Region};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{CallAs, Identity, Region};
 
 use crate::call::Caller;
 use crate::connect::MemberRoles;

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
-use stackfleet_core::desired::{DesiredSet, WantedValues};
-use stackfleet_core::resolve::{Context, resolve};
-use stackfleet_core::{
+use stackfleet_core::model::{
     Account, Admin, CellStatus, Detail, Directory, Drift, Identity, ObservedCell, ObservedDefinition, ObservedSet,
-    Options, Organization, Ou, OuId, PermissionModel, SetPlan, SetSpec, TemplateSource, Values, planner,
+    Options, Organization, Ou, OuId, PermissionModel, SetSpec, TemplateSource, Values,
 };
+use stackfleet_core::plan::SetPlan;
+use stackfleet_core::planner::{AwaitedBy, DEFAULT_EXECUTION_ROLE, EarlierDeletes, SetInput, plan_set};
+use stackfleet_core::resolve::{DesiredSet, ResolveInput, WantedValues, resolve_set};
 use stackfleet_manifest::{Inputs, Manifest};
 use stackfleet_sim::MANAGEMENT_ACCOUNT;
 use stackfleet_template::Schemas;
@@ -147,9 +148,9 @@ impl Declaration {
     }
 
     fn resolve(&self) -> Result<DesiredSet> {
-        let definition = self.spec.definition.as_ref().ok_or("the set has no definition")?;
+        let definition = self.spec.ownership.definition.as_ref().ok_or("the set has no definition")?;
         let TemplateSource::Body(template) = &definition.template else { return Err("the set has no template".into()) };
-        let context = Context {
+        let context = ResolveInput {
             template: Some(template.clone()),
             model: definition.permission_model.unwrap_or_default(),
             directory: &self.directory,
@@ -157,11 +158,11 @@ impl Declaration {
             auto_deploy_after: BTreeMap::new(),
             options: &Options::default(),
         };
-        Ok(resolve(&self.spec, context)?)
+        Ok(resolve_set(&self.spec, context)?)
     }
 
     fn plan(&self, observed: Option<&ObservedSet>) -> Result<SetPlan> {
-        let input = planner::Input {
+        let input = SetInput {
             desired: &self.resolve()?,
             observed,
             directory: &self.directory,
@@ -169,9 +170,10 @@ impl Declaration {
             admin: &self.admin,
             options: &Options::default(),
             schemas: &Schemas::bundled(),
-            approval: None,
+            awaited_by: AwaitedBy::default(),
+            work_left: None,
         };
-        Ok(planner::plan(&input)?.plan)
+        Ok(plan_set(&input, &EarlierDeletes::default())?.plan)
     }
 
     /// What reading AWS gives once this has been applied.
@@ -179,10 +181,10 @@ impl Declaration {
         let desired = self.resolve()?;
         let template = desired.template.clone().ok_or("the set has no template")?;
         let read_back =
-            |wanted: &WantedValues| -> Arc<Values> { Arc::new(stackfleet_core::desired::read_back(wanted)) };
+            |wanted: &WantedValues| -> Arc<Values> { Arc::new(stackfleet_core::resolve::read_back(wanted)) };
         let overrides: Vec<_> = desired.overrides.iter().map(read_back).collect();
         let operation: Arc<str> = "earlier".into();
-        let cells = desired.cells.iter().map(|(cell, declared)| {
+        let cells = desired.selected.iter().map(|(cell, declared)| {
             let state = ObservedCell {
                 status: CellStatus::Current,
                 detail: Detail::Succeeded,
@@ -204,14 +206,14 @@ impl Declaration {
             parameters: defaults.collect(),
             permission_model: desired.model,
             execution_role_name: (desired.model == PermissionModel::SelfManaged)
-                .then(|| planner::DEFAULT_EXECUTION_ROLE.to_owned()),
+                .then(|| DEFAULT_EXECUTION_ROLE.to_owned()),
             ..ObservedDefinition::default()
         };
         Ok(ObservedSet {
             definition,
             template: Some(template),
             cells: cells.collect(),
-            armed: desired.ou_targets.keys().cloned().collect(),
+            armed: desired.selected_targets.keys().cloned().collect(),
             history: Vec::new(),
         })
     }

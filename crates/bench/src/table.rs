@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-pub use stackfleet_core::words::number;
+pub use stackfleet_core::diagnostic::number;
 
 pub fn begin(title: &str, columns: &[&str]) {
     println!("\n## {title}\n\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));

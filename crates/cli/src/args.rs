@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::{Args, ValueEnum, ValueHint};
-use stackfleet_core::{AccountRef, Amount, CallAs, Options, Problem, Region};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{AccountRef, Amount, CallAs, Forced, Options, Region, Waivers};
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options", next_display_order = 90)]
@@ -133,7 +134,9 @@ pub struct RolloutFlags {
 impl RolloutFlags {
     pub fn options(self) -> Options {
         let Self { selection, no_waves, max_concurrent, detach_stuck } = self;
-        Options { no_waves, max_concurrent, detach_stuck, ..selection.options() }
+        let (waivers, forced) =
+            (Waivers { no_waves, ..Waivers::default() }, Forced { detach_stuck, ..Forced::default() });
+        Options { waivers, max_concurrent, forced, ..selection.options() }
     }
 }
 
@@ -164,15 +167,12 @@ pub struct PlanFlags {
 impl PlanFlags {
     pub fn options(self) -> Options {
         let Self { rollout, update_definition, all_at_once, allow_replace, resend_hidden, redeploy, refresh } = self;
-        let refresh_full = refresh.is_full();
+        let options = rollout.options();
         Options {
-            update_definition,
-            all_at_once,
-            allow_replace,
-            resend_hidden,
-            redeploy,
-            refresh_full,
-            ..rollout.options()
+            waivers: Waivers { update_definition, all_at_once, allow_replace, ..options.waivers },
+            forced: Forced { resend_hidden, redeploy, ..options.forced },
+            refresh_full: refresh.is_full(),
+            ..options
         }
     }
 }

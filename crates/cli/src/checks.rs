@@ -60,7 +60,7 @@ impl Programs {
             .current_dir(&self.directory)
             .env("STACKFLEET_SET", check.stack_set.as_str())
             .env("STACKFLEET_WAVE", check.wave.to_string())
-            .env("STACKFLEET_PHASE", check.phase)
+            .env("STACKFLEET_PHASE", check.phase.to_string())
             .env("STACKFLEET_CELLS_FILE", cells_file)
             .env("STACKFLEET_CELL_COUNT", check.cells.len().to_string())
             .env("STACKFLEET_REGIONS", Vec::from_iter(regions).join(","))

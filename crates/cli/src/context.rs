@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use stackfleet_aws::{Aws, Connection, StaticCredentials};
-use stackfleet_core::{CallAs, Problem, Problems};
+use stackfleet_core::diagnostic::{Problem, Problems};
+use stackfleet_core::model::CallAs;
 use stackfleet_engine::Host;
 use stackfleet_engine::cloud::SharedCloud;
 use stackfleet_sim::{MANAGEMENT_ACCOUNT, Sample, Simulator, access_key_for};

@@ -13,7 +13,7 @@ mod signals;
 
 use std::process::ExitCode;
 
-use stackfleet_core::{Problem, Problems};
+use stackfleet_core::diagnostic::{Problem, Problems};
 
 use crate::commands::Cli;
 use crate::context::Context;

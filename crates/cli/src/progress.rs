@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use stackfleet_core::SetName;
+use stackfleet_core::model::SetName;
 use stackfleet_core::report::{Event, Tally};
 use stackfleet_engine::Host;
 use stackfleet_view::{event_line, printable, progress_lines};

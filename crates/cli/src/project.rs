@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use stackfleet_aws::Connection;
-use stackfleet_core::{Notice, Options, Problem, Problems, Request};
+use stackfleet_core::diagnostic::{Notice, Problem, Problems};
+use stackfleet_core::model::{Options, Request};
 use stackfleet_engine::cloud::SharedCloud;
 use stackfleet_manifest::{Builtins, Draft, Inputs, Manifest, Needs};
 

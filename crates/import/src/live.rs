@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use stackfleet_core::ecs::{Placement, ServiceId};
-use stackfleet_core::{AccountId, CallAs, Directory, ObservedSet, OuId, Region, SetName};
+use stackfleet_core::model::{AccountId, CallAs, Directory, ObservedSet, OuId, Placement, Region, ServiceId, SetName};
 
 /// What was read from AWS.
 pub struct Live {

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use stackfleet_core::{Problem, Problems};
+use stackfleet_core::diagnostic::{Problem, Problems};
 
 /// Writes none of them if any would replace a file that differs.
 pub fn write_templates(folder: &Path, templates: &[(String, String)]) -> Result<(), Problems> {

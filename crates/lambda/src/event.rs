@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use stackfleet_core::Problem;
+use stackfleet_core::diagnostic::Problem;
 
 /// Not `Debug`: the response URL and the overrides are secrets. Only what an answer needs is required.
 #[derive(Clone, Deserialize)]

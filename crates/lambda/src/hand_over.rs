@@ -8,7 +8,7 @@ use aws_sdk_lambda::operation::RequestId;
 use aws_sdk_lambda::types::InvocationType;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use stackfleet_core::Problem;
+use stackfleet_core::diagnostic::Problem;
 
 use crate::properties::scalar;
 

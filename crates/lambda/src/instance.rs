@@ -5,24 +5,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use stackfleet_aws::{Aws, Connection};
-use stackfleet_core::guard::Consent;
-use stackfleet_core::report::HaltKind;
-use stackfleet_core::{
-    AccountRef, Cell, Detail, ObservedCell, ObservedDefinition, OperationAction, OperationStatus, Options, Plan,
-    Problem, Problems, Reach, Request, SetName, SetReference, SetSpec, Target, ValueSpec, Values,
+use stackfleet_core::diagnostic::{Problem, Problems};
+use stackfleet_core::model::{
+    AccountRef, Cell, DeleteScope, Detail, ObservedCell, ObservedDefinition, OperationAction, OperationStatus, Options,
+    Presence, Request, SetName, SetReference, SetSpec, Target, ValueSpec, Values,
 };
+use stackfleet_core::plan::{Consent, Plan};
+use stackfleet_core::report::Ending;
 use stackfleet_engine::cloud::SharedCloud;
 use stackfleet_engine::{Engine, Host};
 
 use crate::nonce::Nonce;
 use crate::physical_id::{Origin, PhysicalId};
 use crate::properties::{Overrides, Settings};
-use crate::response::{Attributes, TERMS};
+use crate::response::{Attributes, wording};
 
 /// More than a set can run in the hour that a request lasts.
 const RECENT_OPERATIONS: usize = 300;
-const FIRST_POLL: Duration = Duration::from_millis(250);
-const LONGEST_POLL: Duration = Duration::from_secs(10);
+const FIRST_REREAD: Duration = Duration::from_millis(250);
 /// A cell's description may lag behind its operation.
 const REREADS: u32 = 5;
 
@@ -90,12 +90,10 @@ impl Instance {
             return Ok(Some(false));
         }
         let outcome = engine.apply(prepared, Consent { allow_delete: true, max_deletes: Some(1) }).await?;
-        let problems = outcome.stack_sets.iter().flat_map(|set| set.problems()).collect();
         if outcome.changed() {
-            return Problems::check(problems).map(|()| Some(true));
+            return outcome.to_result().map(|()| Some(true));
         }
-        let mut halts = outcome.stack_sets.iter().filter_map(|set| set.halt.as_ref());
-        if halts.any(|halt| matches!(halt.kind, HaltKind::DefinitionChanged | HaltKind::Stopped)) {
+        if outcome.stack_sets.iter().zip(&plan.stack_sets).any(|(set, plan)| set.ending(plan) == Ending::Overtaken) {
             return Ok(None);
         }
         // The engine found the set busy, and then nothing left to do: that was a duplicate's work, or someone else's.
@@ -104,7 +102,7 @@ impl Instance {
         }
         match (goal, self.describe().await?) {
             (Goal::New(_), Some(_)) | (Goal::Gone, None) => Ok(Some(false)),
-            _ if !problems.is_empty() => Err(Problems(problems)),
+            _ if !outcome.succeeded() => outcome.to_result().map(|()| None),
             (Goal::Has { overrides, .. }, Some((_, held))) if agree(overrides, &held) => Ok(Some(false)),
             _ => Err(self.passed_over(&plan, goal)),
         }
@@ -117,7 +115,7 @@ impl Instance {
         let mut options = Options::default();
         match goal {
             Goal::New(overrides) | Goal::Has { overrides, .. } => {
-                options.resend_hidden = matches!(goal, Goal::Has { resend_hidden: true, .. });
+                options.forced.resend_hidden = matches!(goal, Goal::Has { resend_hidden: true, .. });
                 set.targets = vec![Target {
                     accounts: vec![AccountRef::Id(self.cell.account)],
                     regions: vec![self.cell.region.clone()],
@@ -129,9 +127,10 @@ impl Instance {
                 }];
             }
             Goal::Gone => {
-                options.detach_stuck = self.settings.retain_stack;
-                set.absent = true;
-                set.reach = Reach::Listed { targets: Vec::new(), cells: [self.cell.clone()].into() };
+                options.forced.detach_stuck = self.settings.retain_stack;
+                set.presence = Presence::Absent;
+                set.ownership.delete_scope =
+                    DeleteScope::Listed { targets: Vec::new(), cells: [self.cell.clone()].into() };
             }
         }
         Request { sets: vec![set], options, ..Request::default() }
@@ -147,7 +146,7 @@ impl Instance {
         Problems(
             [problem]
                 .into_iter()
-                .chain(plan.warnings.iter().map(|notice| Problem::new(TERMS.reword(&notice.message))))
+                .chain(plan.warnings.iter().map(|notice| Problem::new(notice.message.text(wording))))
                 .collect(),
         )
     }
@@ -166,15 +165,7 @@ impl Instance {
     /// Waits for the operation with this nonce, and fails if it did. False if there is none.
     async fn follow(&self, nonce: Nonce) -> Result<bool, Problems> {
         let Some(id) = self.operation(nonce).await? else { return Ok(false) };
-        let mut wait = FIRST_POLL;
-        let operation = loop {
-            let operation = self.cloud.describe_operation(self.name.as_str(), &id).await?;
-            match operation.ok_or_else(|| Problem::new(format!("AWS no longer knows the operation {id}")))? {
-                operation if operation.status.is_final() => break operation,
-                _ => tokio::time::sleep(wait).await,
-            }
-            wait = LONGEST_POLL.min(wait * 2);
-        };
+        let operation = Engine::new(self.cloud.clone(), Host::default()).await_operation(&self.name, &id).await?;
         let results = self.cloud.list_results(self.name.as_str(), &id, None).await?;
         let failure = results.into_iter().find(|result| matches!(result.status, Detail::Failed | Detail::Cancelled));
         if operation.status == OperationStatus::Succeeded
@@ -213,7 +204,7 @@ impl Instance {
             if observed.as_ref().is_some_and(|cell| cell.stack_id.is_some() && cell.detail != Detail::Running) {
                 break;
             }
-            tokio::time::sleep(FIRST_POLL * (1 << reread)).await;
+            tokio::time::sleep(FIRST_REREAD * (1 << reread)).await;
             observed = self.describe().await?.map(|(cell, _)| cell);
         }
         match observed {

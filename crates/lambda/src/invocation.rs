@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use lambda_runtime::Context;
 use serde_json::Value;
-use stackfleet_core::{Problem, Problems};
+use stackfleet_core::diagnostic::{Problem, Problems};
 
 use crate::event::Event;
 use crate::hand_over::{Chain, less_margin, not_handed_over};

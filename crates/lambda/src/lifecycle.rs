@@ -1,6 +1,7 @@
 //! What Create, Update and Delete mean, and whose an instance is. Each starts from what AWS shows, so it can be repeated.
 
-use stackfleet_core::{Problem, Problems, Secret};
+use stackfleet_core::diagnostic::{Place, Problem, Problems};
+use stackfleet_core::model::Secrets;
 
 use crate::event::Event;
 use crate::instance::{Goal, Instance};
@@ -49,9 +50,7 @@ async fn delete(event: &Event) -> Result<Success, Problems> {
 fn redacted(problems: Problems, event: &Event, instance: &Instance) -> Problems {
     let both = [&event.resource_properties, &event.old_resource_properties];
     let overrides = both.into_iter().flat_map(|properties| properties::overrides(properties).unwrap_or_default());
-    let hidden: Vec<Secret> =
-        overrides.filter(|(key, _)| instance.definition.hides(key)).map(|(_, value)| value).collect();
-    problems.redacted(hidden.iter().map(Secret::expose))
+    Secrets::among(overrides, |key| instance.definition.hides(key)).mask_problems(problems)
 }
 
 async fn stands_for(id: &PhysicalId, instance: &Instance) -> Result<bool, Problems> {
@@ -74,7 +73,7 @@ impl<'a> Deployment<'a> {
         let properties = Properties::read(&event.resource_properties)?;
         let found = Instance::find(&properties.set, &properties.cell, properties.settings.clone()).await?;
         let instance = found.ok_or_else(|| {
-            Problem::new(format!("there is no stack set {}", properties.set)).at("StackSetName").hint(
+            Problem::new(format!("there is no stack set {}", properties.set)).at(Place::argument("StackSetName")).hint(
                 "the set must be in the function's account and region; a delegated administrator also needs \
                  CallAs: DELEGATED_ADMIN",
             )

@@ -3,7 +3,8 @@
 
 use std::fmt;
 
-use stackfleet_core::{Cell, Problem, SetReference};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{Cell, SetReference};
 
 use crate::nonce::Nonce;
 

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use serde_json::Value;
-use stackfleet_core::{
-    Amount, CallAs, Cell, ConcurrencyMode, Preferences, Problem, RegionConcurrency, Secret, SetReference,
+use stackfleet_core::diagnostic::{Place, Problem};
+use stackfleet_core::model::{
+    Amount, CallAs, Cell, ConcurrencyMode, Preferences, RegionConcurrency, Secret, SetReference,
 };
 
 const PROPERTIES: &[&str] = &[
@@ -120,15 +121,15 @@ impl<'a> Fields<'a> {
         if value.is_object() || value.is_null() {
             return Ok(Self { value, path });
         }
-        Err(Problem::new("expected a map").hint("write one `Key: value` for each entry").at(path))
+        Err(Problem::new("expected a map").hint("write one `Key: value` for each entry").at(Place::argument(path)))
     }
 
     fn entries(&self) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
         self.value.as_object().into_iter().flatten()
     }
 
-    fn place(&self, key: &str) -> String {
-        if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) }
+    fn place(&self, key: &str) -> Place {
+        Place::Argument(if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) })
     }
 
     fn only(&self, known: &[&str]) -> Result<(), Problem> {
@@ -176,7 +177,7 @@ impl<'a> Fields<'a> {
         match (count, self.number(&format!("{stem}Percentage"), least, 100)?) {
             (Some(_), Some(_)) => Err(Problem::new(format!("{stem}Count and {stem}Percentage are both given"))
                 .hint("remove one")
-                .at(self.path)),
+                .at(Place::argument(self.path))),
             (count, percent) => Ok(count.map(Amount::Count).or(percent.map(Amount::Percent))),
         }
     }

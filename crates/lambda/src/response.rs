@@ -11,20 +11,31 @@ use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
 use aws_smithy_types::body::SdkBody;
 use serde::Serialize;
 use serde_json::json;
-use stackfleet_core::terms::{CLI, Terms};
-use stackfleet_core::{Problem, Problems};
+use stackfleet_core::diagnostic::{Problem, Problems, Remedy};
 
 use crate::event::Event;
 
-pub const TERMS: Terms = Terms {
-    detach_stuck: "a Delete with RetainStack: true",
-    resend_hidden: "a change of ParameterOverrides",
-    or_hold: "",
-    or_previous: "",
-    run_again: "update the stack again",
-    // One cell of someone else's set meets none of the rest.
-    ..CLI
-};
+/// Remedies as the resource's properties.
+pub fn wording(remedy: Remedy) -> Option<String> {
+    let words = match remedy {
+        Remedy::DetachStuck => "a Delete with RetainStack: true",
+        Remedy::ResendHidden => "a change of ParameterOverrides",
+        Remedy::RunAgain => "update the stack again",
+        Remedy::HoldFailingAccounts => return None,
+        Remedy::KeepPreviousValue => return None,
+        // One instance of someone else's set meets none of these.
+        Remedy::AllowDelete
+        | Remedy::MaxDeletes(_)
+        | Remedy::AllowReplace
+        | Remedy::UpdateDefinition
+        | Remedy::AllAtOnce
+        | Remedy::NoWaves
+        | Remedy::SoftMode
+        | Remedy::ParallelRegions
+        | Remedy::TemplateBucket => return Some(remedy.on_command_line()),
+    };
+    Some(words.to_owned())
+}
 
 /// CloudFormation refuses more than 4,096 bytes.
 const MAX_BYTES: usize = 4095;
@@ -43,7 +54,7 @@ pub struct Success {
 pub struct Attributes {
     pub stack_id: String,
     pub stack_set_id: String,
-    pub status: stackfleet_core::CellStatus,
+    pub status: stackfleet_core::model::CellStatus,
 }
 
 pub fn succeeded(event: &Event, success: &Success) -> String {
@@ -65,7 +76,7 @@ pub fn failed(event: &Event, physical_id: &str, reason: &str) -> String {
 pub fn reason(problems: &Problems) -> String {
     let line = |problem: &Problem| {
         let place = problem.place.iter().map(|place| format!("{place}: ")).collect::<String>();
-        let hint = problem.hint.iter().map(|hint| format!(" (hint: {})", TERMS.reword(hint))).collect::<String>();
+        let hint = problem.hint.iter().map(|hint| format!(" (hint: {})", hint.text(wording))).collect::<String>();
         format!("{place}{}{hint}", problem.message).replace(char::is_control, " ")
     };
     problems.0.iter().map(line).collect::<Vec<_>>().join("; ")

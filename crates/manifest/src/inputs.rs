@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use stackfleet_core::Organization;
+use stackfleet_core::model::Organization;
 
 /// Everything outside the files that a manifest can refer to. Not `Debug`, since any of it may be secret.
 #[derive(Clone, Default)]

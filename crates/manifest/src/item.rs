@@ -3,17 +3,18 @@
 use std::fmt;
 use std::rc::Rc;
 
-use stackfleet_core::{Piece, Secret};
+use stackfleet_core::diagnostic::Place;
+use stackfleet_core::model::{Piece, Secret};
 use stackfleet_document::Position;
 
 /// A file and a position in it, or a command-line flag.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct Span {
     pub source: Rc<str>,
     pub position: Option<Position>,
 }
 
-impl Place {
+impl Span {
     pub fn whole(source: impl fmt::Display) -> Self {
         Self { source: source.to_string().into(), position: None }
     }
@@ -22,12 +23,17 @@ impl Place {
         Self { source: self.source.clone(), position: self.position.map(|_| position) }
     }
 
+    pub fn place(&self) -> Option<Place> {
+        let (line, column) = self.position.map(|at| (at.line as usize, at.column as usize)).unzip();
+        (!self.source.is_empty()).then(|| Place::File { path: self.source.to_string(), line, column })
+    }
+
     pub fn in_file(source: impl fmt::Display, position: Position) -> Self {
         Self { position: Some(position), ..Self::whole(source) }
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.source)?;
         self.position.iter().try_for_each(|at| write!(f, ":{}:{}", at.line, at.column))
@@ -38,8 +44,8 @@ impl fmt::Display for Place {
 pub struct Item {
     /// The key that this stands under, directly or within a list.
     pub key: Rc<str>,
-    pub key_place: Place,
-    pub place: Place,
+    pub key_place: Span,
+    pub place: Span,
     pub data: Data,
     /// Taken from `defaults`.
     pub inherited: bool,

@@ -54,7 +54,7 @@ const fn optional(name: &'static str, kind: Kind, help: &'static str) -> Key {
 pub const EXTENSION_PREFIX: &str = "x-";
 pub const CAPABILITIES: &[&str] = &["CAPABILITY_IAM", "CAPABILITY_NAMED_IAM", "CAPABILITY_AUTO_EXPAND"];
 
-const ANY: u32 = stackfleet_core::Amount::MAX_COUNT;
+const ANY: u32 = stackfleet_core::model::Amount::MAX_COUNT;
 const ACCOUNTS: Kind = Kind::List(&Kind::Account);
 const OUS: Kind = Kind::List(&Kind::Ou);
 const REGIONS: Kind = Kind::List(&Kind::Region);

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use stackfleet_core::ecs::ServiceId;
-use stackfleet_core::{Admin, CallAs, Notice, Problem, Problems, Region, SetName};
+use stackfleet_core::diagnostic::{Notice, Problem, Problems};
+use stackfleet_core::model::{Admin, CallAs, Region, ServiceId, SetName};
 
 use crate::{Inputs, Manifest, Needs};
 

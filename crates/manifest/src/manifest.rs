@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use stackfleet_core::{CallAs, Notice, Region, Request};
+use stackfleet_core::diagnostic::Notice;
+use stackfleet_core::model::{CallAs, Region, Request};
 
 /// A manifest with no placeholder in it, whose request is fit for the engine.
 #[derive(Clone, Debug)]

@@ -6,24 +6,23 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::str::FromStr;
 
-use stackfleet_core::words::number;
-use stackfleet_core::{Notice, Problem, Problems};
+use stackfleet_core::diagnostic::{Notice, Problem, Problems, number};
 
-use crate::item::{Data, Item, Place, spliced};
+use crate::item::{Data, Item, Span, spliced};
 use crate::keys::{Kind, SECTIONS, Section};
 use crate::limits::{MAX_PROBLEMS, MAX_VALUES_READ};
 
 #[derive(Default)]
 pub struct Reader {
-    problems: RefCell<Vec<(Place, Problem)>>,
+    problems: RefCell<Vec<(Span, Problem)>>,
     unshown: Cell<usize>,
     warnings: RefCell<Vec<Notice>>,
     values_read: Cell<usize>,
 }
 
 impl Reader {
-    pub fn report(&self, place: &Place, problem: Problem) {
-        let fault = (place.clone(), problem.at(place.to_string()));
+    pub fn report(&self, place: &Span, problem: Problem) {
+        let fault = (place.clone(), problem.at(place.place()));
         let mut problems = self.problems.borrow_mut();
         // A fault in `defaults` is met once for each set.
         if problems.contains(&fault) {
@@ -39,16 +38,16 @@ impl Reader {
         self.unshown.get() >= MAX_PROBLEMS
     }
 
-    pub fn error(&self, place: &Place, message: impl Into<String>, hint: impl Into<String>) {
-        self.report(place, Problem::new(message).hint(hint));
+    pub fn error(&self, place: &Span, message: impl Into<String>, hint: impl Into<String>) {
+        self.report(place, Problem::new(message).hint(hint.into()));
     }
 
-    pub fn fail<T>(&self, place: &Place, message: impl Into<String>, hint: impl Into<String>) -> Option<T> {
+    pub fn fail<T>(&self, place: &Span, message: impl Into<String>, hint: impl Into<String>) -> Option<T> {
         self.error(place, message, hint);
         None
     }
 
-    pub fn accept<T>(&self, place: &Place, result: Result<T, Problem>) -> Option<T> {
+    pub fn accept<T>(&self, place: &Span, result: Result<T, Problem>) -> Option<T> {
         result.map_err(|problem| self.report(place, problem)).ok()
     }
 
@@ -68,7 +67,7 @@ impl Reader {
     }
 
     /// Counts values against the limit. Defaults and account lists multiply what a small file makes us read.
-    pub fn spend(&self, place: &Place, values: usize) -> Option<()> {
+    pub fn spend(&self, place: &Span, values: usize) -> Option<()> {
         if self.has_given_up() {
             return None;
         }

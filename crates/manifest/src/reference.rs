@@ -1,6 +1,6 @@
 //! The reference page, `docs/manifest.md`.
 
-use stackfleet_core::words::number;
+use stackfleet_core::diagnostic::number;
 use stackfleet_document::limits::{MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_FILE_BYTES, MAX_NODES};
 
 use crate::keys::{Kind, SECTIONS, Section, VALUE};

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use stackfleet_core::Notice;
+use stackfleet_core::diagnostic::{Notice, WarningCode};
 use stackfleet_document::limits::{MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_NODES};
 use stackfleet_document::{Entry, Node, Value};
 
-use crate::item::{Data, Item, Part, Place, Text};
+use crate::item::{Data, Item, Part, Span, Text};
 use crate::limits::MAX_VARIABLE_DEPTH;
 use crate::reader::{Reader, nearest, split_flag};
 use crate::{Builtins, Needs};
@@ -28,7 +28,7 @@ pub struct Variables<'a> {
 
 #[derive(Clone)]
 struct Definition {
-    place: Place,
+    place: Span,
     source: Source,
     /// Whether the manifest's own `vars` has it.
     declared: bool,
@@ -80,7 +80,7 @@ impl<'a> Variables<'a> {
     }
 
     /// Takes the manifest's `vars` (`declares`), or a variable file.
-    pub fn define_all(&mut self, file: &Place, map: &Node, declares: bool) {
+    pub fn define_all(&mut self, file: &Span, map: &Node, declares: bool) {
         if map.as_map().is_none() && !map.is_null() {
             let message = format!("variables must be a map, but this is {}", map.kind());
             self.reader.error(&file.at(map.position), message, "write a `NAME: value` line for each");
@@ -92,7 +92,7 @@ impl<'a> Variables<'a> {
 
     /// Takes `--var`. It is text, unless the variable that it replaces is a list or a map.
     pub fn define_flag(&mut self, name: &str, text: &str) {
-        let place = Place::whole(format!("--var {}", name.escape_debug()));
+        let place = Span::whole(format!("--var {}", name.escape_debug()));
         let (is_list, is_map) = match self.definitions.get(name).map(|definition| &definition.source) {
             Some(Source::Document(node)) => (node.as_list().is_some(), node.as_map().is_some()),
             Some(Source::Flag { is_list, .. }) => (*is_list, false),
@@ -109,7 +109,7 @@ impl<'a> Variables<'a> {
         self.define(name, place, source, false);
     }
 
-    fn define(&mut self, name: &str, place: Place, source: Source, declares: bool) {
+    fn define(&mut self, name: &str, place: Span, source: Source, declares: bool) {
         if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-')) {
             let message = format!("`{}` cannot name a variable", name.escape_debug());
             return self.reader.error(&place, message, "use letters, digits, _ and -");
@@ -133,12 +133,12 @@ impl<'a> Variables<'a> {
                 self.reader.error(place, message, hint);
             } else {
                 let message = format!("{message}; {hint}");
-                self.reader.warn(Notice { code: "unused_variable".into(), subject: place.to_string(), message });
+                self.reader.warn(Notice::new(WarningCode::UnusedVariable, place, message));
             }
         }
     }
 
-    pub fn map<'n>(&mut self, file: &Place, entries: impl IntoIterator<Item = &'n Entry>) -> Data {
+    pub fn map<'n>(&mut self, file: &Span, entries: impl IntoIterator<Item = &'n Entry>) -> Data {
         let mut seen = BTreeSet::new();
         let mut items = Vec::new();
         for entry in entries {
@@ -162,7 +162,7 @@ impl<'a> Variables<'a> {
         Data::Map(items.into())
     }
 
-    fn item(&mut self, file: &Place, key: &Rc<str>, node: &Node) -> Item {
+    fn item(&mut self, file: &Span, key: &Rc<str>, node: &Node) -> Item {
         let place = file.at(node.position);
         self.depth += 1;
         let data = self.data(&place, key, node).unwrap_or(Data::Broken);
@@ -170,7 +170,7 @@ impl<'a> Variables<'a> {
         Item { key: key.clone(), key_place: place.clone(), place, data, inherited: false }
     }
 
-    fn data(&mut self, place: &Place, key: &Rc<str>, node: &Node) -> Option<Data> {
+    fn data(&mut self, place: &Span, key: &Rc<str>, node: &Node) -> Option<Data> {
         self.spend(place, Size { values: 1, bytes: 0 })?;
         self.descend(place, 0)?;
         // The tag is not quoted: it may be a password that starts with `!`.
@@ -189,7 +189,7 @@ impl<'a> Variables<'a> {
         })
     }
 
-    fn text(&mut self, place: &Place, typed: &str) -> Option<Text> {
+    fn text(&mut self, place: &Span, typed: &str) -> Option<Text> {
         self.spend(place, Size { values: 0, bytes: typed.len() })?;
         let mut text = Text::default();
         let mut segments = typed.split("${");
@@ -210,7 +210,7 @@ impl<'a> Variables<'a> {
     }
 
     /// Appends what `${name}` stands for, and tells whether it is one of ours.
-    fn substitute(&mut self, place: &Place, name: &str, text: &mut Text) -> Option<bool> {
+    fn substitute(&mut self, place: &Span, name: &str, text: &mut Text) -> Option<bool> {
         let organization = self.builtins.organization.as_ref();
         let (known, placeholder, need) = match name {
             "partition" => (self.builtins.partition.clone(), "aws", &mut self.needs.partition),
@@ -239,7 +239,7 @@ impl<'a> Variables<'a> {
         Some(true)
     }
 
-    fn variable(&mut self, place: &Place, name: &str) -> Option<Data> {
+    fn variable(&mut self, place: &Span, name: &str) -> Option<Data> {
         let data = match self.expanded.get(name).cloned() {
             Some(Expanded { data, size, height }) => {
                 self.descend(place, height).and(self.spend(place, size)).map(|()| data)?
@@ -253,7 +253,7 @@ impl<'a> Variables<'a> {
         }
     }
 
-    fn expand(&mut self, place: &Place, name: &str) -> Option<Data> {
+    fn expand(&mut self, place: &Span, name: &str) -> Option<Data> {
         let Some(definition) = self.definitions.get(name).cloned() else { return self.unset(place, name) };
         let name: Rc<str> = name.into();
         if self.expanding.contains(&name) {
@@ -281,7 +281,7 @@ impl<'a> Variables<'a> {
         Some(data)
     }
 
-    fn unset(&self, place: &Place, name: &str) -> Option<Data> {
+    fn unset(&self, place: &Span, name: &str) -> Option<Data> {
         let others = self.definitions.keys().map(|other| &**other).filter(|other| *other != name).take(200);
         let similar = nearest(name, others).filter(|_| !self.definitions.contains_key(name));
         let name = name.escape_debug();
@@ -292,7 +292,7 @@ impl<'a> Variables<'a> {
         self.reader.fail(place, format!("variable `{name}` is not set"), hint)
     }
 
-    fn descend(&mut self, place: &Place, height: usize) -> Option<()> {
+    fn descend(&mut self, place: &Span, height: usize) -> Option<()> {
         if self.depth + height > MAX_DEPTH {
             return self.reader.fail(
                 place,
@@ -309,7 +309,7 @@ impl<'a> Variables<'a> {
         self.spent.is_over() || self.reader.has_given_up()
     }
 
-    fn spend(&mut self, place: &Place, size: Size) -> Option<()> {
+    fn spend(&mut self, place: &Span, size: Size) -> Option<()> {
         if self.has_stopped() {
             return None;
         }
@@ -325,7 +325,7 @@ impl<'a> Variables<'a> {
     }
 }
 
-fn flag(name: &Rc<str>, place: &Place, typed: &str, is_list: bool) -> Data {
+fn flag(name: &Rc<str>, place: &Span, typed: &str, is_list: bool) -> Data {
     if is_list {
         let item =
             |data| Item { key: name.clone(), key_place: place.clone(), place: place.clone(), data, inherited: false };

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use stackfleet_core::call::{Address, Call};
-use stackfleet_core::{AccountFilter, Detail, Problem, SetName};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{Detail, SetName};
+use stackfleet_core::plan::{AccountFilter, Address, Call};
 use stackfleet_engine::cloud::SharedCloud;
 use tokio_util::sync::CancellationToken;
 

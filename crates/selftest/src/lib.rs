@@ -12,8 +12,9 @@ mod template;
 #[cfg(test)]
 mod tests;
 
-use stackfleet_core::call::Access;
-use stackfleet_core::{AccountId, CallAs, OuId, Problem, Region, SetName};
+use stackfleet_core::diagnostic::{Place, Problem};
+use stackfleet_core::model::{AccountId, CallAs, OuId, Region, SetName};
+use stackfleet_core::plan::Access;
 use stackfleet_engine::cloud::SharedCloud;
 use tokio_util::sync::CancellationToken;
 
@@ -96,7 +97,7 @@ pub async fn probe(cloud: &SharedCloud, trials: &[Trial], cancel: &CancellationT
         let probe_set = ProbeSet::new(cloud, name.clone(), cancel.clone(), say);
         errors.extend(group.probe(&probe_set, &mut answers).await.err());
         if let Err(problem) = clean_up::remove(cloud, name, say).await {
-            errors.push(problem.at(name.as_str()));
+            errors.push(problem.at(Place::stack_set(name.as_str())));
             left_behind.push(name.to_string());
         }
         if cancel.is_cancelled() {

@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use stackfleet_core::call::{Argument, Arguments, Call, NewSet};
-use stackfleet_core::{
-    Cell, Detail, ObservedCell, ObservedDefinition, OperationStatus, OperationSummary, Preferences, Problem, Secret,
-    SetName,
+use stackfleet_core::diagnostic::{Place, Problem};
+use stackfleet_core::model::{
+    Cell, CloudError, Detail, ErrorKind, ObservedCell, ObservedDefinition, OperationStatus, OperationSummary,
+    Preferences, Secret, SetName,
 };
-use stackfleet_engine::cloud::{CellFilter, CloudError, CloudResult, ErrorKind, SharedCloud};
+use stackfleet_core::plan::{Argument, Arguments, Call, NewSet};
+use stackfleet_core::reading::CellFilter;
+use stackfleet_engine::cloud::{CloudResult, SharedCloud};
+use stackfleet_engine::{Engine, Host};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -86,7 +89,7 @@ impl ProbeSet {
 
     pub async fn definition(&self) -> Result<ObservedDefinition, Problem> {
         let definition = self.cloud.describe_set(self.set()).await?;
-        definition.ok_or_else(|| Problem::new("the set has gone").at(self.set()))
+        definition.ok_or_else(|| Problem::new("the set has gone").at(Place::stack_set(self.set())))
     }
 
     /// The inner error is AWS's refusal of the request itself, which is an answer. Any other ends the probe.
@@ -118,21 +121,17 @@ impl ProbeSet {
 
     pub async fn operation(&self, id: &str) -> Result<OperationSummary, Problem> {
         let operation = self.cloud.describe_operation(self.set(), id).await?;
-        operation
-            .ok_or_else(|| Problem::new(format!("AWS accepted operation {id}, but does not know it")).at(self.set()))
+        operation.ok_or_else(|| {
+            Problem::new(format!("AWS accepted operation {id}, but does not know it")).at(Place::stack_set(self.set()))
+        })
     }
 
     pub async fn finish(&self, id: &str) -> Result<OperationSummary, Problem> {
-        let since = Instant::now();
-        loop {
-            let operation = self.operation(id).await?;
-            if operation.status.is_final() {
-                return Ok(operation);
-            }
-            if !self.pause(since, LONGEST_OPERATION).await? {
-                return Err(Problem::new(format!("operation {id} has not ended after 30 minutes")).at(self.set()));
-            }
-        }
+        let host = Host { cancel: self.cancel.clone(), timeout: Some(LONGEST_OPERATION), ..Host::default() };
+        let ended = Engine::new(self.cloud.clone(), host).await_operation(&self.name, id).await;
+        ended.or_else(|problems| {
+            self.carry_on().and(Err(Problem { hint: None, ..problems.joined() }.at(Place::stack_set(&self.name))))
+        })
     }
 
     pub async fn succeed(&self, id: &str) -> Result<(), Problem> {
@@ -145,7 +144,7 @@ impl ProbeSet {
         let reason = reason.or(operation.reason).unwrap_or_else(|| "AWS gave no reason".to_owned());
         Err(Problem::new(format!("operation {id} did not succeed: {reason}"))
             .hint("the account needs the StackSets administration and execution roles; see docs/smoke-test.md")
-            .at(self.set()))
+            .at(Place::stack_set(self.set())))
     }
 
     /// Starts an operation, sees it succeed, and gives its id.
@@ -169,7 +168,9 @@ impl ProbeSet {
             let is_expected = reading.as_ref().is_some_and(&expected);
             if is_expected || !self.pause(since, LONGEST_LAG).await? {
                 self.lagging_reads.fetch_add(usize::from(is_expected && !is_first), Ordering::Relaxed);
-                return reading.ok_or_else(|| Problem::new(format!("AWS knows no instance in {cell}")).at(self.set()));
+                return reading.ok_or_else(|| {
+                    Problem::new(format!("AWS knows no instance in {cell}")).at(Place::stack_set(self.set()))
+                });
             }
             is_first = false;
         }

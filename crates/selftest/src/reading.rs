@@ -1,6 +1,6 @@
 //! What a probe has seen, and that in words.
 
-use stackfleet_core::{CellStatus, ObservedCell, Values};
+use stackfleet_core::model::{CellStatus, ObservedCell, Values};
 use stackfleet_engine::cloud::CloudResult;
 
 pub fn describe_answer<T>(answer: &CloudResult<T>) -> String {
@@ -45,6 +45,6 @@ impl Reading {
 /// The self-test's own values are no secrets.
 pub fn describe_values(values: &Values) -> String {
     let pairs =
-        values.iter().map(|(key, value)| format!("{key}={}", value.as_deref().unwrap_or(stackfleet_core::MASK)));
+        values.iter().map(|(key, value)| format!("{key}={}", value.as_deref().unwrap_or(stackfleet_core::model::MASK)));
     format!("[{}]", pairs.collect::<Vec<_>>().join(", "))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use stackfleet_core::Problem;
+use stackfleet_core::diagnostic::Problem;
 
 use super::questions::{Question, Stance};
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use stackfleet_core::Problem;
+use stackfleet_core::diagnostic::Problem;
 
 /// Longer than any rollout, and short enough to add to a clock.
 const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
@@ -69,7 +69,7 @@ mod tests {
             "+5m",
             "8785h",
         ] {
-            assert!(parse(text).expect_err(text).hint.unwrap().contains("the units h, m and s"));
+            assert!(parse(text).expect_err(text).hint.unwrap().to_string().contains("the units h, m and s"));
         }
     }
 }

@@ -5,9 +5,9 @@
 
 use std::fmt;
 
+use stackfleet_engine::logging::own_crates;
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Subscriber};
-use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::prelude::*;
@@ -24,11 +24,9 @@ pub fn start() {
         eprintln!("[WARN] {name} is {text:?}, so stackfleet logs nothing; set it to error, warn, info, debug or trace");
         return;
     };
-    // The AWS SDK's own log holds whole requests, and so would hold hidden values.
-    let ours = Targets::new().with_target("stackfleet", level).with_target(env!("CARGO_CRATE_NAME"), level);
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).event_format(LevelFirst);
     // It fails only if the log has been started already.
-    let _ = tracing_subscriber::registry().with(ours).with(lines).try_init();
+    let _ = tracing_subscriber::registry().with(own_crates(level)).with(lines).try_init();
 }
 
 struct LevelFirst;

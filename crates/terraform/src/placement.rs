@@ -6,11 +6,12 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use stackfleet_core::ecs::{
-    Constraint, ObservedService, ServiceId, ServiceSpec, Strategy, plan_service, same_constraints,
+use stackfleet_core::diagnostic::{Problem, Problems};
+use stackfleet_core::model::{
+    CallAs, Constraint, ObservedService, Request, ServiceId, ServiceSpec, Strategy, same_constraints,
 };
-use stackfleet_core::guard::Consent;
-use stackfleet_core::{CallAs, Problem, Problems, Request, SetAction};
+use stackfleet_core::plan::{Consent, SetAction};
+use stackfleet_core::planner::plan_service;
 
 use crate::plugin::{Block, Diagnostics, Field, Nesting, Object, Planned, Resource, Type, Value};
 use crate::session::{Session, split_region};
@@ -31,7 +32,10 @@ impl ServicePlacement {
         let Some(observed) = self.observe(&spec.id).await? else { return Ok(()) };
         let (plan, notices) = plan_service(spec, Some(&observed))?;
         for notice in notices {
-            diagnostics.warn(format!("ECS service {}: {}", plan.name, notice.code.replace('_', " ")), notice.message);
+            diagnostics.warn(
+                format!("ECS service {}: {}", plan.name, notice.code.to_string().replace('_', " ")),
+                notice.message.to_string(),
+            );
         }
         if plan.action != SetAction::None && !plan.force_new_deployment {
             diagnostics.warn(
@@ -170,7 +174,7 @@ fn declared(value: &Value, before: &Value, diagnostics: &mut Diagnostics) -> Opt
     let (strategies, constraints) = (strategies(&resource, diagnostics), constraints(&resource, diagnostics));
     let none = ServiceSpec {
         id: id?,
-        place: String::new(),
+        place: None,
         strategies: None,
         constraints: None,
         force_new_deployment: resource.get("force_new_deployment").is_true(),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use stackfleet_aws::{AssumeRole, Connection, StaticCredentials};
-use stackfleet_core::Problem;
+use stackfleet_core::diagnostic::Problem;
 
 use crate::duration;
 use crate::instances::StackInstances;

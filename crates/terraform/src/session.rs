@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use stackfleet_aws::{Aws, Connection};
-use stackfleet_core::{AccountId, CallAs, Problem, Problems, Region, SetName};
+use stackfleet_core::diagnostic::{Problem, Problems};
+use stackfleet_core::model::{AccountId, CallAs, Region, SetName};
 use stackfleet_engine::cloud::SharedCloud;
 use stackfleet_engine::{Engine, Host};
 use tokio::sync::{Mutex, OwnedMutexGuard};

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackfleet_core::guard::Consent;
+use stackfleet_core::diagnostic::RefusalCode;
+use stackfleet_core::model::{Forced, Options, Waivers};
+use stackfleet_core::plan::{Api, Cause, Consent, Plan};
 use stackfleet_core::report::Outcome;
-use stackfleet_core::{Api, Cause, Options, Plan};
 use stackfleet_engine::{Engine, Prepared};
 use stackfleet_sim::{CellStatus, Deployment, DeploymentKind, Origin};
 
@@ -13,7 +14,7 @@ use crate::oracle::{Expectation, Key, expect, live_overrides, rectangle_bound};
 use crate::world::World;
 
 pub fn options() -> Options {
-    Options { all_at_once: true, ..Options::default() }
+    Options { waivers: Waivers { all_at_once: true, ..Waivers::default() }, ..Options::default() }
 }
 
 pub fn key(deployment: &Deployment) -> Key {
@@ -27,7 +28,7 @@ pub fn our_deployments(world: &World) -> Vec<Deployment> {
 /// A definition that no cell may carry is rightly refused; a user would then lift the waves and the holds.
 pub async fn lift_what_bars_the_definition(world: &mut World, owner: usize) {
     let plan = prepare(world, owner, options()).await.1.into_plan();
-    if plan.refusals.iter().any(|refusal| refusal.code == "no_target_for_definition") {
+    if plan.refusals.iter().any(|refusal| refusal.code == RefusalCode::NoTargetForDefinition) {
         let declared = &mut world.owners[owner];
         assert!(declared.wave_percent.is_some() || !declared.held.is_empty(), "refused for no reason: {plan:#?}");
         (declared.wave_percent, declared.held) = (None, Vec::new());
@@ -150,7 +151,12 @@ pub async fn destroy(world: &mut World) {
         world.owners[owner].held.clear();
         let before = world.sim.stack_set(SET).unwrap().cells;
         let own: BTreeSet<String> = expect(world, owner).declared.into_keys().map(|(account, _)| account).collect();
-        apply(world, owner, Options { destroy: true, detach_stuck: true, ..options() }).await;
+        apply(
+            world,
+            owner,
+            Options { destroy: true, forced: Forced { detach_stuck: true, ..Forced::default() }, ..options() },
+        )
+        .await;
         let others: Vec<Key> =
             before.into_keys().filter(|(account, _)| world.owners[owner].shares && !own.contains(account)).collect();
         let after = world.sim.stack_set(SET).map(|set| set.cells.into_keys().collect::<Vec<_>>());

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use stackfleet_core::{
-    Amount, AutoDeployment, ConcurrencyMode, DefinitionSpec, Hold, Options, PermissionModel, Preferences, Reach,
-    RegionConcurrency, Request, Role, Secret, SetSpec, Target, TemplateSource, ValueSpec, WaveSpec,
+use stackfleet_core::model::{
+    Amount, AutoDeployment, ConcurrencyMode, DefinitionSpec, DeleteScope, Hold, Options, Ownership, PermissionModel,
+    Preferences, RegionConcurrency, Request, Role, Secret, SetSpec, Target, TemplateSource, ValueSpec, WaveSpec,
 };
 use stackfleet_template::Template;
 
@@ -139,9 +139,12 @@ impl Owner {
             ..Target::default()
         };
         let set = SetSpec {
-            definition: self.defines.then(|| definition.spec()),
             targets: self.targets.iter().map(target).collect(),
-            reach: if self.shares { Reach::SelectedAccounts } else { Reach::Everything },
+            ownership: Ownership {
+                definition: self.defines.then(|| definition.spec()),
+                delete_scope: if self.shares { DeleteScope::SelectedAccounts } else { DeleteScope::Everything },
+                ..Ownership::default()
+            },
             holds: (!self.held.is_empty())
                 .then(|| Hold { accounts: parsed(&self.held), ..Hold::default() })
                 .into_iter()

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use stackfleet_core::guard::Consent;
-use stackfleet_core::{Options, Plan};
+use stackfleet_core::model::{Forced, Options};
+use stackfleet_core::plan::{Consent, Plan};
 use stackfleet_sim::{CellSnapshot, DeploymentKind, DetailedStatus, Faults, Origin, ResultStatus};
 use tokio_util::sync::CancellationToken;
 
@@ -83,7 +83,12 @@ pub async fn weather(world: &mut World, owner: usize) {
     calm::apply(world, owner, calm::options()).await;
     // A failed delete leaves an INOPERABLE cell, which must not be there if a later round declares it again.
     if !upsets.is_empty() {
-        calm::apply(world, owner, Options { detach_stuck: true, ..calm::options() }).await;
+        calm::apply(
+            world,
+            owner,
+            Options { forced: Forced { detach_stuck: true, ..Forced::default() }, ..calm::options() },
+        )
+        .await;
     }
 }
 
@@ -91,7 +96,7 @@ pub async fn weather(world: &mut World, owner: usize) {
 fn approved_cells(plan: &Plan) -> Vec<(Key, bool)> {
     let cells = plan.stack_sets[0]
         .changes()
-        .flat_map(|group| group.cells().map(|cell| (cell, group.action == stackfleet_core::CellAction::Delete)));
+        .flat_map(|group| group.cells().map(|cell| (cell, group.action == stackfleet_core::plan::CellAction::Delete)));
     cells.map(|(cell, is_delete)| ((cell.account.to_string(), cell.region.to_string()), is_delete)).collect()
 }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use fastrand::Rng;
 use stackfleet_aws::{Aws, Connection};
-use stackfleet_core::{Options, Request};
+use stackfleet_core::model::{Options, Request};
 use stackfleet_engine::{Engine, Host};
 use stackfleet_sim::{AccountState, Behaviour, MANAGEMENT_ACCOUNT, Simulator, Timing};
 use tempfile::TempDir;

@@ -2,8 +2,8 @@
 //!
 //! Text from users and from AWS appears only inside code fences, where neither markup nor mentions nor links take effect.
 
-use stackfleet_core::words::number;
-use stackfleet_core::{Plan, SetAction, SetPlan};
+use stackfleet_core::diagnostic::number;
+use stackfleet_core::plan::{Plan, SetAction, SetPlan};
 
 use crate::messages;
 use crate::page::{Line, Tone, paragraphs, wrap};

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use stackfleet_core::diagnostic::{Message, Notice, Place, Problem, Problems, Refusal, WarningCode, count};
 use stackfleet_core::report::FailureGroup;
-use stackfleet_core::words::count;
-use stackfleet_core::{Notice, Problem, Problems, Refusal};
 
 use crate::Style;
 use crate::page::{Line, Tone, indented, render};
@@ -20,25 +19,26 @@ pub fn notices_text(warnings: &[Notice], style: Style) -> String {
 }
 
 pub(crate) fn problem(problem: &Problem) -> Vec<Line> {
-    message(Line::new(Tone::Danger, "error"), problem.place.as_deref(), &problem.message, problem.hint.as_deref())
+    let (place, hint) = (problem.place.as_ref().map(Place::to_string), problem.hint.as_ref().map(Message::to_string));
+    message(Line::new(Tone::Danger, "error"), place.as_deref(), &problem.message, hint.as_deref())
 }
 
 pub(crate) fn refusals(refusals: &[Refusal], verbosity: Verbosity) -> Vec<Line> {
     first(refusals, verbosity.entries.max(Verbosity::USUAL.entries), "refusals", |refusal| {
         let text = verbosity.sentence(&refusal.message);
-        message(Line::new(Tone::Danger, "refused"), Some(&refusal.subject), &text, Some(&refusal.hint))
+        message(Line::new(Tone::Danger, "refused"), Some(&refusal.subject), &text, Some(&refusal.hint.to_string()))
     })
 }
 
 /// A warning that several sets share is given once. When room is short, each code is shown before any is repeated.
 pub(crate) fn notices(notices: &[Notice], verbosity: Verbosity) -> Vec<Line> {
-    let mut subjects: BTreeMap<(&str, &str), Vec<&str>> = BTreeMap::new();
-    let mut seen_of_code: BTreeMap<&str, usize> = BTreeMap::new();
+    let mut subjects: BTreeMap<(WarningCode, &Message), Vec<&str>> = BTreeMap::new();
+    let mut seen_of_code: BTreeMap<WarningCode, usize> = BTreeMap::new();
     let mut distinct = Vec::new();
     for notice in notices {
-        let sharing = subjects.entry((&notice.code, &notice.message)).or_default();
+        let sharing = subjects.entry((notice.code, &notice.message)).or_default();
         if sharing.is_empty() {
-            let seen = seen_of_code.entry(&notice.code).or_default();
+            let seen = seen_of_code.entry(notice.code).or_default();
             distinct.push((*seen, notice));
             *seen += 1;
         }
@@ -49,9 +49,14 @@ pub(crate) fn notices(notices: &[Notice], verbosity: Verbosity) -> Vec<Line> {
         distinct.sort_by_key(|(repeat, _)| *repeat);
     }
     first(&distinct, most, "warnings", |(_, notice)| {
-        let sharing = subjects.get(&(notice.code.as_str(), notice.message.as_str())).into_iter().flatten();
+        let sharing = subjects.get(&(notice.code, &notice.message)).into_iter().flatten();
         let subject = listed(sharing.filter(|subject| !subject.is_empty()), verbosity.names.max(3));
-        message(Line::new(Tone::Warning, "warning"), Some(&subject), &verbosity.sentence(&notice.message), None)
+        message(
+            Line::new(Tone::Warning, "warning"),
+            Some(&subject),
+            &verbosity.sentence(&notice.message.to_string()),
+            None,
+        )
     })
 }
 
@@ -81,7 +86,7 @@ pub(crate) fn failures(groups: &[FailureGroup], places: Places) -> Vec<Line> {
         let head = Line::new(Tone::Danger, format!("{} failed", count(group.cells.len(), "instance")));
         let mut lines = vec![head.text(": ").text(places.verbosity.sentence(&group.reason))];
         lines.extend(indented(places.cells(&group.cells), 2));
-        lines.extend(group.hint.as_deref().into_iter().flat_map(hint_lines));
+        lines.extend(group.hint.iter().flat_map(|hint| hint_lines(&hint.to_string())));
         lines
     })
 }

@@ -1,8 +1,9 @@
 //! The end of an apply.
 
+use stackfleet_core::diagnostic::{Problem, count, number};
+use stackfleet_core::model::OperationStatus;
+use stackfleet_core::plan::{Api, Cause, CellAction, Counts, Plan};
 use stackfleet_core::report::{Outcome, SetOutcome};
-use stackfleet_core::words::{count, number};
-use stackfleet_core::{Api, Cause, CellAction, Counts, OperationStatus, Plan, Problem};
 
 use crate::page::{Line, Tone, indented, labelled, paragraphs, render};
 use crate::places::Places;
@@ -57,7 +58,7 @@ fn set(set: &SetOutcome, places: Places) -> Vec<Line> {
     lines.extend(indented(messages::failures(&set.failures, places), 2));
     if let Some(halt) = &set.halt {
         // The heading has just named the set.
-        let place = halt.problem.place.clone().filter(|place| place != set.name.as_str());
+        let place = halt.problem.place.clone().filter(|place| place.to_string() != set.name.as_str());
         lines.extend(indented(messages::problem(&Problem { place, ..halt.problem.clone() }), 2));
     }
     let remaining = set.remaining.iter().filter(|group| group.cause != Cause::InSync);

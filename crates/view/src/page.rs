@@ -2,7 +2,7 @@
 
 use anstyle::AnsiColor;
 use serde::Serialize;
-use stackfleet_core::words::is_unprintable;
+use stackfleet_core::diagnostic::is_unprintable;
 use unicode_width::UnicodeWidthStr;
 
 /// The columns that a line should stay within. Longer ones are left to the terminal, so that they can be searched for.

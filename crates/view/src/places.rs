@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-use stackfleet_core::words::count;
-use stackfleet_core::{AccountId, Administrator, CallAs, Cell, OuId, OuTarget, Rectangle, Region, partition};
+use stackfleet_core::diagnostic::count;
+use stackfleet_core::model::{AccountId, CallAs, Cell, OuId, OuTarget, Rectangle, Region, partition};
+use stackfleet_core::plan::Administrator;
 
 use crate::page::{GUTTER, Line, SCREEN_COLUMNS, wrap};
 use crate::verbosity::{Verbosity, first, listed};

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use stackfleet_core::OperationStatus;
+use stackfleet_core::diagnostic::{count, number};
+use stackfleet_core::model::OperationStatus;
 use stackfleet_core::report::{Event, Tally};
-use stackfleet_core::words::{count, number};
 
 use crate::Style;
 use crate::page::{Line, Tone, printable, table};

@@ -1,7 +1,7 @@
 //! Drift and outputs.
 
+use stackfleet_core::diagnostic::{Place, count, number};
 use stackfleet_core::report::{DriftReport, OutputsReport, SetDrift};
-use stackfleet_core::words::{count, number};
 
 use crate::page::{Line, Tone, indented, labelled, paragraphs, render, table};
 use crate::places::Places;
@@ -60,9 +60,9 @@ pub fn outputs_text(report: &OutputsReport, style: Style) -> String {
             row(Line::new(Tone::Strong, key), value);
         }
         match &stack.error {
-            Some(error) => {
-                errors.extend(messages::problem(&error.clone().at(format!("{} {}", stack.account, stack.region))))
-            }
+            Some(error) => errors.extend(messages::problem(
+                &error.clone().at(Place::Named(format!("{} {}", stack.account, stack.region))),
+            )),
             None if stack.outputs.is_empty() => row(Line::faint("(none)"), ""),
             None => {}
         }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use stackfleet_core::diagnostic::{count, number};
+use stackfleet_core::model::{Cell, CellStatus, Detail, Drift, PermissionModel, partition};
+use stackfleet_core::plan::{Cause, CellAction};
 use stackfleet_core::report::{CellReport, SetStatus, Status};
-use stackfleet_core::words::{count, number};
-use stackfleet_core::{Cause, Cell, CellAction, CellStatus, Detail, Drift, PermissionModel, partition};
 
 use crate::page::{Line, Tone, indented, labelled, paragraphs, render, table};
 use crate::places::Places;

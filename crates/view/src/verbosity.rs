@@ -1,6 +1,6 @@
 //! How much a view may say. A view is drawn with less and less room until it fits.
 
-use stackfleet_core::words::number;
+use stackfleet_core::diagnostic::number;
 
 use crate::Style;
 use crate::page::{Line, screen_rows};

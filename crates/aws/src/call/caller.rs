@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use aws_types::request_id::RequestId;
-use stackfleet_core::Problem;
+use stackfleet_core::diagnostic::Problem;
 use stackfleet_engine::cloud::CloudResult;
 use tokio::time::Instant;
 use tracing::debug;

@@ -21,7 +21,8 @@ use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
 use aws_smithy_http_client::tls::{Provider, TlsContext, TrustStore};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
-use stackfleet_core::{CallAs, Problem, Region};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{CallAs, Region};
 
 pub use self::roles::AssumeRole;
 pub(crate) use self::roles::MemberRoles;

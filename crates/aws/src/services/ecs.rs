@@ -2,8 +2,8 @@
 
 use async_trait::async_trait;
 use aws_sdk_ecs::{Client, types as sdk};
-use stackfleet_core::Region;
-use stackfleet_core::ecs::{Constraint, ObservedService, Placement, ServiceId, ServicePlan, Strategy};
+use stackfleet_core::model::{Constraint, ObservedService, Placement, Region, ServiceId, Strategy};
+use stackfleet_core::plan::ServicePlan;
 use stackfleet_engine::cloud::{CloudResult, Services};
 
 use crate::call::{Action, Service, unless_missing};

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use async_trait::async_trait;
 use aws_sdk_organizations::{Client, types as sdk};
 use aws_types::request_id::RequestId;
-use stackfleet_core::{Account, AccountId, Organization, OuId, Problem};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{Account, AccountId, Organization, OuId};
 use stackfleet_engine::cloud::{CloudResult, Organizations};
 
 use crate::Aws;

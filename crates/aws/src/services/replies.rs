@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use aws_sdk_cloudformation::types as sdk;
-use stackfleet_core::{
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{
     AutoDeployment, Cell, CellStatus, Detail, Drift, MASK, ObservedCell, ObservedDefinition, OperationAction,
-    OperationStatus, OperationSummary, OuId, PermissionModel, Problem, Region, Values,
+    OperationStatus, OperationSummary, OuId, PermissionModel, Region, Values,
 };
 use stackfleet_engine::cloud::CellResult;
 

@@ -3,10 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use aws_sdk_cloudformation::types as sdk;
-use stackfleet_core::call::{Address, Argument, Arguments, AutoDeploymentCall, TemplateCall};
-use stackfleet_core::{
-    AccountFilter, Amount, ConcurrencyMode, PermissionModel, Preferences, Region, RegionConcurrency,
-};
+use stackfleet_core::model::{Amount, ConcurrencyMode, PermissionModel, Preferences, Region, RegionConcurrency};
+use stackfleet_core::plan::{AccountFilter, Address, Argument, Arguments, AutoDeploymentCall, TemplateCall};
 
 fn texts<T: ToString>(items: impl IntoIterator<Item = T>) -> Vec<String> {
     items.into_iter().map(|item| item.to_string()).collect()

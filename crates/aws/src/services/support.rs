@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use async_trait::async_trait;
 use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_sdk_cloudformation::types as sdk;
-use stackfleet_core::{CallAs, Cell, Identity, Region};
+use stackfleet_core::model::{CallAs, Cell, Identity, Region};
 use stackfleet_engine::cloud::{CloudResult, Support, TypeSchema};
 
 use crate::call::{Action, Service, unless_missing};

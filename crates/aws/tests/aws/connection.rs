@@ -2,7 +2,8 @@ use std::net::TcpListener;
 use std::time::Duration;
 
 use stackfleet_aws::{AssumeRole, Aws, Connection, StaticCredentials};
-use stackfleet_engine::cloud::{ErrorKind, StackSets, Support};
+use stackfleet_core::model::ErrorKind;
+use stackfleet_engine::cloud::{StackSets, Support};
 use stackfleet_sim::Simulator;
 
 use crate::support::*;

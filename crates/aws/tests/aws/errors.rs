@@ -1,7 +1,7 @@
 use stackfleet_aws::{Aws, Connection};
-use stackfleet_core::Preferences;
-use stackfleet_core::call::Call;
-use stackfleet_engine::cloud::ErrorKind::*;
+use stackfleet_core::model::ErrorKind::*;
+use stackfleet_core::model::Preferences;
+use stackfleet_core::plan::Call;
 use stackfleet_engine::cloud::{Organizations, StackSets};
 use stackfleet_sim::Failure;
 

@@ -1,9 +1,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use stackfleet_core::Preferences;
-use stackfleet_core::call::Call;
-use stackfleet_engine::cloud::{CellFilter, Organizations, StackSets};
+use stackfleet_core::model::Preferences;
+use stackfleet_core::plan::Call;
+use stackfleet_core::reading::CellFilter;
+use stackfleet_engine::cloud::{Organizations, StackSets};
 use stackfleet_sim::{Failure, Faults, Simulator, Timing};
 use tokio::task::JoinSet;
 use tokio::time::Instant;

@@ -1,6 +1,6 @@
-use stackfleet_core::ecs::{Placement, ServiceId, ServicePlan, Strategy};
-use stackfleet_core::{Cell, SetAction};
-use stackfleet_engine::cloud::{ErrorKind, Organizations, Services, Support};
+use stackfleet_core::model::{Cell, ErrorKind, Placement, ServiceId, Strategy};
+use stackfleet_core::plan::{ServicePlan, SetAction};
+use stackfleet_engine::cloud::{Organizations, Services, Support};
 use stackfleet_sim::{AccountState, EcsService, Faults, Simulator};
 
 use crate::support::*;

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use stackfleet_aws::policy::{self, Activity};
-use stackfleet_core::ecs::{ServiceId, ServiceSpec, Strategy};
-use stackfleet_core::guard::Consent;
-use stackfleet_core::*;
+use stackfleet_core::model::*;
+use stackfleet_core::model::{ServiceId, ServiceSpec, Strategy};
+use stackfleet_core::plan::Consent;
+use stackfleet_core::plan::*;
 use stackfleet_engine::cloud::SharedCloud;
 use stackfleet_engine::{Engine, Host};
 use stackfleet_sim::{CellFailure, EcsService, NewSet, Simulator};
@@ -102,7 +103,7 @@ impl Fleet {
         let small = Self::set("small", TemplateSource::Url(url), Self::target(&["333333333333"]));
         let service = ServiceSpec {
             id: ServiceId { cluster: "prod".into(), service: "web".into(), region: None },
-            place: String::new(),
+            place: None,
             strategies: Some(vec![Strategy::new("random", None).unwrap()]),
             constraints: None,
             force_new_deployment: false,
@@ -124,16 +125,19 @@ impl Fleet {
     fn set(name: &str, template: TemplateSource, target: Target) -> SetSpec {
         let permission_model = Some(PermissionModel::ServiceManaged);
         SetSpec {
-            definition: Some(DefinitionSpec { template, permission_model, ..DefinitionSpec::default() }),
+            ownership: Ownership {
+                definition: Some(DefinitionSpec { template, permission_model, ..DefinitionSpec::default() }),
+                delete_scope: DeleteScope::Everything,
+                ..Ownership::default()
+            },
             targets: vec![target],
-            reach: Reach::Everything,
             ..SetSpec::new(name.parse().unwrap())
         }
     }
 
     fn edit_template(&mut self, name: &str) {
         let body = stackfleet_template::Template::parse(&template(name)).unwrap();
-        self.request.sets[1].definition.as_mut().unwrap().template = TemplateSource::Body(Arc::new(body));
+        self.request.sets[1].ownership.definition.as_mut().unwrap().template = TemplateSource::Body(Arc::new(body));
     }
 
     /// The small set alone names its account by id, so the tree is read from below.
@@ -216,7 +220,7 @@ async fn applying_needs_exactly_its_policy() {
     assert!(!fleet.apply_with(&fleet.requests()[1], Host::default()).await);
     fleet.edit_template("two");
     assert!(!fleet.apply_with(&fleet.request, fleet.interrupted_at("UpdateStackSet")).await);
-    fleet.request.sets[2].absent = true;
+    fleet.request.sets[2].presence = Presence::Absent;
     assert!(fleet.apply().await);
     fleet.assert_calls_are(Activity::Apply);
 }

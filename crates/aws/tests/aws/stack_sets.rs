@@ -3,11 +3,14 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use stackfleet_aws::{Aws, Connection, StaticCredentials};
-use stackfleet_core::call::{
+use stackfleet_core::model::ErrorKind;
+use stackfleet_core::model::*;
+use stackfleet_core::plan::*;
+use stackfleet_core::plan::{
     Access, Address, Argument, AutoDeploymentCall, Call, DefinitionCall, NewSet, TemplateCall,
 };
-use stackfleet_core::*;
-use stackfleet_engine::cloud::{CellFilter, ErrorKind, StackSets};
+use stackfleet_core::reading::CellFilter;
+use stackfleet_engine::cloud::StackSets;
 use stackfleet_sim::{CellFailure, Simulator, access_key_for};
 
 use crate::support::*;

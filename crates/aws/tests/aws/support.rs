@@ -4,8 +4,8 @@ use aws_smithy_runtime_api::client::http::{HttpConnector, HttpConnectorFuture, S
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_types::body::SdkBody;
 use stackfleet_aws::{Aws, Connection};
-use stackfleet_core::call::Address;
-use stackfleet_core::{Cell, Region};
+use stackfleet_core::model::{Cell, Region};
+use stackfleet_core::plan::Address;
 use stackfleet_sim::{NewSet, Simulator};
 
 pub const A: &str = "012345678901";

@@ -1,6 +1,6 @@
 //! The hidden command that the Ansible module runs.
 
-use stackfleet_core::Problems;
+use stackfleet_core::diagnostic::Problems;
 
 use crate::{Exit, output};
 

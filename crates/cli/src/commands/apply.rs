@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use clap::ValueHint;
 use serde::Serialize;
-use stackfleet_core::guard::{self, Consent};
+use stackfleet_core::diagnostic::{Problem, Problems, count};
+use stackfleet_core::model::Options;
+use stackfleet_core::plan::{Consent, FORMAT_VERSION, Plan, guard_refusals};
 use stackfleet_core::report::Outcome;
-use stackfleet_core::words::count;
-use stackfleet_core::{FORMAT_VERSION, Options, Plan, Problem, Problems};
 use stackfleet_engine::Engine;
 use stackfleet_manifest::parse_duration;
 use stackfleet_view::{Style, outcome_text, plan_text};
@@ -142,7 +142,7 @@ impl Execution {
     fn consent(&self, plan: &Plan, missing_secrets: Vec<Problem>) -> Result<Consent, Problems> {
         // A typed "yes" stands for --allow-delete.
         let consent = Consent { allow_delete: self.allow_delete || !self.yes, max_deletes: self.max_deletes };
-        Problems::check(guard::refusals(plan, consent).iter().map(Problem::from).chain(missing_secrets).collect())?;
+        Problems::check(guard_refusals(plan, consent).iter().map(Problem::from).chain(missing_secrets).collect())?;
         if self.yes || !plan.has_changes() || output::confirm(&question(plan)) {
             return Ok(consent);
         }

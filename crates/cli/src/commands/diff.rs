@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use serde::Serialize;
-use stackfleet_core::{AccountId, FORMAT_VERSION, Problem, Problems, Region};
+use stackfleet_core::diagnostic::{Place, Problem, Problems};
+use stackfleet_core::model::{AccountId, Region};
+use stackfleet_core::plan::FORMAT_VERSION;
 use stackfleet_template::{CellGroup, Input, ResourceChange, Schemas, Template, TemplateError, preview};
 use stackfleet_view::resource_changes_text;
 
@@ -85,7 +87,7 @@ fn read(path: &Path) -> Result<Template, Problem> {
 }
 
 fn located(path: &Path, error: TemplateError) -> Problem {
-    let place = format!("{}:{}:{}", path.display(), error.position.line, error.position.column);
+    let place = Place::position(path.display(), error.position.line, error.position.column);
     Problem::new(error.message).hint(error.hint).at(place)
 }
 
@@ -97,10 +99,12 @@ fn values(flag: &str, arguments: &[String], templates: &[&Template]) -> Result<B
             return Ok((key, Input::Known(value)));
         }
         let names: Vec<&str> = known.keys().map(|name| name.as_str()).collect();
-        Err(Problem::new(format!("the template has no parameter {key:?}")).at(flag).hint(match names[..] {
-            [] => "it takes no parameters: remove this one".to_owned(),
-            _ => format!("its parameters are {}", names.join(", ")),
-        }))
+        Err(Problem::new(format!("the template has no parameter {key:?}")).at(Place::argument(flag)).hint(
+            match names[..] {
+                [] => "it takes no parameters: remove this one".to_owned(),
+                _ => format!("its parameters are {}", names.join(", ")),
+            },
+        ))
     };
     assignments(flag, arguments)?.into_iter().map(check).collect()
 }

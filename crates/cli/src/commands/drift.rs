@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use stackfleet_core::Problems;
+use stackfleet_core::diagnostic::Problems;
 use stackfleet_engine::Engine;
 use stackfleet_manifest::parse_duration;
 use stackfleet_view::drift_text;

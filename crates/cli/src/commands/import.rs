@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use stackfleet_aws::Connection;
-use stackfleet_core::Problems;
+use stackfleet_core::diagnostic::Problems;
 use stackfleet_import::terraform::State;
 use stackfleet_import::{Import, parse_names, write_templates};
 

@@ -15,7 +15,7 @@ mod stop;
 mod validate;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use stackfleet_core::Problems;
+use stackfleet_core::diagnostic::Problems;
 
 use crate::args::{Global, Variables};
 use crate::context::Context;

@@ -1,6 +1,7 @@
 //! `stackfleet outputs`.
 
-use stackfleet_core::{Problems, SetName};
+use stackfleet_core::diagnostic::Problems;
+use stackfleet_core::model::SetName;
 use stackfleet_engine::Engine;
 use stackfleet_view::outputs_text;
 

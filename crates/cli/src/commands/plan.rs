@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use clap::{ValueEnum, ValueHint};
 use serde::de::IgnoredAny;
-use stackfleet_core::{Options, Plan, Problem, Problems};
+use stackfleet_core::diagnostic::{Place, Problem, Problems};
+use stackfleet_core::model::Options;
+use stackfleet_core::plan::Plan;
 use stackfleet_engine::Engine;
 use stackfleet_view::{plan_html, plan_markdown, plan_text};
 
@@ -93,5 +95,5 @@ pub fn open(path: &Path) -> Result<Plan, Problem> {
         Problem::new(format!("cannot read the plan {}: {error}", path.display()))
             .hint("save one with `stackfleet plan --out FILE`")
     })?;
-    Plan::from_json(&stackfleet_document::decode(&bytes)).map_err(|problem| problem.at(path.display().to_string()))
+    Plan::from_json(&stackfleet_document::decode(&bytes)).map_err(|problem| problem.at(Place::file(path.display())))
 }

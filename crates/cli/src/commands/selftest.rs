@@ -1,7 +1,8 @@
 //! `stackfleet selftest`.
 
 use stackfleet_aws::Connection;
-use stackfleet_core::{AccountId, OuId, Problem, Problems, Region};
+use stackfleet_core::diagnostic::{Place, Problem, Problems};
+use stackfleet_core::model::{AccountId, OuId, Region};
 use stackfleet_engine::cloud::SharedCloud;
 use stackfleet_selftest::{Settings, clean_up};
 use tokio_util::sync::CancellationToken;
@@ -81,7 +82,7 @@ async fn remove_leftovers(cloud: &SharedCloud, home: &str, yes: bool) -> Result<
     for name in &names {
         match clean_up::remove(cloud, name, output::note).await {
             Ok(()) => output::print(&format!("Deleted {name}.\n"))?,
-            Err(problem) => problems.push(problem.at(name.as_str())),
+            Err(problem) => problems.push(problem.at(Place::stack_set(name.as_str()))),
         }
     }
     Problems::check(problems).map(|()| Exit::Done)

@@ -3,7 +3,7 @@
 use std::net::Ipv4Addr;
 use std::time::Duration;
 
-use stackfleet_core::{Problem, Problems};
+use stackfleet_core::diagnostic::{Problem, Problems};
 use stackfleet_sim::{DEFAULT_SPEED, Simulator, Timing};
 use tokio::net::TcpListener;
 

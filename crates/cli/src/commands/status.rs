@@ -1,7 +1,8 @@
 //! `stackfleet status`.
 
 use clap::ValueEnum;
-use stackfleet_core::{Options, Problems};
+use stackfleet_core::diagnostic::Problems;
+use stackfleet_core::model::Options;
 use stackfleet_engine::Engine;
 use stackfleet_view::{status_html, status_text};
 

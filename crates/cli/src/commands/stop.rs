@@ -2,7 +2,8 @@
 
 use futures::future::join_all;
 use stackfleet_aws::Connection;
-use stackfleet_core::{OperationStatus, OperationSummary, Problem, Problems, SetName};
+use stackfleet_core::diagnostic::{Problem, Problems};
+use stackfleet_core::model::{OperationStatus, OperationSummary, SetName};
 use stackfleet_engine::{Engine, Host};
 use stackfleet_manifest::Draft;
 use stackfleet_view::printable;

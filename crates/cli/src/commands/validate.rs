@@ -1,7 +1,6 @@
 //! `stackfleet validate`.
 
-use stackfleet_core::words::count;
-use stackfleet_core::{Problem, Problems};
+use stackfleet_core::diagnostic::{Problem, Problems, count};
 use stackfleet_view::{notices_text, printable};
 
 use crate::context::Context;

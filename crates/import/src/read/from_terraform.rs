@@ -1,6 +1,6 @@
 //! `import --from-terraform`: the state says what to read from AWS.
 
-use stackfleet_core::{Problem, Problems};
+use stackfleet_core::diagnostic::{Problem, Problems};
 
 use super::Import;
 use crate::terraform::State;

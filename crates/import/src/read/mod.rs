@@ -5,9 +5,11 @@ mod from_terraform;
 use std::collections::BTreeSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use stackfleet_core::ecs::{ObservedService, ServiceId};
-use stackfleet_core::{CallAs, Directory, ObservedSet, PermissionModel, Problem, Problems, SetName};
-use stackfleet_engine::cloud::{ErrorKind, SharedCloud};
+use stackfleet_core::diagnostic::{Problem, Problems};
+use stackfleet_core::model::{
+    CallAs, Directory, ErrorKind, ObservedService, ObservedSet, PermissionModel, ServiceId, SetName,
+};
+use stackfleet_engine::cloud::SharedCloud;
 use stackfleet_engine::{Engine, Host};
 
 use crate::live::{Live, LiveSet, Share};

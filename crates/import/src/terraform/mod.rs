@@ -8,9 +8,8 @@ use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
 
-use stackfleet_core::ecs::ServiceId;
-use stackfleet_core::words::{count, some_of};
-use stackfleet_core::{AccountId, CallAs, Cell, Directory, ObservedSet, OuId, Problem, Region, SetName};
+use stackfleet_core::diagnostic::{Place, Problem, count, some_of};
+use stackfleet_core::model::{AccountId, CallAs, Cell, Directory, ObservedSet, OuId, Region, ServiceId, SetName};
 use stackfleet_manifest::is_ecs_name;
 
 use self::state::Resource;
@@ -75,7 +74,7 @@ impl State {
                     .hint("name a state file; for a remote state, write one with `terraform state pull`")
             },
         )?;
-        Self::parse(&bytes).map_err(|problem| problem.at(path.display().to_string()))
+        Self::parse(&bytes).map_err(|problem| problem.at(Place::file(path.display())))
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use stackfleet_core::Problem;
+use stackfleet_core::diagnostic::Problem;
 
 const PULL: &str = "write the state to a file with `terraform state pull`, and name that file";
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackfleet_core::{AccountId, Cell, Directory, OuId, OuTarget, Region, partition};
+use stackfleet_core::model::{AccountId, Cell, Directory, OuId, OuTarget, Region, partition};
 
 /// An OU that AWS does not hold as a target stands in for at least this many accounts.
 const MIN_ACCOUNTS_FOR_OU: usize = 5;

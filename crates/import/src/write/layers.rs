@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackfleet_core::{AccountId, Cell};
+use stackfleet_core::model::{AccountId, Cell};
 
 use super::yaml::{escape_variables, quoted};
 

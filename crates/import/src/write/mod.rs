@@ -7,8 +7,7 @@ mod yaml;
 
 use std::collections::BTreeSet;
 
-use stackfleet_core::ecs::{Placement, ServiceId};
-use stackfleet_core::{CallAs, Region};
+use stackfleet_core::model::{CallAs, Placement, Region, ServiceId};
 
 use self::cover::Tree;
 use self::yaml::{Yaml, flow_map, scalar};

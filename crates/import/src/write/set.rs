@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use stackfleet_core::call::MAX_INLINE_TEMPLATE_BYTES;
-use stackfleet_core::planner::{DEFAULT_ADMINISTRATION_ROLE, DEFAULT_EXECUTION_ROLE};
-use stackfleet_core::words::{count, some_of};
-use stackfleet_core::{
-    AccountId, Cell, CellStatus, Directory, ObservedCell, OuId, OuRef, OuTarget, PermissionModel, Region, SetName,
+use stackfleet_core::diagnostic::{count, some_of};
+use stackfleet_core::model::{
+    AccountId, Cell, CellStatus, Directory, MAX_INLINE_TEMPLATE_BYTES, ObservedCell, OuId, OuRef, OuTarget,
+    PermissionModel, Region, SetName,
 };
+use stackfleet_core::planner::{DEFAULT_ADMINISTRATION_ROLE, DEFAULT_EXECUTION_ROLE};
 
 use super::Imported;
 use super::cover::{Block, Rules, Tree, cover};

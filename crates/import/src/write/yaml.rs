@@ -1,7 +1,7 @@
 //! Lays out a manifest line by line. serde-saphyr quotes each text, but it cannot wrap a list of hundreds of accounts.
 
 use serde_saphyr::{DoubleQuoted, FlowSeq};
-use stackfleet_core::words::is_unprintable;
+use stackfleet_core::diagnostic::is_unprintable;
 
 const WIDTH: usize = 110;
 

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use stackfleet_core::{DefinitionSpec, Piece, SetSpec, ValueSpec};
+use stackfleet_core::model::{DefinitionSpec, Piece, SetSpec, ValueSpec};
 
 pub const TEMPLATE: &str = "
 Parameters:
@@ -18,7 +18,7 @@ pub fn fixture(path: &str) -> PathBuf {
 }
 
 pub fn definition(set: &SetSpec) -> &DefinitionSpec {
-    set.definition.as_ref().unwrap()
+    set.ownership.definition.as_ref().unwrap()
 }
 
 pub fn texts<T: ToString>(items: impl IntoIterator<Item = T>) -> Vec<String> {

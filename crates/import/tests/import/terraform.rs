@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use stackfleet_core::{CallAs, Region};
+use stackfleet_core::model::{CallAs, Region};
 use stackfleet_import::terraform::State;
 
 use crate::support::*;

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use stackfleet_core::*;
+use stackfleet_core::model::*;
 use stackfleet_import::{Imported, Live, LiveSet, Share, write, write_templates};
 use stackfleet_manifest::{Inputs, Manifest};
 use stackfleet_template::Template;
@@ -230,7 +230,10 @@ fn any_text_comes_back_as_it_was() {
         put(&mut set, 1, "eu-west-1", &[("Level", Some(&text))]);
         put(&mut set, 2, "eu-west-1", &[("Level", Some(&text.replace("200000000001", "200000000002")))]);
         let imported = import(set, directory);
-        assert!(!imported.manifest.contains(|c| c != '\n' && words::is_unprintable(c)), "seed {seed}");
+        assert!(
+            !imported.manifest.contains(|c| c != '\n' && stackfleet_core::diagnostic::is_unprintable(c)),
+            "seed {seed}"
+        );
         let read = reload(&imported);
         let of_first = read.targets.iter().filter(|target| target.accounts.contains(&AccountRef::Id(account(1))));
         let overridden = of_first.filter_map(|target| target.overrides.get("Level")).next_back().unwrap();

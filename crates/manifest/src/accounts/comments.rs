@@ -1,6 +1,6 @@
 //! An account's name may start with `#`, so some comments could be accounts.
 
-use stackfleet_core::Problem;
+use stackfleet_core::diagnostic::Problem;
 
 use super::Fault;
 use super::table::{bare, lines, quoted, resembles_id};

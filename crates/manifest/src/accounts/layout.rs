@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use stackfleet_core::{AccountId, AccountRef, Problem};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{AccountId, AccountRef};
 
 use super::Fault;
 use super::heading::{Heading, heading_rank};

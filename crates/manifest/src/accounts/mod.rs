@@ -9,8 +9,8 @@ mod table;
 
 use std::collections::BTreeSet;
 
-use stackfleet_core::words::number;
-use stackfleet_core::{AccountRef, Notice, Problem, Problems};
+use stackfleet_core::diagnostic::{Notice, Place, Problem, Problems, WarningCode, number};
+use stackfleet_core::model::AccountRef;
 use stackfleet_document::limits::MAX_FILE_BYTES;
 
 use crate::limits::MAX_ACCOUNTS;
@@ -33,14 +33,14 @@ pub struct AccountList {
 pub fn parse(bytes: &[u8], place: &str) -> Result<Vec<AccountRef>, Problems> {
     if bytes.len() > MAX_FILE_BYTES {
         let message = format!("the account list is over the limit of {} MiB", MAX_FILE_BYTES >> 20);
-        return Err(Problem::new(message).hint("keep only its column of account ids").at(place).into());
+        return Err(Problem::new(message).hint("keep only its column of account ids").at(Place::file(place)).into());
     }
     parse_text(&stackfleet_document::decode(bytes), place).map(|list| list.accounts)
 }
 
 pub fn parse_text(text: &str, place: &str) -> Result<AccountList, Problems> {
-    let refuse = |message: &str, hint: &str| Err(Problem::new(message).hint(hint).at(place).into());
-    let locate = |(line, problem): Fault| problem.at(format!("{place}:{line}"));
+    let refuse = |message: &str, hint: &str| Err(Problem::new(message).hint(hint).at(Place::file(place)).into());
+    let locate = |(line, problem): Fault| problem.at(Place::line(place, line as usize));
     if text.contains('\0') {
         return refuse("the account list is not text", "export it as CSV, or save it as UTF-8");
     }
@@ -54,7 +54,7 @@ pub fn parse_text(text: &str, place: &str) -> Result<AccountList, Problems> {
             Ok(_) => {}
             Err(fault) if problems.len() < MAX_FAULTS => problems.push(locate(fault)),
             Err(_) => {
-                problems.push(more_problems().at(place));
+                problems.push(more_problems().at(Place::file(place)));
                 break;
             }
         }
@@ -75,9 +75,9 @@ pub fn parse_text(text: &str, place: &str) -> Result<AccountList, Problems> {
         (row.line, format!("{} is skipped as a title: {fix}", row.quoted()))
     });
     let warnings = titles.chain(comments::warnings(text)).take(MAX_FAULTS).map(|(line, message)| Notice {
-        code: "account_line_skipped".into(),
+        code: WarningCode::AccountLineSkipped,
         subject: format!("{place}:{line}"),
-        message,
+        message: message.into(),
     });
     Ok(AccountList { accounts, warnings: warnings.collect() })
 }

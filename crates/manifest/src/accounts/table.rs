@@ -1,7 +1,7 @@
 //! Splits an account list into rows and cells, finding its separator.
 
-use stackfleet_core::words::number;
-use stackfleet_core::{AccountId, Problem};
+use stackfleet_core::diagnostic::{Problem, number};
+use stackfleet_core::model::AccountId;
 use stackfleet_document::limits::MAX_NODES;
 
 use super::Fault;

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackfleet_core::dependencies::dependency_order;
-use stackfleet_core::{OutputRef, PermissionModel, SetName, SetSpec};
+use stackfleet_core::model::{OutputRef, PermissionModel, SetName, SetSpec};
+use stackfleet_core::resolve::dependency_order;
 
 use super::Context;
 use super::set::{DeclaredSet, template_of};
-use crate::item::{Item, Place};
+use crate::item::{Item, Span};
 use crate::reader::{Reader, nearest, suggest};
 
 /// `entries` also has the sets that were too faulty to read.
@@ -15,7 +15,7 @@ pub fn check(context: &Context, entries: &[Item], sets: Vec<DeclaredSet>) -> Vec
     let reader = context.reader;
     let declared: BTreeSet<&str> = entries.iter().map(|entry| &*entry.key).collect();
     let specs: BTreeMap<&SetName, &SetSpec> = sets.iter().map(|set| (&set.spec.name, &set.spec)).collect();
-    let require = |name: &SetName, place: &Place| {
+    let require = |name: &SetName, place: &Span| {
         if !declared.contains(name.as_str()) && !reader.has_given_up() {
             let similar = nearest(name.as_str(), declared.iter().copied().take(200));
             let hint = format!(
@@ -29,7 +29,7 @@ pub fn check(context: &Context, entries: &[Item], sets: Vec<DeclaredSet>) -> Vec
         set.depends_on.iter().for_each(|(name, place)| require(name, place));
         for (output, place) in &set.outputs {
             require(&output.stack_set, place);
-            if let Some(producer) = specs.get(&output.stack_set).filter(|_| !set.spec.absent) {
+            if let Some(producer) = specs.get(&output.stack_set).filter(|_| !set.spec.is_absent()) {
                 check_output(context, output, producer, place);
             }
         }
@@ -38,15 +38,15 @@ pub fn check(context: &Context, entries: &[Item], sets: Vec<DeclaredSet>) -> Vec
 
     let (places, specs): (Vec<_>, Vec<_>) = sets.into_iter().map(|set| (set.place, set.spec)).unzip();
     if let Err(cycle) = dependency_order(&specs) {
-        let place = places.into_iter().find(|place| Some(place.to_string()) == cycle.place);
-        reader.report(&place.unwrap_or_else(|| Place::whole("")), cycle);
+        let place = places.into_iter().find(|place| place.place() == cycle.place);
+        reader.report(&place.unwrap_or_else(|| Span::whole("")), cycle);
     }
     specs
 }
 
-fn check_output(context: &Context, output: &OutputRef, producer: &SetSpec, place: &Place) {
+fn check_output(context: &Context, output: &OutputRef, producer: &SetSpec, place: &Span) {
     let (reader, name) = (context.reader, &producer.name);
-    if producer.absent {
+    if producer.is_absent() {
         let hint = "give a value of its own here first, or keep that set";
         return reader.error(place, format!("stack set {name} is `absent`, so it will have no outputs"), hint);
     }
@@ -60,7 +60,7 @@ fn check_output(context: &Context, output: &OutputRef, producer: &SetSpec, place
         };
         reader.error(place, format!("the template of {name} has no output {:?}", output.key), hint);
     }
-    let model = producer.definition.as_ref().and_then(|definition| definition.permission_model);
+    let model = producer.ownership.definition.as_ref().and_then(|definition| definition.permission_model);
     if model == Some(PermissionModel::ServiceManaged) && context.admin.read_role.is_none() {
         let message =
             format!("{name} is service-managed, so reading its outputs in account {} needs a role", output.account);
@@ -70,7 +70,8 @@ fn check_output(context: &Context, output: &OutputRef, producer: &SetSpec, place
 
 /// A default that fits some templates is left out of the others. One that fits none is a slip.
 fn check_default_parameters(reader: &Reader, sets: &[DeclaredSet]) {
-    let given = sets.iter().filter_map(|set| set.spec.definition.as_ref()).flat_map(|each| each.parameters.keys());
+    let given =
+        sets.iter().filter_map(|set| set.spec.ownership.definition.as_ref()).flat_map(|each| each.parameters.keys());
     let mut accounted_for: BTreeSet<&str> = given.map(String::as_str).collect();
     for item in sets
         .iter()

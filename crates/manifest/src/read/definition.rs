@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackfleet_core::{AutoDeployment, CallAs, DefinitionSpec, PermissionModel, Role, TemplateSource};
+use stackfleet_core::model::{AutoDeployment, CallAs, DefinitionSpec, PermissionModel, Role, TemplateSource};
 
 use super::Context;
 use super::values::{self, Usage, Values};

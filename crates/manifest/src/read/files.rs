@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use stackfleet_core::AccountRef;
-use stackfleet_core::words::number;
+use stackfleet_core::diagnostic::number;
+use stackfleet_core::model::AccountRef;
 use stackfleet_document::{Node, read_file};
 use stackfleet_template::Template;
 
-use crate::item::{Item, Place};
+use crate::item::{Item, Span};
 use crate::reader::Reader;
 
 /// The most that AWS takes, even from S3.
@@ -71,10 +71,10 @@ impl<'a> Files<'a> {
 }
 
 pub fn document(reader: &Reader, path: &Path, hint: &str) -> Option<Node> {
-    located(reader, path, stackfleet_document::parse(&text(reader, &Place::whole(""), path, hint)?))
+    located(reader, path, stackfleet_document::parse(&text(reader, &Span::whole(""), path, hint)?))
 }
 
-fn text(reader: &Reader, named_at: &Place, path: &Path, hint: &str) -> Option<String> {
+fn text(reader: &Reader, named_at: &Span, path: &Path, hint: &str) -> Option<String> {
     let report = |error: std::io::Error| {
         let hint = if error.kind() == std::io::ErrorKind::FileTooLarge { "split it into several files" } else { hint };
         reader.error(named_at, format!("cannot read {}: {error}", path.display()), hint);
@@ -83,7 +83,5 @@ fn text(reader: &Reader, named_at: &Place, path: &Path, hint: &str) -> Option<St
 }
 
 fn located<T>(reader: &Reader, path: &Path, result: Result<T, stackfleet_document::Error>) -> Option<T> {
-    result
-        .map_err(|error| reader.error(&Place::in_file(path.display(), error.position), error.message, error.hint))
-        .ok()
+    result.map_err(|error| reader.error(&Span::in_file(path.display(), error.position), error.message, error.hint)).ok()
 }

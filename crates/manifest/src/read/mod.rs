@@ -12,14 +12,14 @@ mod values;
 
 use std::path::Path;
 
-use stackfleet_core::words::number;
-use stackfleet_core::{Admin, CallAs, Problems, Request};
+use stackfleet_core::diagnostic::{Problems, number};
+use stackfleet_core::model::{Admin, CallAs, Request};
 use stackfleet_document::{Node, Position};
 
 use self::files::Files;
 pub use self::rollout::parse_duration;
 pub use self::services::is_ecs_name;
-use crate::item::{Item, Place};
+use crate::item::{Item, Span};
 use crate::keys::{ADMIN, EXTENSION_PREFIX, TOP};
 use crate::limits::MAX_SETS;
 use crate::reader::{Fields, Reader};
@@ -29,7 +29,7 @@ use crate::{Inputs, Manifest, Needs};
 const VERSION: u32 = 1;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Ownership {
+enum OwnershipKey {
     Full,
     Shared,
     Attached,
@@ -54,7 +54,7 @@ pub fn manifest(path: &Path, inputs: &Inputs) -> Result<(Manifest, Needs), Probl
 fn read(reader: &Reader, path: &Path, inputs: &Inputs) -> Option<(Manifest, Needs)> {
     let hint = "name the manifest with -f FILE, or start one with `stackfleet init`";
     let root = files::document(reader, path, hint)?;
-    let file = Place::in_file(path.display(), Position::START);
+    let file = Span::in_file(path.display(), Position::START);
     check_format(reader, &file, &root)?;
     let (root, needs) = substitute(reader, &file, &root, inputs)?;
     let top = reader.fields(&root, &TOP)?;
@@ -83,7 +83,7 @@ fn read(reader: &Reader, path: &Path, inputs: &Inputs) -> Option<(Manifest, Need
 }
 
 /// Stops at a file whose every key would be an error: a later format, or no manifest at all.
-fn check_format(reader: &Reader, file: &Place, root: &Node) -> Option<()> {
+fn check_format(reader: &Reader, file: &Span, root: &Node) -> Option<()> {
     if root.as_map().is_none() {
         let message = format!("a manifest is a map, but this file holds {}", root.kind());
         return reader.fail(&file.at(root.position), message, format!("start it with the line `version: {VERSION}`"));
@@ -103,14 +103,14 @@ fn check_format(reader: &Reader, file: &Place, root: &Node) -> Option<()> {
     }
 }
 
-fn substitute(reader: &Reader, file: &Place, root: &Node, inputs: &Inputs) -> Option<(Item, Needs)> {
+fn substitute(reader: &Reader, file: &Span, root: &Node, inputs: &Inputs) -> Option<(Item, Needs)> {
     let mut variables = Variables::new(reader, &inputs.builtins);
     if let Some(declared) = root.get("vars") {
         variables.define_all(file, declared, true);
     }
     for path in &inputs.var_files {
         let given = files::document(reader, path, "check the path given to --var-file")?;
-        variables.define_all(&Place::in_file(path.display(), Position::START), &given, false);
+        variables.define_all(&Span::in_file(path.display(), Position::START), &given, false);
     }
     for (name, value) in &inputs.vars {
         variables.define_flag(name, value);
@@ -145,7 +145,7 @@ fn bucket_name(reader: &Reader, item: &Item) -> Option<String> {
     Some(name.to_owned())
 }
 
-fn sets(context: &Context, top: &Fields) -> Option<Vec<stackfleet_core::SetSpec>> {
+fn sets(context: &Context, top: &Fields) -> Option<Vec<stackfleet_core::model::SetSpec>> {
     let reader = context.reader;
     let defaults = top.get("defaults").and_then(|item| defaults::read(reader, item)).unwrap_or_default();
     let item = top.get("stack_sets")?;

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use stackfleet_core::{AccountRef, Amount, ConcurrencyMode, Preferences, Problem, RegionConcurrency, Target, WaveSpec};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{AccountRef, Amount, ConcurrencyMode, Preferences, RegionConcurrency, Target, WaveSpec};
 
 use super::targets::{distinct, filled, selector};
-use crate::item::{Data, Item, Place};
+use crate::item::{Data, Item, Span};
 use crate::keys::{PREFERENCES, WAVE};
 use crate::limits::MAX_WAVES;
 use crate::reader::Reader;
@@ -35,7 +36,7 @@ pub fn preferences(reader: &Reader, item: &Item) -> Option<Preferences> {
     })
 }
 
-pub fn waves(reader: &Reader, item: &Item) -> Option<Vec<(WaveSpec, Place)>> {
+pub fn waves(reader: &Reader, item: &Item) -> Option<Vec<(WaveSpec, Span)>> {
     let waves = reader.each_or_none(item, |item| Some((wave(reader, item)?, item.place.clone())))?;
     if waves.len() > MAX_WAVES {
         return reader.fail(&item.key_place, format!("there are more than {MAX_WAVES} waves"), "merge some of them");
@@ -73,7 +74,7 @@ fn wave(reader: &Reader, item: &Item) -> Option<WaveSpec> {
     let is_sound =
         ["accounts", "ous", "regions", "percent"].iter().all(|key| fields.get(key).is_some() || fields.lacks(key));
     (is_sound && percent.is_some() == fields.get("percent").is_some()).then_some(WaveSpec {
-        place: item.place.to_string(),
+        place: item.place.place(),
         accounts: accounts?,
         ous: ous?,
         percent,
@@ -113,7 +114,7 @@ fn covers(earlier: &WaveSpec, later: &WaveSpec) -> bool {
 }
 
 /// Reports the waves that can be seen, without the organization, to miss every target.
-pub fn check_waves_select(reader: &Reader, waves: &[(WaveSpec, Place)], targets: &[Target]) {
+pub fn check_waves_select(reader: &Reader, waves: &[(WaveSpec, Span)], targets: &[Target]) {
     let are_ids = |accounts: &[AccountRef]| accounts.iter().all(|account| matches!(account, AccountRef::Id(_)));
     for (index, (wave, place)) in waves.iter().enumerate().filter(|_| !targets.is_empty()) {
         let named: BTreeSet<_> = wave.accounts.iter().collect();

@@ -1,7 +1,7 @@
 //! The entries of `ecs_services`.
 
-use stackfleet_core::ecs::{Constraint, ServiceId, ServiceSpec, Strategy};
-use stackfleet_core::{Notice, Problem};
+use stackfleet_core::diagnostic::{Notice, Problem, WarningCode};
+use stackfleet_core::model::{Constraint, ServiceId, ServiceSpec, Strategy};
 
 use crate::item::Item;
 use crate::keys::{CONSTRAINT, SERVICE, STRATEGY, Section};
@@ -33,7 +33,7 @@ fn service(reader: &Reader, item: &Item) -> Option<ServiceSpec> {
             reader.error(&item.key_place, message, "keep `ordered_placement_strategy` alone");
         }
         (None, Some(_)) => reader.warn(Notice {
-            code: "deprecated_placement_strategy".into(),
+            code: WarningCode::DeprecatedPlacementStrategy,
             subject: item.key.to_string(),
             message:
                 "`placement_strategy` is deprecated: rename it to `ordered_placement_strategy`, which changes nothing"
@@ -49,7 +49,7 @@ fn service(reader: &Reader, item: &Item) -> Option<ServiceSpec> {
         (fields.parse("region"), fields.boolean("force_new_deployment").unwrap_or(false));
     let (cluster, service) = names?;
     let id = ServiceId { cluster: cluster.into(), service: service.into(), region };
-    let spec = ServiceSpec { id, place: item.key_place.to_string(), strategies, constraints, force_new_deployment };
+    let spec = ServiceSpec { id, place: item.key_place.place(), strategies, constraints, force_new_deployment };
     reader.accept(&item.key_place, spec.check()).map(|()| spec)
 }
 

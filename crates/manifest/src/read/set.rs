@@ -1,21 +1,25 @@
 //! One entry of `stack_sets`.
 
-use stackfleet_core::check::{self, Subject};
-use stackfleet_core::{OutputRef, Reach, SetName, SetSpec, TemplateSource, ValueSpec};
+use stackfleet_core::model::{
+    DeleteScope, OtherOverrides, OutputRef, Ownership, Presence, SetName, SetSpec, TemplateSource, ValueSpec,
+};
+use stackfleet_core::resolve::{
+    FaultSubject, check_against_template, check_template_size, check_text, template_warnings,
+};
 use stackfleet_template::Template;
 
 use super::values::Values;
-use super::{Context, Ownership, definition, rollout, targets};
-use crate::item::{Item, Place};
+use super::{Context, OwnershipKey, definition, rollout, targets};
+use crate::item::{Item, Span};
 use crate::keys::SET;
 use crate::reader::{Fields, nearest};
 
 /// A set, with the places of what it says about other sets.
 pub struct DeclaredSet {
     pub spec: SetSpec,
-    pub place: Place,
-    pub depends_on: Vec<(SetName, Place)>,
-    pub outputs: Vec<(OutputRef, Place)>,
+    pub place: Span,
+    pub depends_on: Vec<(SetName, Span)>,
+    pub outputs: Vec<(OutputRef, Span)>,
     /// The parameters in `defaults` that this set's template does not take.
     pub unused_defaults: Vec<Item>,
 }
@@ -25,16 +29,16 @@ pub fn read(context: &Context, item: &Item) -> Option<DeclaredSet> {
     let name: Option<SetName> = reader.accept(&item.key_place, item.key.parse());
     let fields = reader.fields(item, &SET)?;
     let ownership = match fields.get("ownership").map(|_| fields.choice("ownership")) {
-        None | Some(Some("full")) => Ownership::Full,
-        Some(Some("shared")) => Ownership::Shared,
-        Some(Some(_)) => Ownership::Attached,
+        None | Some(Some("full")) => OwnershipKey::Full,
+        Some(Some("shared")) => OwnershipKey::Shared,
+        Some(Some(_)) => OwnershipKey::Attached,
         // Which keys fit depends on it.
         Some(None) => return None,
     };
     let absent = fields.choice("state") == Some("absent");
-    let deletes_everything = absent && ownership == Ownership::Full;
+    let deletes_everything = absent && ownership == OwnershipKey::Full;
 
-    let (definition, parameters) = if ownership == Ownership::Attached {
+    let (definition, parameters) = if ownership == OwnershipKey::Attached {
         definition::refuse(reader, &fields);
         Default::default()
     } else {
@@ -50,18 +54,18 @@ pub fn read(context: &Context, item: &Item) -> Option<DeclaredSet> {
     let (targets, overrides) = read_targets.map(|read| (read.targets, read.overrides)).unwrap_or_default();
     let waves = fields.get("waves").and_then(|item| rollout::waves(reader, item)).unwrap_or_default();
     // Other owners' cells, and cells that are only deleted, are in waves too, and cannot be seen from here.
-    if ownership == Ownership::Full && !absent && targets_are_whole && !context.needs.organization {
+    if ownership == OwnershipKey::Full && !absent && targets_are_whole && !context.needs.organization {
         rollout::check_waves_select(reader, &waves, &targets);
     }
     let depends_on = depends_on(context, item, &fields).unwrap_or_default();
 
+    let delete_scope =
+        if ownership == OwnershipKey::Full { DeleteScope::Everything } else { DeleteScope::SelectedAccounts };
     let spec = SetSpec {
-        place: item.key_place.to_string(),
-        absent,
-        definition,
+        place: item.key_place.place(),
+        presence: if absent { Presence::Absent } else { Presence::Present },
+        ownership: Ownership { definition, delete_scope, other_overrides: OtherOverrides::Cleared },
         targets,
-        reach: if ownership == Ownership::Full { Reach::Everything } else { Reach::SelectedAccounts },
-        keep_other_overrides: false,
         holds: fields.get("hold").and_then(|item| targets::holds(reader, item)).unwrap_or_default(),
         preferences: fields.get("preferences").and_then(|item| rollout::preferences(reader, item)).unwrap_or_default(),
         waves: waves.into_iter().map(|(wave, _)| wave).collect(),
@@ -89,15 +93,15 @@ pub fn read(context: &Context, item: &Item) -> Option<DeclaredSet> {
 }
 
 pub fn template_of(spec: &SetSpec) -> Option<&Template> {
-    match &spec.definition.as_ref()?.template {
+    match &spec.ownership.definition.as_ref()?.template {
         TemplateSource::Body(template) => Some(template),
         _ => None,
     }
 }
 
-fn depends_on(context: &Context, set: &Item, fields: &Fields) -> Option<Vec<(SetName, Place)>> {
+fn depends_on(context: &Context, set: &Item, fields: &Fields) -> Option<Vec<(SetName, Span)>> {
     let (reader, item) = (context.reader, fields.get("depends_on")?);
-    let mut names: Vec<(SetName, Place)> =
+    let mut names: Vec<(SetName, Span)> =
         reader.each_or_none(item, |each| Some((reader.parse(each)?, each.place.clone())))?;
     // `defaults` may put one set before all the others.
     names.retain(|(name, _)| !(item.inherited && name.as_str() == &*set.key));
@@ -112,17 +116,19 @@ struct Places<'a> {
 }
 
 impl Places<'_> {
-    fn key(&self, name: &str) -> &Place {
+    fn key(&self, name: &str) -> &Span {
         &self.fields.own(name).unwrap_or(self.set).key_place
     }
 }
 
 fn check_template(context: &Context, spec: &SetSpec, template: &Template, places: &Places) {
     let reader = context.reader;
-    for (subject, problem) in check::against_template(spec, template) {
+    for (subject, problem) in check_against_template(spec, template) {
         let value = match &subject {
-            Subject::Parameter(key) => places.parameters.read.get(key),
-            Subject::Override { target, key } => places.overrides.get(*target).and_then(|values| values.read.get(key)),
+            FaultSubject::Parameter(key) => places.parameters.read.get(key),
+            FaultSubject::Override { target, key } => {
+                places.overrides.get(*target).and_then(|values| values.read.get(key))
+            }
             _ => None,
         };
         match (value, subject) {
@@ -135,17 +141,18 @@ fn check_template(context: &Context, spec: &SetSpec, template: &Template, places
             }
             (Some((_, item)), _) if item.is_provisional() => {}
             (Some((_, item)), _) => reader.report(&item.place, problem),
-            (None, Subject::Capabilities) => reader.report(places.key("capabilities"), problem),
-            (None, Subject::Parameters) => reader.report(places.key("parameters"), problem),
+            (None, FaultSubject::Capabilities) => reader.report(places.key("capabilities"), problem),
+            (None, FaultSubject::Parameters) => reader.report(places.key("parameters"), problem),
             (None, _) => reader.report(places.key("template"), problem),
         }
     }
     for (key, (value, item)) in places.overrides.iter().flat_map(|values| &values.read) {
         if let (ValueSpec::AccountTag { default: Some(default), .. }, false) = (value, item.is_provisional()) {
-            reader.accept(&item.place, check::check_text(template, key, default.expose()));
+            reader.accept(&item.place, check_text(template, key, default.expose()));
         }
     }
-    reader.accept(places.key("template"), check::template_size(spec, context.admin));
-    let model = spec.definition.as_ref().and_then(|definition| definition.permission_model).unwrap_or_default();
-    check::template_warnings(&spec.name, model, template).into_iter().for_each(|notice| reader.warn(notice));
+    reader.accept(places.key("template"), check_template_size(spec, context.admin));
+    let model =
+        spec.ownership.definition.as_ref().and_then(|definition| definition.permission_model).unwrap_or_default();
+    template_warnings(&spec.name, model, template).into_iter().for_each(|notice| reader.warn(notice));
 }

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
-use stackfleet_core::words::number;
-use stackfleet_core::{AccountRef, Hold, Problem, Target};
+use stackfleet_core::diagnostic::{Problem, number};
+use stackfleet_core::model::{AccountRef, Hold, Target};
 
 use super::Context;
-use super::Ownership;
+use super::OwnershipKey;
 use super::values::{self, Usage, Values};
 use crate::item::Item;
 use crate::keys::{HOLD, TARGET};
@@ -23,7 +23,7 @@ pub struct Targets {
     pub is_whole: bool,
 }
 
-pub fn all(context: &Context, item: &Item, ownership: Ownership) -> Targets {
+pub fn all(context: &Context, item: &Item, ownership: OwnershipKey) -> Targets {
     let reader = context.reader;
     let Some(items) = reader.list(item) else { return Targets::default() };
     let mut all = Targets { is_whole: true, ..Targets::default() };
@@ -46,7 +46,7 @@ pub fn all(context: &Context, item: &Item, ownership: Ownership) -> Targets {
     all
 }
 
-fn selection(context: &Context, item: &Item, fields: &Fields, ownership: Ownership) -> Option<Target> {
+fn selection(context: &Context, item: &Item, fields: &Fields, ownership: OwnershipKey) -> Option<Target> {
     const NOTHING: &str = "an empty selector would delete instances: fill it, or remove it";
     let reader = context.reader;
     if ["accounts", "accounts_file", "ous", "account_tags"].iter().all(|key| fields.lacks(key)) {
@@ -62,11 +62,11 @@ fn selection(context: &Context, item: &Item, fields: &Fields, ownership: Ownersh
     let regions = fields.get("regions").and_then(|item| {
         let regions = reader.each(item, |each| reader.parse(each))?;
         let hint = "name a region, or remove the target: `regions: []` is for shared and attached sets";
-        if ownership == Ownership::Full { filled(reader, item, regions, hint) } else { Some(regions) }
+        if ownership == OwnershipKey::Full { filled(reader, item, regions, hint) } else { Some(regions) }
     });
     let (exclude_accounts, exclude_ous) = (fields.parse_each("exclude_accounts"), fields.parse_each("exclude_ous"));
     Some(Target {
-        place: item.place.to_string(),
+        place: item.place.place(),
         accounts: distinct(accounts?.into_iter().chain(listed?.iter().flat_map(|list| list.iter().cloned()))),
         ous: ous?,
         account_tags: account_tags?,
@@ -95,7 +95,7 @@ pub fn holds(reader: &Reader, item: &Item) -> Option<Vec<Hold>> {
         let accounts = selector(reader, &fields, "accounts", EVERYTHING);
         let regions = selector(reader, &fields, "regions", EVERYTHING);
         let reason = fields.word("reason").unwrap_or_default();
-        Some(Hold { place: item.place.to_string(), accounts: accounts?, regions: regions?, reason })
+        Some(Hold { place: item.place.place(), accounts: accounts?, regions: regions?, reason })
     })
 }
 

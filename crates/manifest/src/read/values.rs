@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use stackfleet_core::{OutputRef, Secret, ValueSpec};
+use stackfleet_core::model::{OutputRef, Secret, ValueSpec};
 
 use super::Context;
-use crate::item::{Data, Item, Place};
+use crate::item::{Data, Item, Span};
 use crate::keys::{OUTPUT, VALUE};
 use crate::reader::{Fields, Reader, nearest};
 
@@ -33,7 +33,7 @@ impl Values {
         self.read.iter().map(|(key, (value, _))| (key.clone(), value.clone())).collect()
     }
 
-    pub fn outputs(&self) -> impl Iterator<Item = (OutputRef, Place)> {
+    pub fn outputs(&self) -> impl Iterator<Item = (OutputRef, Span)> {
         self.read.values().filter_map(|(value, item)| match value {
             ValueSpec::Output(output) => Some((output.clone(), item.place.clone())),
             _ => None,

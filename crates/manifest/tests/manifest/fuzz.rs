@@ -80,8 +80,9 @@ fn version_1() -> (Project, Vec<u8>) {
     (project, fs::read(fixture("v1/stackfleet.yaml")).unwrap())
 }
 
-fn is_read<T>(result: Result<T, stackfleet_core::Problems>) -> bool {
-    let is_explained = |problem: &stackfleet_core::Problem| problem.place.is_some() && problem.hint.is_some();
+fn is_read<T>(result: Result<T, stackfleet_core::diagnostic::Problems>) -> bool {
+    let is_explained =
+        |problem: &stackfleet_core::diagnostic::Problem| problem.place.is_some() && problem.hint.is_some();
     result
         .inspect_err(|problems| assert!(!problems.0.is_empty() && problems.0.iter().all(is_explained), "{problems}"))
         .is_ok()

@@ -1,7 +1,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use stackfleet_core::*;
+use stackfleet_core::diagnostic::WarningCode;
+use stackfleet_core::model::*;
 use stackfleet_document::Node;
 use stackfleet_manifest::{Builtins, Inputs, Manifest, json_schema, parse_duration};
 
@@ -30,7 +31,11 @@ fn version_1_loads_with_every_value_in_its_place() {
     assert_eq!(definition(key).administration_role_arn, role("arn:aws-us-gov:iam::011111111111:role/Admin"));
     assert_eq!(definition(key).execution_role_name, role("Execution"));
     assert_eq!(definition(key).description.as_deref(), Some("The key for logs"));
-    assert!(key.protect && definition(key).managed_execution == Some(true) && matches!(key.reach, Reach::Everything));
+    assert!(
+        key.protect
+            && definition(key).managed_execution == Some(true)
+            && matches!(key.ownership.delete_scope, DeleteScope::Everything)
+    );
 
     let defined = definition(audit);
     assert_eq!(defined.permission_model, Some(PermissionModel::ServiceManaged));
@@ -78,17 +83,20 @@ fn version_1_loads_with_every_value_in_its_place() {
     assert_eq!((canary.bake, canary.check.join(" ")), (Duration::from_secs(300), "./smoke-test.sh --quick".into()));
     assert_eq!((quarter.percent, quarter.tolerate), (Some(25), 2));
 
-    assert!(network.definition.is_none() && network.targets[0].regions.is_empty());
-    assert!(matches!((&network.reach, &alarms.reach), (Reach::SelectedAccounts, Reach::SelectedAccounts)));
+    assert!(network.ownership.definition.is_none() && network.targets[0].regions.is_empty());
+    assert!(matches!(
+        (&network.ownership.delete_scope, &alarms.ownership.delete_scope),
+        (DeleteScope::SelectedAccounts, DeleteScope::SelectedAccounts)
+    ));
     assert!(matches!(&definition(alarms).template, TemplateSource::Url(url) if url == "s3://templates/alarms.yaml"));
-    assert!(retired.absent && retired.retain_stacks && retired.definition.is_some());
+    assert!(retired.is_absent() && retired.retain_stacks && retired.ownership.definition.is_some());
 
     let [web, worker] = &manifest.request.services[..] else { panic!() };
     assert_eq!((web.id.name(), texts(&web.id.region)), ("prod/web".into(), vec!["eu-west-1".into()]));
     assert_eq!(texts(web.strategies.iter().flatten().map(|each| &each.kind)), ["spread", "binpack"]);
     assert_eq!(texts(web.constraints.iter().flatten().map(|each| &each.kind)), ["distinctInstance", "memberOf"]);
     assert!(web.force_new_deployment && !worker.force_new_deployment && worker.constraints.is_none());
-    assert_eq!(worker.strategies, Some(vec![ecs::Strategy::new("random", None).unwrap()]));
+    assert_eq!(worker.strategies, Some(vec![Strategy::new("random", None).unwrap()]));
 }
 
 #[test]
@@ -172,15 +180,15 @@ stack_sets:
     assert!(definition(service).parameters.is_empty() && definition(service).execution_role_name.is_none());
     assert_eq!(definition(service).auto_deployment, Some(AutoDeployment::default()));
     assert!(matches!(definition(remote).template, TemplateSource::Url(_)));
-    assert!(attached.definition.is_none() && texts(&attached.depends_on) == ["own"]);
+    assert!(attached.ownership.definition.is_none() && texts(&attached.depends_on) == ["own"]);
 }
 
 #[test]
 fn other_spellings_read_like_the_plain_ones() {
     let read = |keys: &[&str]| {
         let mut set = load(&one_set(keys)).request.sets.remove(0);
-        set.targets.iter_mut().for_each(|target| target.place.clear());
-        format!("{:?} {:?} {:?}", set.definition, set.targets, set.preferences)
+        set.targets.iter_mut().for_each(|target| target.place = None);
+        format!("{:?} {:?} {:?}", set.ownership.definition, set.targets, set.preferences)
     };
     let plain = read(&[
         "template: t.yaml",
@@ -205,7 +213,7 @@ fn other_spellings_read_like_the_plain_ones() {
 #[test]
 fn an_absent_set_needs_no_template_file() {
     let manifest = load(&one_set(&["state: absent", "template: gone.yaml", "parameters: {Any: 1}"]));
-    assert!(manifest.request.sets[0].absent);
+    assert!(manifest.request.sets[0].is_absent());
 }
 
 #[test]
@@ -218,7 +226,10 @@ fn a_transform_on_a_service_managed_set_is_a_warning() {
         "capabilities: CAPABILITY_AUTO_EXPAND",
         "targets: []",
     ];
-    assert_eq!(project.load(one_set(&keys), &Inputs::default()).unwrap().warnings[0].code, "service_managed_transform");
+    assert_eq!(
+        project.load(one_set(&keys), &Inputs::default()).unwrap().warnings[0].code,
+        WarningCode::ServiceManagedTransform
+    );
 }
 
 #[test]
@@ -257,6 +268,6 @@ fn durations_take_seconds_minutes_and_hours() {
         "5é",
     ] {
         let hint = parse_duration(bad).expect_err(bad).hint;
-        assert_eq!(hint.unwrap(), "write a whole number and s, m or h, such as 90s or 1h30m");
+        assert_eq!(hint.unwrap().to_string(), "write a whole number and s, m or h, such as 90s or 1h30m");
     }
 }

@@ -1,7 +1,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use stackfleet_core::{DefinitionSpec, Piece, Problems, SetSpec, ValueSpec};
+use stackfleet_core::diagnostic::Problems;
+use stackfleet_core::model::{DefinitionSpec, Piece, SetSpec, ValueSpec};
 use stackfleet_manifest::{Draft, Inputs, Manifest};
 use tempfile::TempDir;
 
@@ -67,7 +68,7 @@ pub fn one_set(keys: &[&str]) -> String {
 }
 
 pub fn definition(set: &SetSpec) -> &DefinitionSpec {
-    set.definition.as_ref().unwrap()
+    set.ownership.definition.as_ref().unwrap()
 }
 
 pub fn texts<T: ToString>(items: impl IntoIterator<Item = T>) -> Vec<String> {

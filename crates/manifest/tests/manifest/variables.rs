@@ -1,3 +1,4 @@
+use stackfleet_core::diagnostic::WarningCode;
 use stackfleet_manifest::{Inputs, Needs};
 
 use crate::support::*;
@@ -98,7 +99,7 @@ fn a_misspelt_variable_is_an_error_as_a_flag_and_a_warning_in_a_file() {
         "--var stag: the manifest neither declares nor uses the variable `stag`\n  hint: did you mean `stage`?"
     );
     let inputs = Inputs { var_files: vec![project.write("v.yaml", "stag: test")], ..Inputs::default() };
-    assert_eq!(project.load(&manifest, &inputs).unwrap().warnings[0].code, "unused_variable");
+    assert_eq!(project.load(&manifest, &inputs).unwrap().warnings[0].code, WarningCode::UnusedVariable);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! What AWS stores of a set's definition, and what a change of it does to the cells.
 
-use stackfleet_core::call::{Arguments, Call, DefinitionCall, Setting, TemplateCall};
-use stackfleet_core::{CellStatus, Preferences, Problem, Values};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{CellStatus, Preferences, Values};
+use stackfleet_core::plan::{Arguments, Call, DefinitionCall, Setting, TemplateCall};
 use stackfleet_template::Template;
 
 use super::{CHOSEN, FIRST, Probe, SECOND, self_managed};

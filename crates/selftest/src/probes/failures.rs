@@ -1,7 +1,8 @@
 //! Cells that fail or are cancelled. A missing execution role fails them before any stack is made.
 
-use stackfleet_core::call::{Call, TemplateCall};
-use stackfleet_core::{Detail, OperationStatus, Preferences, Problem};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{Detail, OperationStatus, Preferences};
+use stackfleet_core::plan::{Call, TemplateCall};
 
 use super::{FIRST, Probe, SECOND, self_managed};
 use crate::probe_set::arguments;

@@ -1,8 +1,8 @@
 //! Creating, overriding and deleting cells.
 
-use stackfleet_core::call::{Arguments, Call};
-use stackfleet_core::{Preferences, Problem};
-use stackfleet_engine::cloud::{CloudError, ErrorKind};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{CloudError, ErrorKind, Preferences};
+use stackfleet_core::plan::{Arguments, Call};
 
 use super::{FIRST, Probe, SECOND};
 use crate::probe_set::arguments;

@@ -6,8 +6,9 @@ mod instances;
 mod operations;
 pub mod organization;
 
-use stackfleet_core::call::{Access, Address, Arguments, Call, DefinitionCall, NewSet, TemplateCall};
-use stackfleet_core::{AccountId, Cell, Problem, Region};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{AccountId, Cell, Region};
+use stackfleet_core::plan::{Access, Address, Arguments, Call, DefinitionCall, NewSet, TemplateCall};
 
 #[cfg(test)]
 pub use failures::MISSING_ROLE;

@@ -1,8 +1,8 @@
 //! Operations that are resent, overlap, queue or are stopped.
 
-use stackfleet_core::call::{Call, DefinitionCall, TemplateCall};
-use stackfleet_core::{OperationStatus, Preferences, Problem};
-use stackfleet_engine::cloud::ErrorKind;
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{ErrorKind, OperationStatus, Preferences};
+use stackfleet_core::plan::{Call, DefinitionCall, TemplateCall};
 
 use super::{FIRST, Probe, SECOND};
 use crate::probe_set::{answer, arguments};

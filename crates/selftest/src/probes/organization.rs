@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use stackfleet_core::call::{
-    Access, Address, Arguments, AutoDeploymentCall, Call, DefinitionCall, NewSet, TemplateCall,
-};
-use stackfleet_core::words::count;
-use stackfleet_core::{
-    AccountFilter, AccountId, AutoDeployment, Cell, OuId, OuTarget, PermissionModel, Problem, Region,
+use stackfleet_core::diagnostic::{Problem, count};
+use stackfleet_core::model::{AccountId, AutoDeployment, Cell, OuId, OuTarget, PermissionModel, Region};
+use stackfleet_core::plan::{
+    Access, AccountFilter, Address, Arguments, AutoDeploymentCall, Call, DefinitionCall, NewSet, TemplateCall,
 };
 use stackfleet_engine::cloud::SharedCloud;
 

@@ -5,8 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use stackfleet_core::{CallAs, Cell, MASK, PermissionModel, Problem, Problems, Region, SetName};
-use stackfleet_engine::cloud::{CellFilter, SharedCloud};
+use stackfleet_core::diagnostic::{Problem, Problems};
+use stackfleet_core::model::{CallAs, Cell, MASK, PermissionModel, Region, SetName};
+use stackfleet_core::reading::CellFilter;
+use stackfleet_engine::cloud::SharedCloud;
 
 use crate::plugin::{Diagnostics, Object, Value};
 use crate::session::{Session, split_region};

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use stackfleet_core::guard::Consent;
-use stackfleet_core::report::{Outcome, SetOutcome};
-use stackfleet_core::words::count;
-use stackfleet_core::{Cell, CellAction, Problem, Problems};
-use stackfleet_engine::cloud::CellFilter;
+use stackfleet_core::diagnostic::{Problem, Problems, count};
+use stackfleet_core::model::{Cell, Secrets};
+use stackfleet_core::plan::{CellAction, Consent};
+use stackfleet_core::reading::CellFilter;
+use stackfleet_core::report::Outcome;
 
 use super::fleet::{ConnectedResource, Survey};
 use super::scope::Scope;
-use super::secrets::Secrets;
+use super::secrets::{mask_reasons, secrets_of};
 use super::summaries::{Instances, SUMMARIES};
 use super::{deletes, messages, scope};
 use crate::plugin::{Diagnostics, Object, Value};
@@ -48,7 +48,7 @@ pub async fn apply(
 
     // From here on, cells may have changed: an update must record that whatever else goes wrong.
     let in_scope = survey.cells(|_| true);
-    let secrets = Secrets::of(&[&prior.value, planned], &definition);
+    let secrets = secrets_of(&[&prior.value, planned], &definition);
     let listing = list(&fleet, &in_scope, &secrets).await;
     let cells = listing.as_ref().map_or(in_scope, Instances::cells);
     match failures(&outcome, &secrets) {
@@ -71,7 +71,7 @@ pub async fn apply(
     let instances = listing.unwrap_or_else(|problem| {
         diagnostics
             .warn("The instances' summaries are from before the apply, until the next refresh", problem.to_string());
-        secrets.mask_reasons(Instances::of(&survey))
+        mask_reasons(&secrets, Instances::of(&survey))
     });
     instances.write_to(&mut value);
     Ok(Object { value, private: Scope { cells, ..scope }.to_private() })
@@ -89,7 +89,7 @@ pub async fn destroy(session: &Session, prior: &Object, diagnostics: &mut Diagno
     let survey = Survey::of(&prepared);
     let outcome = engine.apply(prepared, consent(&survey, &scope)?).await?;
     messages::pass_on(&outcome.warnings, diagnostics);
-    failures(&outcome, &Secrets::of(&[&prior.value], &definition))?;
+    failures(&outcome, &secrets_of(&[&prior.value], &definition))?;
     let stuck = survey.cells(|cell| cell.status.is_some() && cell.action != CellAction::Delete);
     if stuck.is_empty() {
         return Ok(());
@@ -103,17 +103,12 @@ fn consent(survey: &Survey, scope: &Scope) -> Result<Consent, Problem> {
 }
 
 fn failures(outcome: &Outcome, secrets: &Secrets) -> Result<(), Problems> {
-    Problems::check(outcome.stack_sets.iter().flat_map(SetOutcome::problems).collect())
-        .map_err(|problems| secrets.mask_all(messages::TERMS.problems(problems)))
+    outcome.to_result().map_err(|problems| secrets.mask_problems(problems.worded(messages::wording)))
 }
 
-async fn list(
-    fleet: &ConnectedResource,
-    in_scope: &BTreeSet<Cell>,
-    secrets: &Secrets<'_>,
-) -> Result<Instances, Problem> {
+async fn list(fleet: &ConnectedResource, in_scope: &BTreeSet<Cell>, secrets: &Secrets) -> Result<Instances, Problem> {
     let listed = fleet.cloud.list_cells(fleet.arguments.set.as_str(), &CellFilter::default()).await?;
-    Ok(secrets.mask_reasons(Instances(listed.into_iter().filter(|(cell, _)| in_scope.contains(cell)).collect())))
+    Ok(mask_reasons(secrets, Instances(listed.into_iter().filter(|(cell, _)| in_scope.contains(cell)).collect())))
 }
 
 fn left_behind(cells: &BTreeSet<Cell>) -> Option<Problem> {

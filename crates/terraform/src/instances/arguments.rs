@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use stackfleet_core::{
-    Amount, CallAs, ConcurrencyMode, ObservedDefinition, Preferences, Problem, Problems, Region, RegionConcurrency,
-    SetName, ValueSpec,
+use stackfleet_core::diagnostic::{Problem, Problems};
+use stackfleet_core::model::{
+    Amount, CallAs, ConcurrencyMode, ObservedDefinition, Preferences, Region, RegionConcurrency, SetName, ValueSpec,
 };
 
 use super::targets::{DeclaredTargets, Filter};

@@ -7,9 +7,9 @@
 use std::collections::BTreeSet;
 
 use sha2::{Digest, Sha256};
-use stackfleet_core::guard::{self, Consent};
-use stackfleet_core::words::{count, some_of};
-use stackfleet_core::{Cell, CellAction, Plan, Problem, Problems};
+use stackfleet_core::diagnostic::{Problem, Problems, count, some_of};
+use stackfleet_core::model::Cell;
+use stackfleet_core::plan::{CellAction, Consent, Plan, guard_refusals};
 
 use super::arguments::Arguments;
 use super::fleet::Survey;
@@ -64,5 +64,5 @@ pub fn guard(plan: &Plan, arguments: &Arguments, scope: &Scope) -> Result<(), Pr
         None if is_edited => Consent::ANY_DELETE,
         max_deletes => Consent { allow_delete: true, max_deletes },
     };
-    Problems::check(guard::refusals(plan, consent).iter().map(Problem::from).collect())
+    Problems::check(guard_refusals(plan, consent).iter().map(Problem::from).collect())
 }

@@ -2,8 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use stackfleet_core::diagnostic::{Place, Problem, Problems};
+use stackfleet_core::model::{
+    AccountRef, Cell, Forced, ObservedDefinition, Options, OtherOverrides, Ownership, Presence, Request, SetSpec,
+    Target,
+};
 use stackfleet_core::report::CellReport;
-use stackfleet_core::{AccountRef, Cell, ObservedDefinition, Options, Problem, Problems, Request, SetSpec, Target};
 use stackfleet_engine::Prepared;
 use stackfleet_engine::cloud::SharedCloud;
 
@@ -46,7 +50,7 @@ impl ConnectedResource {
             let bytes = self.cloud.read_object(url, MAX_LIST_BYTES).await?;
             let id = |account| match account {
                 AccountRef::Id(id) => Ok(id),
-                AccountRef::Name(name) => name.parse().map_err(|problem: Problem| problem.at(url)),
+                AccountRef::Name(name) => name.parse().map_err(|problem: Problem| problem.at(Place::file(url))),
             };
             let listed = stackfleet_manifest::accounts::parse(&bytes, url)?;
             selection.accounts = listed.into_iter().map(id).collect::<Result<_, _>>()?;
@@ -61,17 +65,18 @@ impl ConnectedResource {
 
     /// Which cells come and go, whatever their overrides.
     pub fn request_without_overrides(&self, selection: &DeclaredTargets, scope: &Scope) -> Request {
-        let spec = SetSpec { targets: vec![selection.target()], keep_other_overrides: true, ..self.spec(scope) };
+        let mut spec = SetSpec { targets: vec![selection.target()], ..self.spec(scope) };
+        spec.ownership.other_overrides = OtherOverrides::Kept;
         self.request_for(spec, false)
     }
 
     pub fn request_to_destroy(&self, scope: &Scope) -> Request {
-        self.request_for(SetSpec { absent: true, ..self.spec(scope) }, false)
+        self.request_for(SetSpec { presence: Presence::Absent, ..self.spec(scope) }, false)
     }
 
     fn spec(&self, scope: &Scope) -> SetSpec {
         SetSpec {
-            reach: scope.reach(),
+            ownership: Ownership { delete_scope: scope.delete_scope(), ..Ownership::default() },
             preferences: self.arguments.preferences.clone(),
             retain_stacks: self.arguments.retain_stacks,
             ..SetSpec::new(self.arguments.set.clone())
@@ -79,7 +84,10 @@ impl ConnectedResource {
     }
 
     fn request_for(&self, spec: SetSpec, resend_hidden: bool) -> Request {
-        let options = Options { resend_hidden, detach_stuck: self.arguments.detach_stuck, ..Options::default() };
+        let options = Options {
+            forced: Forced { resend_hidden, detach_stuck: self.arguments.detach_stuck, redeploy: false },
+            ..Options::default()
+        };
         Request { sets: vec![spec], options, ..Request::default() }
     }
 }

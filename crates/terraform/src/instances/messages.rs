@@ -1,8 +1,8 @@
 //! The engine's plans and warnings in Terraform's terms.
 
-use stackfleet_core::terms::{CLI, Terms};
-use stackfleet_core::words::{count, number};
-use stackfleet_core::{Cell, CellAction, Notice, Rectangle, SetPlan, partition};
+use stackfleet_core::diagnostic::{Notice, Remedy, WarningCode, count, number};
+use stackfleet_core::model::{Cell, Rectangle, partition};
+use stackfleet_core::plan::{CellAction, SetPlan};
 
 use crate::plugin::Diagnostics;
 
@@ -57,27 +57,42 @@ fn listed(items: &[impl ToString]) -> String {
 }
 
 /// The warnings that call for action even when nothing changes. The rest would only repeat on every plan.
-const STANDING: [&str; 4] = ["operation_running", "suspended_account", "inoperable", "awaiting_definition"];
+const STANDING: [WarningCode; 4] = [
+    WarningCode::OperationRunning,
+    WarningCode::SuspendedAccount,
+    WarningCode::Inoperable,
+    WarningCode::AwaitingDefinition,
+];
 
-pub const TERMS: Terms = Terms {
-    max_deletes: "max_deletes = ",
-    detach_stuck: "detach_stuck = true",
-    resend_hidden: "a change of their values in the configuration",
-    or_hold: "",
-    or_previous: "",
-    soft_mode: "concurrency_mode = \"SOFT_FAILURE_TOLERANCE\"",
-    parallel_regions: "region_concurrency_type = \"PARALLEL\"",
-    // The rest are about the definition, or hold as they are.
-    ..CLI
-};
+/// Remedies as the resource's arguments.
+pub fn wording(remedy: Remedy) -> Option<String> {
+    let words = match remedy {
+        Remedy::MaxDeletes(count) => return Some(format!("max_deletes = {count}")),
+        Remedy::DetachStuck => "detach_stuck = true",
+        Remedy::ResendHidden => "a change of their values in the configuration",
+        Remedy::SoftMode => "concurrency_mode = \"SOFT_FAILURE_TOLERANCE\"",
+        Remedy::ParallelRegions => "region_concurrency_type = \"PARALLEL\"",
+        Remedy::HoldFailingAccounts => return None,
+        Remedy::KeepPreviousValue => return None,
+        // These are about the definition or waves, or hold as they are.
+        Remedy::AllowDelete
+        | Remedy::AllowReplace
+        | Remedy::UpdateDefinition
+        | Remedy::AllAtOnce
+        | Remedy::NoWaves
+        | Remedy::TemplateBucket
+        | Remedy::RunAgain => return Some(remedy.on_command_line()),
+    };
+    Some(words.to_owned())
+}
 
 pub fn standing(notices: &[Notice]) -> impl Iterator<Item = &Notice> {
-    notices.iter().filter(|notice| STANDING.contains(&notice.code.as_str()))
+    notices.iter().filter(|notice| STANDING.contains(&notice.code))
 }
 
 pub fn pass_on<'a>(notices: impl IntoIterator<Item = &'a Notice>, diagnostics: &mut Diagnostics) {
     for notice in notices {
-        let summary = format!("Stack set {}: {}", notice.subject, notice.code.replace('_', " "));
-        diagnostics.warn(summary, TERMS.reword(&notice.message));
+        let summary = format!("Stack set {}: {}", notice.subject, notice.code.to_string().replace('_', " "));
+        diagnostics.warn(summary, notice.message.text(wording));
     }
 }

@@ -20,10 +20,10 @@ mod targets;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use stackfleet_core::Problems;
+use stackfleet_core::diagnostic::Problems;
 
 use self::arguments::Arguments;
-use self::messages::TERMS;
+use self::messages::wording;
 use crate::plugin::{Block, Diagnostics, Object, Planned, Resource, Value};
 use crate::session::Session;
 
@@ -55,7 +55,7 @@ impl Resource for StackInstances {
         self.0
             .until_stopped(plan::plan(&self.0, prior, config, diagnostics))
             .await
-            .map_err(|problems| TERMS.problems(problems))
+            .map_err(|problems| problems.worded(wording))
     }
 
     fn plan_destroy(&self, prior: &Object, diagnostics: &mut Diagnostics) -> Result<(), Problems> {
@@ -63,11 +63,11 @@ impl Resource for StackInstances {
     }
 
     async fn apply(&self, prior: &Object, planned: &Value, diagnostics: &mut Diagnostics) -> Result<Object, Problems> {
-        apply::apply(&self.0, prior, planned, diagnostics).await.map_err(|problems| TERMS.problems(problems))
+        apply::apply(&self.0, prior, planned, diagnostics).await.map_err(|problems| problems.worded(wording))
     }
 
     async fn destroy(&self, prior: &Object, diagnostics: &mut Diagnostics) -> Result<(), Problems> {
-        apply::destroy(&self.0, prior, diagnostics).await.map_err(|problems| TERMS.problems(problems))
+        apply::destroy(&self.0, prior, diagnostics).await.map_err(|problems| problems.worded(wording))
     }
 
     async fn import(&self, id: &str, diagnostics: &mut Diagnostics) -> Result<Object, Problems> {

@@ -3,8 +3,8 @@
 //! The counts cannot be attributes: the same apply may change the set before this resource's turn, and Terraform fails
 //! an apply whose known values have changed.
 
-use stackfleet_core::words::{count, number};
-use stackfleet_core::{CallAs, Problems, Region, SetName};
+use stackfleet_core::diagnostic::{Problems, count, number};
+use stackfleet_core::model::{CallAs, Region, SetName};
 use stackfleet_engine::Prepared;
 
 use super::arguments::Arguments;
@@ -174,7 +174,7 @@ async fn read_ahead(session: &Session, prior: &Object, planned: &Value, scope: &
         match engine.plan(&fleet.request(&selection, &scope)).await {
             Ok(prepared) => return Ok(Reading::Counted { prepared: prepared.into(), caveat: None }),
             Err(problems) => {
-                format!("the apply fails unless the set changes first: {}", messages::TERMS.problems(problems))
+                format!("the apply fails unless the set changes first: {}", problems.worded(messages::wording))
             }
         }
     } else {

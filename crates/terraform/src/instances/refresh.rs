@@ -1,12 +1,13 @@
 //! Reading: which of the resource's cells exist, and whether they are as its arguments say.
 
-use stackfleet_core::{Cell, Problems};
+use stackfleet_core::diagnostic::{ProblemKind, Problems};
+use stackfleet_core::model::Cell;
 use stackfleet_engine::{Engine, Prepared};
 
 use super::fleet::{ConnectedResource, Survey};
 use super::messages;
 use super::scope::{Scope, is_of_another_set};
-use super::secrets::Secrets;
+use super::secrets::{mask_reasons, secrets_of};
 use super::summaries::{Instances, recorded_stack};
 use super::targets::DeclaredTargets;
 use crate::plugin::{Diagnostics, Object, Value};
@@ -39,12 +40,17 @@ pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diag
         // An OU, an account list or a parameter may be gone. An error here would block the very change that mends it.
         Err(problems) => {
             let prepared = engine.plan(&fleet.request_to_destroy(&scope)).await?;
-            let summary = format!("Stack instances of {}: the last applied arguments do not hold", fleet.arguments.set);
-            diagnostics.warn(summary, problems.to_string());
+            let cause = match problems.0.first().map(|problem| problem.kind) {
+                Some(ProblemKind::Denied) => "cannot be checked with these credentials",
+                Some(ProblemKind::Unanswered) => "cannot be checked, since AWS does not answer",
+                Some(ProblemKind::Invalid | ProblemKind::Internal) | None => "do not hold",
+            };
+            let summary = format!("Stack instances of {}: the last applied arguments {cause}", fleet.arguments.set);
+            diagnostics.warn(summary, problems.worded(messages::wording).to_string());
             (prepared, false)
         }
     };
-    let instances = Secrets::of(&[&current.value], &definition).mask_reasons(Instances::of(&Survey::of(&prepared)));
+    let instances = mask_reasons(&secrets_of(&[&current.value], &definition), Instances::of(&Survey::of(&prepared)));
     instances.write_to(&mut value);
     value.set("in_sync", Value::Bool(in_sync));
     Ok(Object { value, private: Scope { cells: instances.cells(), ..scope }.to_private() })

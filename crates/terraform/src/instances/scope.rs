@@ -5,7 +5,8 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use stackfleet_core::{Cell, ObservedDefinition, Problem, Reach, Rectangle, SetReference, partition};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{Cell, DeleteScope, ObservedDefinition, Rectangle, SetReference, partition};
 
 use super::arguments::hidden;
 use super::targets::DeclaredTargets;
@@ -90,8 +91,8 @@ impl Scope {
         self
     }
 
-    pub fn reach(&self) -> Reach {
-        Reach::Listed {
+    pub fn delete_scope(&self) -> DeleteScope {
+        DeleteScope::Listed {
             targets: self.selections.iter().map(DeclaredTargets::target).collect(),
             cells: self.cells.clone(),
         }

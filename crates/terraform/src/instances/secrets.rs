@@ -1,28 +1,20 @@
 //! Keeps NoEcho overrides out of text from AWS that the engine has not cleared: it knows no values in a destroy, and
 //! never sees the provider's own listing.
 
-use stackfleet_core::{ObservedDefinition, Problems, redact};
+use stackfleet_core::model::{ObservedDefinition, Secret, Secrets};
 
-use super::arguments::hidden;
+use super::arguments::overrides;
 use super::summaries::Instances;
 use crate::plugin::Value;
 
-pub struct Secrets<'a>(Vec<&'a str>);
+pub fn secrets_of(resources: &[&Value], set: &ObservedDefinition) -> Secrets {
+    let values = resources.iter().flat_map(|resource| overrides(resource));
+    Secrets::among(values.map(|(key, text)| (key, Secret::new(text))), |key| set.hides(key))
+}
 
-impl<'a> Secrets<'a> {
-    pub fn of(resources: &[&'a Value], set: &ObservedDefinition) -> Self {
-        let values = resources.iter().flat_map(|resource| hidden(resource, set)).map(|(_, text)| text);
-        Self(values.collect())
+pub fn mask_reasons(secrets: &Secrets, mut instances: Instances) -> Instances {
+    for reason in instances.0.values_mut().filter_map(|observed| observed.reason.as_mut()) {
+        *reason = secrets.mask(reason).into();
     }
-
-    pub fn mask_reasons(&self, mut instances: Instances) -> Instances {
-        for reason in instances.0.values_mut().filter_map(|observed| observed.reason.as_mut()) {
-            *reason = redact(reason, self.0.iter().copied()).into();
-        }
-        instances
-    }
-
-    pub fn mask_all(&self, problems: Problems) -> Problems {
-        problems.redacted(self.0.iter().copied())
-    }
+    instances
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use stackfleet_core::{Cell, ObservedCell, Region};
+use stackfleet_core::model::{Cell, ObservedCell, Region};
 
 use super::fleet::Survey;
 use crate::plugin::Value;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use stackfleet_core::{AccountId, AccountRef, OuId, OuRef, Region, Target};
+use stackfleet_core::model::{AccountId, AccountRef, OuId, OuRef, Region, Target};
 
 /// How the listed accounts combine with the OUs. AWS's NONE is a union with no accounts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Errors and warnings for Terraform to show.
 
-use stackfleet_core::{Problem, Problems};
+use stackfleet_core::diagnostic::{Problem, Problems};
 
 use super::Path;
 use super::proto::{self, diagnostic::Severity};

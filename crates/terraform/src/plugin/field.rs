@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use stackfleet_core::Problem;
+use stackfleet_core::diagnostic::Problem;
 
 use super::proto::attribute_path::step::Selector;
 use super::{Diagnostics, Path, Value};

@@ -10,7 +10,7 @@ mod tls;
 mod value;
 
 use async_trait::async_trait;
-use stackfleet_core::{Problem, Problems};
+use stackfleet_core::diagnostic::{Problem, Problems};
 
 pub use diagnostics::{Diagnostics, printable};
 pub use field::Field;

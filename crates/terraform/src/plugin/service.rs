@@ -1,6 +1,6 @@
 //! The protocol's calls, passed on to a [`Provider`] and its [`Resource`]s.
 
-use stackfleet_core::{Problem, Problems};
+use stackfleet_core::diagnostic::{Problem, Problems};
 use tonic::{Request, Response, Status};
 
 use super::proto::{

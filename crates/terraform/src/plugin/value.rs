@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stackfleet_core::Problem;
+use stackfleet_core::diagnostic::Problem;
 
 use super::proto::DynamicValue;
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use indexmap::IndexSet;
 use serde::Serialize;
-use stackfleet_core::{AccountId, Cell, Region};
+use stackfleet_core::model::{AccountId, Cell, Region};
 
 use crate::page::{Tone, printable};
 

@@ -9,7 +9,7 @@ mod status;
 use base64::Engine;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
-use stackfleet_core::Problem;
+use stackfleet_core::diagnostic::Problem;
 
 pub use plan::plan_html;
 pub use status::status_html;

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use stackfleet_core::{Api, Cause, Cell, CellAction, CellGroup, Operation, Plan, Problem, Rectangle, SetPlan};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{Cell, Rectangle};
+use stackfleet_core::plan::{Api, Cause, CellAction, CellGroup, Operation, Plan, SetPlan};
 use stackfleet_template::ResourceChange;
 
 use super::grid::{Description, Entry, Grid, Look};

@@ -1,8 +1,9 @@
 //! Status on the page.
 
+use stackfleet_core::diagnostic::{Problem, count};
+use stackfleet_core::model::Cell;
+use stackfleet_core::plan::CellAction;
 use stackfleet_core::report::{CellReport, SetStatus, Status};
-use stackfleet_core::words::count;
-use stackfleet_core::{Cell, CellAction, Problem};
 
 use super::grid::{Description, Entry, Grid, Look};
 use super::{Document, Panel, SetView, page};

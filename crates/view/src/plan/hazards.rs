@@ -1,7 +1,8 @@
 //! What a plan leads with: losses first, then possible losses, then permissions.
 
-use stackfleet_core::words::count;
-use stackfleet_core::{Api, CellAction, Plan, Rectangle, SetAction, SetPlan};
+use stackfleet_core::diagnostic::count;
+use stackfleet_core::model::Rectangle;
+use stackfleet_core::plan::{Api, CellAction, Plan, SetAction, SetPlan};
 use stackfleet_template::{Disposal, ResourceChange};
 
 use super::resources::{resource_name, with_notes};

@@ -6,8 +6,8 @@ mod resources;
 pub(crate) mod services;
 mod set;
 
-use stackfleet_core::words::{count, number};
-use stackfleet_core::{Cause, CellAction, Counts, Plan, SetAction, SetPlan};
+use stackfleet_core::diagnostic::{count, number};
+use stackfleet_core::plan::{Cause, CellAction, Counts, Plan, SetAction, SetPlan};
 
 pub(crate) use hazards::hazards;
 pub use resources::resource_changes_text;

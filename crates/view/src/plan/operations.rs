@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use stackfleet_core::words::{count, number};
-use stackfleet_core::{Api, Operation, Rectangle, SetAction, SetPlan};
+use stackfleet_core::diagnostic::{count, number};
+use stackfleet_core::model::Rectangle;
+use stackfleet_core::plan::{Api, Operation, SetAction, SetPlan};
 
 use crate::page::{GUTTER, Line, SCREEN_COLUMNS, Tone, indented};
 use crate::places::Places;

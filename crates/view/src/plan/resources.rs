@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackfleet_core::words::{count, number};
+use stackfleet_core::diagnostic::{count, number};
 use stackfleet_template::{Action, Disposal, PropertyChange, Replacement, ResourceChange};
 
 use crate::Style;

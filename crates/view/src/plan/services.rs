@@ -1,7 +1,7 @@
 //! Task placement of ECS services.
 
-use stackfleet_core::ecs::{Constraint, ServicePlan, Strategy};
-use stackfleet_core::{CellAction, SetAction};
+use stackfleet_core::model::{Constraint, Strategy};
+use stackfleet_core::plan::{CellAction, ServicePlan, SetAction};
 
 use super::action_mark;
 use crate::page::{Line, Tone, labelled};

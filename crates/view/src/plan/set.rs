@@ -1,7 +1,7 @@
 //! One stack set's part of a plan.
 
-use stackfleet_core::words::{count, number};
-use stackfleet_core::{Cause, CellAction, CellGroup, Counts, FieldChange, SetAction, SetPlan};
+use stackfleet_core::diagnostic::{count, number};
+use stackfleet_core::plan::{Cause, CellAction, CellGroup, Counts, Field, FieldChange, SetAction, SetPlan, Upload};
 
 use super::operations::{operations, waves};
 use super::resources::{resources, transition};
@@ -38,6 +38,8 @@ pub(crate) fn set_body(set: &SetPlan, places: Places) -> Vec<Line> {
     lines.extend(labelled("definition", definition(set, places.verbosity)));
     lines.extend(labelled("resources", resources(&set.resource_changes, set.instances.update, places)));
     lines.extend(labelled("OU targets", targets(set, places)));
+    let upload = |upload: &Upload| Line::plain(format!("the template, to s3://{}/{}", upload.bucket, upload.key));
+    lines.extend(labelled("upload", set.upload.iter().map(upload).collect()));
     lines.extend(labelled("operations", operations(set, places)));
     lines.extend(labelled("waves", waves(set, places.verbosity)));
     lines.extend(labelled("left alone", cell_groups(&aside, places)));
@@ -48,7 +50,8 @@ pub(crate) fn set_body(set: &SetPlan, places: Places) -> Vec<Line> {
 fn definition(set: &SetPlan, verbosity: Verbosity) -> Vec<Line> {
     if set.action == SetAction::Create && verbosity.entries <= Verbosity::USUAL.entries {
         let parameters = set.definition_changes.iter().filter_map(|change| {
-            Some(format!("{}={}", change.field.strip_prefix("parameters.")?, verbosity.value(change.new.as_ref()?)))
+            let Field::Parameter(key) = &change.field else { return None };
+            Some(format!("{key}={}", verbosity.value(change.new.as_ref()?)))
         });
         let parameters = listed(parameters, verbosity.names);
         return Vec::from_iter((!parameters.is_empty()).then(|| action_mark(CellAction::Create).text(parameters)));
@@ -58,7 +61,7 @@ fn definition(set: &SetPlan, verbosity: Verbosity) -> Vec<Line> {
 
 fn field(change: &FieldChange, verbosity: Verbosity) -> Line {
     let (action, value) = match (change.old.as_deref(), change.new.as_deref()) {
-        (None, Some(summary)) if change.field == "template" => {
+        (None, Some(summary)) if change.field == Field::Template => {
             (CellAction::Update, Line::plain(verbosity.sentence(summary)))
         }
         (None, Some(new)) => (CellAction::Create, Line::plain(verbosity.value(new))),

@@ -4,8 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde_json::{Value, json};
+use stackfleet_core::model::{
+    AccountId, AutoDeployment, Cell, CellStatus, Detail, Drift, HIDDEN, PermissionModel, Rectangle, Region,
+};
+use stackfleet_core::plan::*;
+use stackfleet_core::plan::{
+    Administrator, Api, Cause, CellAction, CellGroup, Counts, Fingerprints, Operation, Plan, SetAction, SetPlan, Wave,
+};
 use stackfleet_core::report::{CellReport, SetStatus, Status};
-use stackfleet_core::*;
 use stackfleet_template::ResourceChange;
 use stackfleet_view::Style;
 
@@ -120,7 +126,7 @@ pub fn eventful_plan() -> Plan {
     plan
 }
 
-pub fn service_plan(force_new_deployment: bool) -> ecs::ServicePlan {
+pub fn service_plan(force_new_deployment: bool) -> ServicePlan {
     let (zone, memory) = (
         json!({"type": "spread", "field": "attribute:ecs.availability-zone"}),
         json!({"type": "binpack", "field": "memory"}),
@@ -148,6 +154,7 @@ pub fn sprawling_set(name: &str) -> SetPlan {
         number,
         rectangles: Vec::new(),
         gated: Vec::new(),
+        gated_deletes: Vec::new(),
         bake_seconds: 600,
         check: Vec::new(),
         tolerate: 1,

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
 
-use regex_lite::Regex;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use stackfleet_core::Cause;
+use stackfleet_core::diagnostic::{RefusalCode, WarningCode};
+use stackfleet_core::plan::Cause;
 use stackfleet_core::report::HaltKind;
 use stackfleet_testkit::repository_root;
 
@@ -26,26 +25,10 @@ fn listed_after(text: &str) -> BTreeSet<String> {
     rows.map_while(|row| Some(row.strip_prefix("| `")?.split('`').next()?.to_owned())).collect()
 }
 
-fn sources(directory: &Path) -> Vec<String> {
-    let read = |path: &Path| if path.is_dir() { sources(path) } else { Vec::from_iter(fs::read_to_string(path)) };
-    fs::read_dir(directory).unwrap().flat_map(|entry| read(&entry.unwrap().path())).collect()
-}
-
 #[test]
 fn it_lists_exactly_the_codes_of_warnings_and_refusals() {
-    // A code is a field's value, the first argument of a helper, or stands before its message in a table.
-    let code = Regex::new(r#"(?:code: |add\(|refuse\()\s*"([a-z_]+)"|"([a-z]+_[a-z_]+)",\s*"[^"]* "#).unwrap();
-    let crates = ["core", "engine", "manifest"].map(|name| repository_root().join("crates").join(name).join("src"));
-    let mut used = BTreeSet::new();
-    for source in crates.iter().flat_map(|directory| sources(directory)) {
-        if source.contains("Notice {") || source.contains("Refusal {") {
-            used.extend(
-                code.captures_iter(&source).map(|found| found.get(1).or(found.get(2)).unwrap().as_str().to_owned()),
-            );
-        }
-    }
-    let listed = &listed_after("### Warnings") | &listed_after("### Refusals");
-    assert_eq!((&used - &listed, &listed - &used), Default::default(), "(missing from the page, no longer used)");
+    assert_eq!(listed_after("### Warnings"), values_of::<WarningCode>());
+    assert_eq!(listed_after("### Refusals"), values_of::<RefusalCode>());
 }
 
 /// Serde's complaint about a wrong value names all the right ones.

@@ -4,8 +4,10 @@ use pulldown_cmark::{Event as Markup, Options, Parser, Tag, TagEnd};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use stackfleet_core::diagnostic::{Place, Problem};
+use stackfleet_core::model::Cell;
+use stackfleet_core::plan::Plan;
 use stackfleet_core::report::Event;
-use stackfleet_core::{Cell, Plan, Problem};
 use stackfleet_view::*;
 
 use crate::documents::*;
@@ -67,7 +69,7 @@ fn printable_spells_out_what_could_steer_or_hide_and_keeps_ordinary_text() {
 #[test]
 fn no_text_view_lets_an_escape_or_a_forged_line_through() {
     let plan = awkward_plan();
-    let problem = Problem::new(AWKWARD).hint(AWKWARD).at(AWKWARD);
+    let problem = Problem::new(AWKWARD).hint(AWKWARD).at(Place::file(AWKWARD));
     let set = plan.stack_sets[0].name.clone();
     let failed = Event::CellFailed { set, cell: Cell::new(account(0), &region(0)), reason: AWKWARD.into() };
     for style in [PLAIN, VERBOSE] {

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 use serde_json::json;
-use stackfleet_core::{Cause, Plan};
+use stackfleet_core::plan::{Cause, Plan};
 use stackfleet_view::plan_markdown;
 
 use crate::documents::*;

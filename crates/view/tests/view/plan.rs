@@ -2,7 +2,8 @@
 
 use insta::assert_snapshot;
 use serde_json::json;
-use stackfleet_core::{Cause, Notice};
+use stackfleet_core::diagnostic::{Notice, WarningCode};
+use stackfleet_core::plan::Cause;
 use stackfleet_view::{Style, plan_text, resource_changes_text};
 
 use crate::documents::*;
@@ -28,7 +29,11 @@ fn colour_changes_no_text() {
 #[test]
 fn hundreds_of_operations_resources_and_warnings_fit_one_screen() {
     let mut plan = plan(vec![sprawling_set("budgets")]);
-    let warning = |number| Notice { code: "held".into(), subject: "budgets".into(), message: format!("hold {number}") };
+    let warning = |number| Notice {
+        code: WarningCode::Held,
+        subject: "budgets".into(),
+        message: format!("hold {number}").into(),
+    };
     plan.warnings = (0..100).map(warning).collect();
     plan.warnings.push(from(json!({"code": "rare", "subject": "budgets", "message": "the only one of its kind"})));
     let text = plan_text(&plan, PLAIN);

@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use insta::assert_snapshot;
 use serde_json::json;
+use stackfleet_core::diagnostic::{Notice, Place, Problem, WarningCode};
+use stackfleet_core::model::{Cell, OperationStatus, SetName};
+use stackfleet_core::plan::Api;
 use stackfleet_core::report::{DriftReport, Event, Outcome, OutputsReport, Tally};
-use stackfleet_core::{Api, Cell, Notice, OperationStatus, Problem, SetName};
 use stackfleet_view::*;
 
 use crate::documents::*;
@@ -77,12 +79,12 @@ fn outputs_are_one_row_each() {
 
 #[test]
 fn a_problem_has_its_place_and_hint_and_a_shared_warning_is_given_once() {
-    let problem = Problem::new("unknown key").hint("write regions").at("stackfleet.yaml:3:5");
+    let problem = Problem::new("unknown key").hint("write regions").at(Place::position("stackfleet.yaml", 3, 5));
     assert_eq!(
         problems_text(&problem.into(), PLAIN),
         "error: stackfleet.yaml:3:5: unknown key\n  hint: write regions\n"
     );
-    let warning = |subject: &str| Notice { code: "a".into(), subject: subject.into(), message: "look".into() };
+    let warning = |subject: &str| Notice { code: WarningCode::Held, subject: subject.into(), message: "look".into() };
     assert_eq!(notices_text(&[warning("one"), warning("two")], PLAIN), "warning: one, two: look\n");
 }
 

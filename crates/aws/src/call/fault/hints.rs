@@ -1,6 +1,6 @@
 //! The fix for each error that has a known one.
 
-use stackfleet_engine::cloud::ErrorKind;
+use stackfleet_core::model::ErrorKind;
 
 use super::{Action, Cause, Fault, Service};
 

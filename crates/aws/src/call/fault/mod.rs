@@ -10,8 +10,8 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_types::request_id::RequestId;
-use stackfleet_core::Problem;
-use stackfleet_engine::cloud::{CloudError, ErrorKind};
+use stackfleet_core::diagnostic::{Message, Problem};
+use stackfleet_core::model::{CloudError, ErrorKind};
 
 const THROTTLED: &[&str] =
     &["Throttling", "Throttled", "TooManyRequests", "RequestLimitExceeded", "RequestThrottled", "SlowDown"];
@@ -184,7 +184,7 @@ impl Fault {
             _ => format!("{action} failed: {said}"),
         };
         let hint = hints::hint(action, &self, self.kind());
-        CloudError { kind: self.kind(), problem: Problem { place: None, message, hint } }
+        CloudError::new(self.kind(), Problem { hint: hint.map(Message::from), ..Problem::new(message) })
     }
 }
 

@@ -1,7 +1,8 @@
 //! The many ways to write where an S3 object is.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use stackfleet_core::{Problem, Region};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::Region;
 
 /// Each partition's domain, by the start of its region codes.
 const DOMAINS: &[(&str, &str)] = &[

@@ -6,8 +6,9 @@ use aws_sdk_s3::Client;
 use aws_sdk_s3::primitives::ByteStream;
 use aws_types::request_id::RequestId;
 use aws_types::service_config::ServiceConfigKey;
-use stackfleet_core::{Problem, Region};
-use stackfleet_engine::cloud::{CloudError, CloudResult, ErrorKind};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{CloudError, ErrorKind, Region};
+use stackfleet_engine::cloud::CloudResult;
 
 use self::address::S3Address;
 pub(super) use self::address::template_url;

@@ -5,12 +5,13 @@ mod whole;
 
 use async_trait::async_trait;
 use aws_sdk_cloudformation::types as sdk;
-use stackfleet_core::call::{Call, NewSet};
-use stackfleet_core::{
+use stackfleet_core::model::{
     CallAs, Cell, Detail, ObservedCell, ObservedDefinition, OperationSummary, OuId, OuTarget, Preferences, SetName,
     Values,
 };
-use stackfleet_engine::cloud::{CellFilter, CellResult, CloudResult, StackSets};
+use stackfleet_core::plan::{Call, NewSet};
+use stackfleet_core::reading::CellFilter;
+use stackfleet_engine::cloud::{CellResult, CloudResult, StackSets};
 
 use crate::Aws;
 use crate::call::{Action, Service, unless_missing};

@@ -1,9 +1,10 @@
 //! The calls that start an operation.
 
 use aws_sdk_cloudformation::operation::update_stack_set::builders::UpdateStackSetFluentBuilder;
-use stackfleet_core::call::{Access, Address, Call, DefinitionCall, Setting, TemplateCall};
-use stackfleet_core::{Preferences, Problem};
-use stackfleet_engine::cloud::{CloudError, CloudResult, ErrorKind};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{CloudError, ErrorKind, Preferences};
+use stackfleet_core::plan::{Access, Address, Call, DefinitionCall, Setting, TemplateCall};
+use stackfleet_engine::cloud::CloudResult;
 
 use super::{about_set, action};
 use crate::Aws;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use stackfleet_aws::{Aws, Connection};
-use stackfleet_core::guard::Consent;
+use stackfleet_core::plan::Consent;
 use stackfleet_engine::{Engine, Host};
 use stackfleet_manifest::{Inputs, Manifest};
 use stackfleet_testkit::sim::{Simulator, Timing};
