@@ -33,7 +33,7 @@ async fn a_refusal_is_not_retried_and_names_the_call_the_cause_and_the_fix() {
         let error = aws.start("logs", "id", &Call::DetectDrift, &Preferences::default()).await.unwrap_err();
         assert_eq!((error.kind, sim.call_count()), (kind, 1), "{error}");
         assert_eq!(error.problem.message, format!("DetectStackSetDrift for logs failed: {code}: {message}"));
-        assert!(error.problem.hint.as_ref().unwrap().contains(fix), "{error}");
+        assert!(error.problem.hint.as_ref().unwrap().to_string().contains(fix), "{error}");
     }
 }
 

@@ -10,7 +10,6 @@ use stackfleet_aws::policy::{self, Activity};
 use stackfleet_core::model::*;
 use stackfleet_core::model::{ServiceId, ServiceSpec, Strategy};
 use stackfleet_core::plan::Consent;
-use stackfleet_core::plan::*;
 use stackfleet_engine::cloud::SharedCloud;
 use stackfleet_engine::{Engine, Host};
 use stackfleet_sim::{CellFailure, EcsService, NewSet, Simulator};
