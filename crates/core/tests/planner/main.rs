@@ -1,4 +1,5 @@
-//! Direct tests of the planner. Only `builder` uses the crate's Rust API: the tests speak to it in plain strings.
+//! Direct tests of the planner, the audit and the rollout. Only `builder` uses the crate's Rust API: the tests speak to it
+//! in plain strings.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
@@ -13,5 +14,6 @@ mod golden;
 mod guard;
 mod random_fleets;
 mod resolve;
+mod rollout;
 mod saved;
 mod templates;

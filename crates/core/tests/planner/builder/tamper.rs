@@ -139,6 +139,13 @@ impl Prepared {
         })
     }
 
+    pub fn also_waiting(self, id: &str, awaited: &str) -> Self {
+        self.edit(|planned| {
+            let (index, awaited) = (position(planned, id), planned.steps[position(planned, awaited)].id.clone());
+            planned.steps[index].waits_for.push(awaited);
+        })
+    }
+
     /// Its step stays.
     pub fn without_gate(self) -> Self {
         self.edit(|planned| drop(planned.gates.remove(0)))
