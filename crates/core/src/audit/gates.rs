@@ -35,12 +35,21 @@ pub(super) fn check_gates(input: &AuditInput<'_>, reached: &[Vec<Cell>]) -> Resu
             }
         }
     }
+    for step in &planned.steps {
+        if let StepId::Gate(_, phase, wave) = step.id
+            && !planned.gates.iter().any(|gate| (gate.phase, gate.wave) == (phase, wave))
+        {
+            return Err(format!("the gate of wave {wave} is a step, and nothing more"));
+        }
+    }
     for gate in &planned.gates {
+        let has_call_behind = before.values().any(|gates| gates.contains(&(gate.phase, gate.wave)));
         let declared = desired.spec.waves.get(gate.wave.wrapping_sub(1));
         let mut changed = required.get(&(gate.phase, gate.wave)).into_iter().flatten();
         if declared
             .is_none_or(|spec| (spec.bake, &spec.check, spec.tolerate) != (gate.bake, &gate.check, gate.tolerate))
             || gate.cells.is_empty()
+            || (input.is_first && has_call_behind && !gate.guards_work)
             || changed.any(|cell| gate.cells.binary_search(cell).is_err())
         {
             return Err(format!("the gate of wave {} is not as declared, or leaves out instances", gate.wave));

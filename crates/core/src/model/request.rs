@@ -76,7 +76,7 @@ pub struct Waivers {
     pub no_waves: bool,
 }
 
-/// SetWrite that a run does although nothing differs.
+/// Work that a run does although nothing differs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Forced {

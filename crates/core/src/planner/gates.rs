@@ -17,7 +17,7 @@ use super::removal::EarlierDeletes;
 use super::sequence::Sequence;
 use super::waves::WaveAreas;
 use crate::model::Cell;
-use crate::plan::{CallStep, Cause, CellAction, Gate, Phase};
+use crate::plan::{CallStep, Cause, CellAction, Gate, Phase, SetChange};
 
 #[derive(Default)]
 pub(super) struct PlannedGates {
@@ -50,8 +50,11 @@ pub(super) fn plan_gates<'a>(sequence: &Sequence<'a>, areas: &WaveAreas, earlier
     }
     for ((phase, index), members) in sort_into_waves(sequence, areas, earlier) {
         let (wave, Some(spec)) = (index + 1, input.desired.spec.waves.get(index)) else { continue };
-        let is_behind =
-            |call: &&CallStep| call.phase > phase || (call.phase == phase && call.operation.wave > Some(wave));
+        let is_behind = |call: &&CallStep| {
+            call.phase > phase
+                || call.change == Some(SetChange::Deletion)
+                || (call.phase == phase && call.operation.wave > Some(wave))
+        };
         let mut behind = sequence.calls.iter().filter(is_behind);
         let later_waves_have_work = behind.clone().any(|call| call.phase == phase && !call.cells.is_empty());
         let is_awaited = if phase == Phase::Delete { input.awaited_by.deletes } else { input.awaited_by.deployments };

@@ -139,7 +139,7 @@ pub enum HaltKind {
     TimedOut,
     DefinitionChanged,
     DependencyFailed,
-    /// SetWrite appeared that was not approved, or AWS does not show what was done.
+    /// Work appeared that was not approved, or AWS does not show what was done.
     NotConverged,
     Error,
 }

@@ -67,6 +67,10 @@ impl Agenda {
         self.in_flight.is_empty()
     }
 
+    pub fn is_finished(&self) -> bool {
+        self.steps.is_empty()
+    }
+
     fn call_of(&self, step: &Step) -> Option<&Arc<CallStep>> {
         if let StepId::Call(_, index) = step.id { self.calls.get(index) } else { None }
     }

@@ -2,6 +2,7 @@
 //!
 //! An operation that SUCCEEDED proves nothing, since AWS may have skipped a cell and left it OUTDATED. So once anything has
 //! happened to the set since the plan, the gate's cells are read again, and only those that are then as declared count.
+//! They are read once more after a bake, and one that someone has deployed meanwhile bakes from then.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -15,7 +16,6 @@ use super::survey::{Purpose, Survey, Surveyed};
 use crate::diagnostic::{Message, Problem, Remedy, count, some_of};
 use crate::model::{Cell, OperationSummary};
 use crate::plan::{Evidence, FORMAT_VERSION, Gate, Phase};
-use crate::reading::READ_LAG;
 use crate::report::{Event, HaltKind};
 
 pub(super) struct GateTrial {
@@ -27,6 +27,8 @@ pub(super) struct GateTrial {
     history: Vec<OperationSummary>,
     /// The cells that the evidence vouches for.
     good: Vec<Cell>,
+    /// The operations whose bake is dealt with.
+    baked: BTreeSet<Arc<str>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,6 +56,7 @@ impl GateTrial {
             readings: 0,
             history: set.lookout.history().to_vec(),
             good: Vec::new(),
+            baked: BTreeSet::new(),
         }
     }
 
@@ -73,7 +76,10 @@ impl GateTrial {
                     Next::Do(Action::Pause(left, Wait::Bake))
                 }
             }),
-            (Stage::Bake, Reply::Waited) => Ok(self.check(set)),
+            (Stage::Bake, Reply::Waited) => {
+                (self.stage, self.readings) = (Stage::Evidence, 0);
+                self.read(set, Reply::Begin)
+            }
             (Stage::Check, Reply::Checked(Ok(()))) => {
                 set.events.push(Event::CheckPassed { set: name, wave: gate.wave });
                 Ok(Next::Done(()))
@@ -127,11 +133,13 @@ impl GateTrial {
         // A listing that lags shows a cell as it was before our operation: CURRENT, on the old definition.
         let own: BTreeSet<&str> =
             ledger.operations.iter().filter_map(|record| record.operation_id.as_deref()).collect();
-        let mut under_other_ids = evidence.by_last_operation.iter().filter(|(id, _)| !own.contains(&***id));
-        if self.readings == 1
-            && under_other_ids.any(|(_, cells)| cells.iter().any(|cell| ledger.done.settled.contains(cell)))
+        let newer = || self.history.iter().take_while(|entry| !own.contains(&*entry.id));
+        let is_older = |id: &str| !own.contains(id) && !newer().any(|entry| entry.id == id);
+        let mut under_older_ids = evidence.by_last_operation.iter().filter(|(id, _)| is_older(id));
+        if self.readings < READS
+            && under_older_ids.any(|(_, cells)| cells.iter().any(|cell| ledger.done.settled.contains(cell)))
         {
-            return Ok(Next::Do(Action::Pause(READ_LAG, Wait::ListingLag)));
+            return Ok(Next::Do(Action::BackOff(self.readings, Wait::ListingLag)));
         }
 
         let counted = gate.cells.iter().filter(|cell| !evidence.left_alone.contains(cell)).cloned();
@@ -146,8 +154,9 @@ impl GateTrial {
             return Ok(self.check(set));
         }
         let own = ledger.by_wave.get(&(gate.phase, gate.wave)).into_iter().flatten();
-        let operations = own.chain(&gate.earlier_operations).chain(evidence.by_last_operation.keys()).cloned();
-        self.stage = Stage::BakeStart(BakeStart::new(operations.collect(), std::mem::take(&mut self.history)));
+        let operations = own.chain(&gate.earlier_operations).chain(evidence.by_last_operation.keys());
+        let unbaked = operations.filter(|id| self.baked.insert(Arc::clone(id))).cloned().collect();
+        self.stage = Stage::BakeStart(BakeStart::new(unbaked, std::mem::take(&mut self.history)));
         self.resume(set, Reply::Begin, now)
     }
 

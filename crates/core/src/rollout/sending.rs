@@ -27,6 +27,8 @@ pub(super) struct Sender {
     sequence: u32,
     /// The attempts in a row that AWS has turned down.
     pub setbacks: u32,
+    /// Those of them that were for a busy set or a full quota.
+    waits: u32,
     /// The id and preferences that were last sent.
     sent: (String, Preferences),
     /// That call may or may not have reached AWS.
@@ -43,12 +45,29 @@ pub(super) enum Sent {
 impl Sender {
     pub fn new(nonce: u64, set: &SetName) -> Self {
         let sequence = OperationId::first_sequence(set);
-        Self { nonce, sequence, setbacks: 0, sent: Default::default(), is_unanswered: false, uploaded_template: None }
+        Self {
+            nonce,
+            sequence,
+            setbacks: 0,
+            waits: 0,
+            sent: Default::default(),
+            is_unanswered: false,
+            uploaded_template: None,
+        }
     }
 
     /// The id of a call that may or may not have reached AWS.
     pub fn unanswered(&self) -> Option<&str> {
         self.is_unanswered.then_some(&self.sent.0)
+    }
+
+    /// A call that is out must be seen through, and one that got no answer must be looked for.
+    pub fn may_give_up(&self, reply: &Reply) -> bool {
+        match reply {
+            Reply::Accepted(_) | Reply::TurnedDown(_) => false,
+            Reply::Begin | Reply::Waited => !self.is_unanswered,
+            _ => true,
+        }
     }
 
     pub fn resume(
@@ -100,7 +119,7 @@ impl Sender {
     }
 
     fn accept(&mut self, set: &mut SetState, call: &CallStep, id: Option<String>) -> Sent {
-        (self.is_unanswered, self.setbacks) = (false, 0);
+        (self.is_unanswered, self.setbacks, self.waits) = (false, 0, 0);
         self.sequence += 1;
         set.lookout.record_start(call, id.as_ref());
         let operation_id = id.filter(|_| call.starts_operation());
@@ -123,6 +142,8 @@ impl Sender {
 
     fn recover(&mut self, set: &mut SetState, call: &CallStep, error: CloudError) -> Result<Next<Sent>, Halting> {
         self.setbacks += 1;
+        self.waits += u32::from(matches!(error.kind, ErrorKind::Busy | ErrorKind::Quota));
+        let may_retry = self.setbacks - self.waits <= RETRIES;
         self.is_unanswered |= error.kind == ErrorKind::NoAnswer && call.starts_operation();
         let retry = Next::Do(Action::BackOff(self.setbacks, Wait::Retry));
         Ok(match (error.kind, call.operation.api) {
@@ -130,15 +151,15 @@ impl Sender {
             (ErrorKind::AlreadyExists, Api::CreateStackSet) | (ErrorKind::NoSuchSet, Api::DeleteStackSet) => {
                 Next::Done(self.accept(set, call, None))
             }
-            (ErrorKind::Busy | ErrorKind::Quota, _) if self.setbacks <= WAITS => {
-                if self.setbacks == 1 {
+            (ErrorKind::Busy | ErrorKind::Quota, _) if self.waits <= WAITS => {
+                if self.waits == 1 {
                     set.events.push(Event::Waiting { set: set.name().clone(), operation_id: None });
                 }
                 // The operation in our way may not be listed yet, so the next look could miss it.
                 if error.kind == ErrorKind::Busy { self.plan_again(ReplanReason::SetBusy) } else { retry }
             }
-            (ErrorKind::NoSuchCell, _) if self.setbacks <= RETRIES => self.plan_again(ReplanReason::MissingCell),
-            (ErrorKind::NoAnswer, _) if self.setbacks <= RETRIES => retry,
+            (ErrorKind::NoSuchCell, _) if may_retry => self.plan_again(ReplanReason::MissingCell),
+            (ErrorKind::NoAnswer, _) if may_retry => retry,
             _ => return Err(error.into()),
         })
     }

@@ -157,13 +157,11 @@ impl SetRollout {
         now: Now,
         output: &mut Output,
     ) -> Result<Option<Action>, Halting> {
+        // Another operation may have ended badly during the last look before a call.
+        let calls_off = self.halt.is_some() || (self.replan.is_some() && self.sender.unanswered().is_none());
         let state = &mut self.state;
         match activity {
-            // Another operation may have ended badly during the last look. Once the call is out, it must be seen through.
-            Activity::Sending(_)
-                if (self.halt.is_some() || self.replan.is_some())
-                    && !matches!(reply, Reply::Accepted(_) | Reply::TurnedDown(_))
-                    && self.sender.unanswered().is_none() => {}
+            Activity::Sending(_) if calls_off && self.sender.may_give_up(&reply) => {}
             Activity::Sending(call) => match self.sender.resume(state, call, reply, now)? {
                 Next::Do(action) => return Ok(Some(action)),
                 Next::Done(Sent::PlanAgain(reason)) => self.replan = Some(reason),
@@ -239,7 +237,10 @@ impl SetRollout {
     }
 
     /// With the warnings that the run has brought to light.
-    pub fn finish(self) -> (SetOutcome, Vec<Notice>) {
+    pub fn finish(mut self) -> (SetOutcome, Vec<Notice>) {
+        if !self.agenda.is_finished() {
+            self.halt(Problem::internal("the rollout has ended with steps left").into());
+        }
         let (remaining, mut warnings) = self.confirmed.map(|it| (it.remaining, it.warnings)).unwrap_or_default();
         if self.halt.is_some() {
             warnings.extend(warn_of_halted_rollout(&self.state, self.has_outdated_stacks));

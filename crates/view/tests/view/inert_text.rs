@@ -51,7 +51,7 @@ pub fn with_awkward_text<T: Serialize + DeserializeOwned>(document: &T) -> T {
 pub fn awkward_plan() -> Plan {
     let mut plan = eventful_plan();
     plan.ecs_services.push(service_plan(true));
-    plan.refusals = from(serde_json::json!([{"code": "a", "subject": "b", "message": "c", "hint": "d"}]));
+    plan.refusals = from(serde_json::json!([{"code": "protected", "subject": "b", "message": "c", "hint": "d"}]));
     with_awkward_text(&plan)
 }
 

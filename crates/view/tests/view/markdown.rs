@@ -46,6 +46,6 @@ fn no_single_text_can_outgrow_the_comment() {
     plan.stack_sets[0].resource_changes[0].logical_id = huge.clone();
     plan.stack_sets[0].resource_changes[0].properties[0].path = huge.clone();
     plan.names.values_mut().for_each(|name| *name = huge[..4000].into());
-    plan.refusals = from(json!([{"code": "x", "subject": "", "message": huge, "hint": huge}]));
+    plan.refusals = from(json!([{"code": "protected", "subject": "", "message": huge, "hint": huge}]));
     assert!(assert_fits_and_is_whole(&plan).contains("<summary>~ log-archive"));
 }

@@ -35,7 +35,7 @@ fn hundreds_of_operations_resources_and_warnings_fit_one_screen() {
         message: format!("hold {number}").into(),
     };
     plan.warnings = (0..100).map(warning).collect();
-    plan.warnings.push(from(json!({"code": "rare", "subject": "budgets", "message": "the only one of its kind"})));
+    plan.warnings.push(from(json!({"code": "set_kept", "subject": "budgets", "message": "the only one of its kind"})));
     let text = plan_text(&plan, PLAIN);
     assert!(screen_rows(&text) <= 40, "{text}");
     assert_snapshot!(text);

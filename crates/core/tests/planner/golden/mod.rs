@@ -1,4 +1,4 @@
-//! Whole plans, as snapshots. Judge a changed one against docs/how-it-plans.md.
+//! Whole plans, as snapshots. Judge a changed one against docs/concepts/how-it-plans.md.
 
 /// Names the snapshot after the test, and leaves out the expression, which the test already shows.
 macro_rules! assert_plan {

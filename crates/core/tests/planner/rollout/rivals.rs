@@ -22,6 +22,13 @@ fn a_drift_detection_during_the_bake_costs_no_second_bake_or_check() {
 }
 
 #[test]
+fn a_canary_that_a_rival_deploys_during_the_bake_bakes_again() {
+    let applied = baking().aws().when("app: bake", |aws| aws.rival_overrides("a:us", "high")).apply();
+    applied.assert_converged();
+    assert_eq!(applied.log().iter().filter(|line| line.starts_with("bake")).count(), 2, "{:?}", applied.log());
+}
+
+#[test]
 fn work_that_a_rival_has_done_is_not_done_again() {
     let applied = baking().aws().when("app: bake", |aws| aws.rival_overrides("b:us", "high")).apply();
     applied.assert_converged();
