@@ -1,4 +1,4 @@
-//! The least IAM permissions for each thing that stackfleet does. docs/iam.md is drawn from them.
+//! The least IAM permissions for each thing that stackfleet does. docs/reference/iam.md is drawn from them.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! Measures stackfleet and prints Markdown tables. scripts/bench builds and runs it; docs/performance.md has the method.
+//! Measures stackfleet and prints Markdown tables. scripts/bench builds and runs it; docs/reference/performance.md has the method.
 
 mod changes;
 mod fleet;

@@ -1,4 +1,4 @@
-//! The flags that several commands share. docs/commands.md is generated from the help texts.
+//! The flags that several commands share. docs/reference/commands.md is generated from the help texts.
 
 use std::path::PathBuf;
 use std::str::FromStr;

@@ -1,4 +1,4 @@
-//! Generates docs/commands.md from the help texts, and checks that it is current.
+//! Generates docs/reference/commands.md from the help texts, and checks that it is current.
 
 use clap::{Arg, Command};
 
@@ -71,10 +71,13 @@ fn row(argument: &Arg) -> String {
 
 #[test]
 fn the_command_reference_is_current() {
-    let path = stackfleet_testkit::repository_root().join("docs/commands.md");
+    let path = stackfleet_testkit::repository_root().join("docs/reference/commands.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, page()).unwrap();
     }
     let is_current = std::fs::read_to_string(&path).is_ok_and(|committed| committed == page());
-    assert!(is_current, "docs/commands.md is stale: run `UPDATE_DOCS=1 cargo test --workspace --bin stackfleet`");
+    assert!(
+        is_current,
+        "docs/reference/commands.md is stale: run `UPDATE_DOCS=1 cargo test --workspace --bin stackfleet`"
+    );
 }

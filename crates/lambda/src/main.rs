@@ -20,7 +20,7 @@ use stackfleet_engine::logging;
 async fn main() -> ExitCode {
     if std::env::var_os("AWS_LAMBDA_RUNTIME_API").is_none() {
         eprintln!(
-            "error: stackfleet-lambda {} runs only in AWS Lambda\n  hint: docs/custom-resource.md says how to deploy it",
+            "error: stackfleet-lambda {} runs only in AWS Lambda\n  hint: docs/guides/custom-resource.md says how to deploy it",
             env!("CARGO_PKG_VERSION")
         );
         return ExitCode::FAILURE;

@@ -1,4 +1,4 @@
-//! The reference page, `docs/manifest.md`.
+//! The reference page, `docs/reference/manifest.md`.
 
 use stackfleet_core::diagnostic::number;
 use stackfleet_document::limits::{MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_FILE_BYTES, MAX_NODES};

@@ -143,7 +143,7 @@ impl ProbeSet {
         let reason = results.into_iter().find_map(|result| Some(format!("{}: {}", result.cell, result.reason?)));
         let reason = reason.or(operation.reason).unwrap_or_else(|| "AWS gave no reason".to_owned());
         Err(Problem::new(format!("operation {id} did not succeed: {reason}"))
-            .hint("the account needs the StackSets administration and execution roles; see docs/smoke-test.md")
+            .hint("the account needs the StackSets administration and execution roles; see docs/guides/smoke-test.md")
             .at(Place::stack_set(self.set())))
     }
 

@@ -49,13 +49,13 @@ fn reference() -> String {
 
 #[test]
 fn the_page_is_up_to_date() {
-    let path = stackfleet_testkit::repository_root().join("docs/iam.md");
+    let path = stackfleet_testkit::repository_root().join("docs/reference/iam.md");
     let page = std::fs::read_to_string(&path).unwrap();
     let wanted = format!("{}-->\n{}", page.split_once("-->\n").unwrap().0, reference());
     if std::env::var_os("UPDATE_DOCS").is_some() {
         return std::fs::write(path, wanted).unwrap();
     }
-    assert!(page == wanted, "docs/iam.md is stale: run UPDATE_DOCS=1 scripts/test --test aws policy");
+    assert!(page == wanted, "docs/reference/iam.md is stale: run UPDATE_DOCS=1 scripts/test --test aws policy");
 }
 
 fn template(name: &str) -> String {

@@ -51,7 +51,7 @@ fn it_builds_installs_documents_every_argument_and_runs_its_examples() {
         assert!(documents[MODULE]["return"].get(name).is_some(), "{name}");
     }
 
-    let manual = fs::read_to_string(repository_root().join("docs/ansible.md")).unwrap();
+    let manual = fs::read_to_string(repository_root().join("docs/guides/ansible.md")).unwrap();
     let in_manual = manual.split("```yaml\n").skip(1).map(|block| block.split("```").next().unwrap());
     let examples: String = [text(&documents[MODULE]["examples"]), "\n"].into_iter().chain(in_manual).collect();
     fs::write(home.join("examples.yml"), examples).unwrap();

@@ -12,10 +12,10 @@ fn page(name: &str) -> PathBuf {
 #[test]
 fn the_reference_page_is_fresh() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
-        fs::write(page("manifest.md"), reference_markdown()).unwrap();
+        fs::write(page("reference/manifest.md"), reference_markdown()).unwrap();
     }
-    let is_fresh = fs::read_to_string(page("manifest.md")).unwrap() == reference_markdown();
-    assert!(is_fresh, "docs/manifest.md is stale: run this test with UPDATE_DOCS=1");
+    let is_fresh = fs::read_to_string(page("reference/manifest.md")).unwrap() == reference_markdown();
+    assert!(is_fresh, "docs/reference/manifest.md is stale: run this test with UPDATE_DOCS=1");
 }
 
 #[test]
@@ -24,7 +24,7 @@ fn the_manifests_in_the_docs_load() {
     for name in ["templates/key.yaml", "templates/audit-role.yaml"] {
         project.write(name, fs::read(fixture("v1").join(name)).unwrap());
     }
-    for name in ["manifest.md", "values.md", "ecs.md", "import.md"] {
+    for name in ["reference/manifest.md", "concepts/values.md", "guides/ecs.md", "guides/import.md"] {
         let text = fs::read_to_string(page(name)).unwrap();
         let examples: Vec<_> = text.split("```yaml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
         assert!(!examples.is_empty(), "{name}");

@@ -47,7 +47,7 @@ const AGREED: &[&str] = &[
 ];
 
 /// The rest of the template, the resources, and the verdicts on `R`: the CDK's, then ours.
-/// docs/change-preview.md explains each.
+/// docs/concepts/change-preview.md explains each.
 const EXPLAINED: &[(&str, &str, &str, &str)] = &[
     (
         "Parameters: {P: {Type: String, Default: «a|b»}}",

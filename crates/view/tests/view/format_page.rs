@@ -1,4 +1,4 @@
-//! docs/plan-format.md keeps up with the code.
+//! docs/reference/plan-format.md keeps up with the code.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -15,7 +15,7 @@ use crate::inert_text::awkward_plan;
 use crate::reports::{drift, outcome, outputs};
 
 fn page() -> String {
-    fs::read_to_string(repository_root().join("docs/plan-format.md")).unwrap()
+    fs::read_to_string(repository_root().join("docs/reference/plan-format.md")).unwrap()
 }
 
 /// The first column of the table after this text.

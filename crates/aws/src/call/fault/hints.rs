@@ -86,5 +86,5 @@ fn denied(action: Action<'_>, message: &str) -> String {
         Service::S3 => ", and check the address: without s3:ListBucket, a missing object is denied too",
         Service::CloudFormation | Service::Ecs => "",
     };
-    format!("allow {needed} for these credentials{also} (docs/iam.md has the whole policy)")
+    format!("allow {needed} for these credentials{also} (docs/reference/iam.md has the whole policy)")
 }

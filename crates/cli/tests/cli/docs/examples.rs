@@ -49,7 +49,7 @@ fn replay(project: &Project, lines: &[String]) {
 #[test]
 fn the_tutorial_does_what_it_shows() {
     let project = Project::empty();
-    for (info, lines) in blocks("tutorial.md") {
+    for (info, lines) in blocks("guides/tutorial.md") {
         match info.split_once(' ') {
             Some(("diff", file)) => patch(&project, file, &lines),
             _ if info == "console" => replay(&project, &lines),
@@ -79,8 +79,8 @@ fn starter() -> Project {
 fn the_commands_and_waves_of_the_rollouts_page_work() {
     let project = starter();
     project.apply().succeeds();
-    assert!(run_commands(&project, "rollouts.md") >= 5);
-    let (_, waves) = blocks("rollouts.md").into_iter().find(|(info, _)| info == "yaml").unwrap();
+    assert!(run_commands(&project, "guides/rollouts.md") >= 5);
+    let (_, waves) = blocks("guides/rollouts.md").into_iter().find(|(info, _)| info == "yaml").unwrap();
     let waves: String = waves.iter().map(|line| format!("    {line}\n")).collect();
     project.write_manifest(&(project.read("stackfleet.yaml") + &waves));
     project.write_script("smoke-test.sh", "echo fine");
@@ -90,7 +90,7 @@ fn the_commands_and_waves_of_the_rollouts_page_work() {
 #[test]
 fn the_commands_of_the_workflow_work() {
     let project = starter();
-    assert!(run_commands(&project, "ci.md") >= 4);
+    assert!(run_commands(&project, "guides/ci.md") >= 4);
     assert!(project.read("plan.md").contains("alerts"));
     project.assert_converged();
 }
