@@ -1,4 +1,5 @@
-//! The least IAM permissions for each thing that stackfleet does. docs/reference/iam.md is drawn from them.
+//! The least IAM permissions for each thing that stackfleet does. docs/reference/iam.md and the policy files beside
+//! it are drawn from them.
 
 use serde_json::{Value, json};
 

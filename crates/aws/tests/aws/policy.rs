@@ -40,22 +40,24 @@ fn reference() -> String {
         let (actions, resources) = (code(grant.actions), code(grant.resources));
         writeln!(page, "| {} | {commands} | {needed} | {actions} | {resources} |", grant.id).unwrap();
     }
-    for (activity, name) in &ACTIVITIES[..2] {
-        let document = serde_json::to_string_pretty(&policy::document(*activity)).unwrap();
-        writeln!(page, "\n## The policy for {name}\n\n```json\n{document}\n```").unwrap();
-    }
     page
 }
 
 #[test]
-fn the_page_is_up_to_date() {
-    let path = stackfleet_testkit::repository_root().join("docs/reference/iam.md");
-    let page = std::fs::read_to_string(&path).unwrap();
-    let wanted = format!("{}-->\n{}", page.split_once("-->\n").unwrap().0, reference());
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        return std::fs::write(path, wanted).unwrap();
+fn the_page_and_the_policy_files_are_up_to_date() {
+    let folder = stackfleet_testkit::repository_root().join("docs/reference");
+    let page = std::fs::read_to_string(folder.join("iam.md")).unwrap();
+    let mut files = vec![("iam.md".to_owned(), format!("{}-->\n{}", page.split_once("-->\n").unwrap().0, reference()))];
+    for (activity, name) in &ACTIVITIES[..2] {
+        files.push((format!("iam/{name}.json"), format!("{:#}\n", policy::document(*activity))));
     }
-    assert!(page == wanted, "docs/reference/iam.md is stale: run UPDATE_DOCS=1 scripts/test --test aws policy");
+    for (name, wanted) in files {
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(folder.join(&name), &wanted).unwrap();
+        }
+        let is_current = std::fs::read_to_string(folder.join(&name)).is_ok_and(|committed| committed == wanted);
+        assert!(is_current, "docs/reference/{name} is stale: run UPDATE_DOCS=1 scripts/test --test aws policy");
+    }
 }
 
 fn template(name: &str) -> String {
