@@ -14,10 +14,11 @@ const HEAD: &str = "\
 Results go to stdout; progress, questions and errors go to stderr. Colour is used on a terminal unless `NO_COLOR` is
 set, and `CLICOLOR_FORCE=1` forces it. A closed pipe ends the output but not the run. Credentials, and the region where
 the manifest names none, come from the usual AWS configuration: the environment, profiles, SSO and `AWS_ENDPOINT_URL`.
+`STACKFLEET_LOG` turns on the [log](log.md).
 
 | Exit code | Meaning |
 |---|---|
-| 0 | Done. After `apply`, every instance in scope is as declared, apart from those held, suspended or awaiting another owner's definition |
+| 0 | Done. After `apply`, every instance in scope is as declared, apart from those held, stuck or awaiting another owner's definition |
 | 1 | Any error, including a usage error, a refusal, an interruption and a failed instance within the tolerance |
 | 2 | Changes or drift were found; only under `--detailed-exitcode` |
 ";

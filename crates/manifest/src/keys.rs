@@ -233,7 +233,7 @@ pub static WAVE: Section = Section {
         optional("bake", Kind::Duration, "How long to wait after the wave, such as `90s`, `5m` or `1h30m`."),
         optional("check", Kind::List(&Kind::Text),
             "A program and its arguments, run with no shell. If it fails, no later wave starts."),
-        optional("tolerate", Kind::Number(0, ANY), "Failed instances that the wave may have. Default `0`."),
+        optional("tolerate", Kind::Number(0, ANY), "Failed or skipped instances that leave the gate open. Default `0`."),
     ],
 };
 
