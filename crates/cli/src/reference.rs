@@ -1,4 +1,4 @@
-//! Generates docs/commands.md from the help texts, and checks that it is current.
+//! Generates docs/reference/commands.md from the help texts, and checks that it is current.
 
 use clap::{Arg, Command};
 
@@ -14,10 +14,11 @@ const HEAD: &str = "\
 Results go to stdout; progress, questions and errors go to stderr. Colour is used on a terminal unless `NO_COLOR` is
 set, and `CLICOLOR_FORCE=1` forces it. A closed pipe ends the output but not the run. Credentials, and the region where
 the manifest names none, come from the usual AWS configuration: the environment, profiles, SSO and `AWS_ENDPOINT_URL`.
+`STACKFLEET_LOG` turns on the [log](log.md).
 
 | Exit code | Meaning |
 |---|---|
-| 0 | Done. After `apply`, every instance in scope is as declared, apart from those held, suspended or awaiting another owner's definition |
+| 0 | Done. After `apply`, every instance in scope is as declared, apart from those held, stuck or awaiting another owner's definition |
 | 1 | Any error, including a usage error, a refusal, an interruption and a failed instance within the tolerance |
 | 2 | Changes or drift were found; only under `--detailed-exitcode` |
 ";
@@ -71,10 +72,13 @@ fn row(argument: &Arg) -> String {
 
 #[test]
 fn the_command_reference_is_current() {
-    let path = stackfleet_testkit::repository_root().join("docs/commands.md");
+    let path = stackfleet_testkit::repository_root().join("docs/reference/commands.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, page()).unwrap();
     }
     let is_current = std::fs::read_to_string(&path).is_ok_and(|committed| committed == page());
-    assert!(is_current, "docs/commands.md is stale: run `UPDATE_DOCS=1 cargo test --workspace --bin stackfleet`");
+    assert!(
+        is_current,
+        "docs/reference/commands.md is stale: run `UPDATE_DOCS=1 cargo test --workspace --bin stackfleet`"
+    );
 }
