@@ -23,7 +23,11 @@ fn a_drift_detection_during_the_bake_costs_no_second_bake_or_check() {
 
 #[test]
 fn a_canary_that_a_rival_deploys_during_the_bake_bakes_again() {
-    let applied = baking().aws().when("app: bake", |aws| aws.rival_overrides("a:us", "high")).apply();
+    let an_hour_in = |aws: &mut Aws| {
+        aws.pass_time(super::HOUR);
+        aws.rival_overrides("a:us", "high");
+    };
+    let applied = baking().aws().when("app: bake", an_hour_in).apply();
     applied.assert_converged();
     assert_eq!(applied.log().iter().filter(|line| line.starts_with("bake")).count(), 2, "{:?}", applied.log());
 }
