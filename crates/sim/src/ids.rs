@@ -77,3 +77,7 @@ pub(crate) fn uuid(serial: u64) -> String {
         low & 0xffff_ffff_ffff
     )
 }
+
+pub(crate) fn is_word(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+}

@@ -8,6 +8,7 @@
 mod behaviour;
 mod clock;
 mod ecs;
+mod ecs_service;
 mod error;
 mod faults;
 mod ids;
@@ -15,6 +16,7 @@ mod log;
 mod organization;
 mod organizations_api;
 mod outside;
+mod rate_limits;
 mod s3;
 mod sample;
 mod sandbox;
@@ -29,7 +31,7 @@ mod world;
 
 pub use behaviour::{Behaviour, InoperableTarget, Quotas, Resend, Timing};
 pub use clock::DEFAULT_SPEED;
-pub use ecs::EcsService;
+pub use ecs_service::EcsService;
 pub use error::ApiError;
 pub use faults::{CellFailure, Failure, Faults};
 pub use ids::access_key_for;

@@ -1,11 +1,10 @@
 //! The calls that read an organization.
 
-use std::collections::BTreeMap;
 use std::ops::Bound;
 
 use serde_json::{Value, json};
 
-use crate::clock::{EPOCH, Millis};
+use crate::clock::EPOCH;
 use crate::error::{ApiError, Result};
 use crate::ids::AccountId;
 use crate::organization::{Organization, Ou, OuId, unknown_account, unknown_ou};
@@ -14,32 +13,6 @@ use crate::world::{Caller, World};
 use crate::{AccountState, Origin, Service};
 
 const STACKSETS_PRINCIPAL: &str = "member.org.stacksets.cloudformation.amazonaws.com";
-
-/// A token bucket for each account and action.
-#[derive(Default)]
-pub(crate) struct RateLimits(BTreeMap<(AccountId, String), (f64, Millis)>);
-
-impl RateLimits {
-    fn admit(&mut self, account: AccountId, action: &str, now: Millis) -> bool {
-        let (rate, burst) = match action {
-            "ListAccountsForParent" | "ListOrganizationalUnitsForParent" | "ListParents" => (5.0, 8.0),
-            "ListChildren" => (6.0, 10.0),
-            "ListAccounts" => (8.0, 12.0),
-            "DescribeAccount" => (20.0, 30.0),
-            "DescribeOrganizationalUnit" => (2.0, 2.0),
-            "ListRoots" | "DescribeOrganization" => (1.0, 2.0),
-            _ => return true,
-        };
-        let (tokens, refilled) = self.0.entry((account, action.to_owned())).or_insert((burst, now));
-        *tokens = f64::min(burst, *tokens + now.saturating_sub(*refilled) as f64 * rate / 1_000.0);
-        *refilled = now;
-        let admitted = *tokens >= 1.0;
-        if admitted {
-            *tokens -= 1.0;
-        }
-        admitted
-    }
-}
 
 impl World {
     pub fn organizations(&mut self, caller: Caller, action: &str, input: Input) -> Result<Value> {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::clock::{Clock, wall_clock};
 use crate::stacksets::model::StackSet;
 use crate::stacksets::operation::{Event, Operation, Step, Work};
-use crate::world::{State, World};
+use crate::world::{State, Store, World};
 use crate::{Sample, Simulator};
 
 const FORMAT_VERSION: u64 = 1;
@@ -41,11 +41,6 @@ fn failed(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> SandboxE
 struct Contents<S> {
     format_version: u64,
     state: S,
-}
-
-pub(crate) struct Store {
-    path: PathBuf,
-    _lock: File,
 }
 
 impl Simulator {

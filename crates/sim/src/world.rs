@@ -1,6 +1,8 @@
 //! Everything behind the simulator's lock.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::path::PathBuf;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
@@ -11,8 +13,7 @@ use crate::faults::Injector;
 use crate::ids::{self, AccountId};
 use crate::log::{self, Logs};
 use crate::organization::Organization;
-use crate::organizations_api::RateLimits;
-use crate::sandbox::Store;
+use crate::rate_limits::RateLimits;
 use crate::stacksets::model::StackSet;
 use crate::stacksets::operation::Event;
 use crate::wire::{Input, Output};
@@ -139,4 +140,10 @@ impl World {
         let asked = input.number(key, 1, most)?.unwrap_or(most);
         Ok(if caller.origin == Origin::Client { self.faults.page_size(asked) } else { asked })
     }
+}
+
+/// Where a sandbox is saved, and the lock that keeps other processes out of it.
+pub(crate) struct Store {
+    pub path: PathBuf,
+    pub _lock: File,
 }

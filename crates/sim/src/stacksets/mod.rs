@@ -4,6 +4,7 @@ mod auto_deployment;
 mod cells;
 mod definition;
 mod instances;
+mod member_stack;
 pub(crate) mod model;
 pub(crate) mod operation;
 mod preferences;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use super::member_stack::{Region, Stack, Values};
 use super::operation::Operation;
 use super::wire_enum;
 use crate::clock::Millis;
@@ -13,8 +14,6 @@ use crate::organization::OuId;
 
 pub(crate) const MASK: &str = "****";
 
-pub(crate) type Region = Arc<str>;
-pub(crate) type Values = BTreeMap<String, String>;
 /// By region first, so that a listing of one region is a range.
 pub(crate) type Grid = BTreeMap<Region, BTreeMap<AccountId, Cell>>;
 
@@ -55,21 +54,6 @@ pub struct AutoDeployment {
     pub retain_stacks_on_account_removal: Option<bool>,
     /// The ARNs of other sets.
     pub depends_on: Vec<String>,
-}
-
-/// The stack in a member account.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Stack {
-    pub serial: u64,
-    /// An index into the set's definitions.
-    pub definition: usize,
-    pub overrides: Arc<Values>,
-    /// A resource was changed by hand. Only drift detection sees it.
-    pub edited: bool,
-    /// Deleted in its own account, which the set does not notice.
-    pub gone: bool,
-    /// An imported stack keeps the id that it had.
-    pub imported_id: Option<Arc<str>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

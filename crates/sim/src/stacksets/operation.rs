@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::model::{Region, Stack, Values};
+use super::member_stack::{Region, Stack, Values};
 use super::preferences::Preferences;
 use super::wire_enum;
 use crate::clock::Millis;

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::exactly_one;
-use super::operation::{Lane, Reach};
 use crate::error::{ApiError, Result};
 use crate::wire::Input;
 
@@ -52,9 +51,9 @@ impl Preferences {
         }
     }
 
-    pub fn check_region_order(&self, reach: &Reach) -> Result<()> {
-        let matches = reach.len() == self.region_order.len()
-            && reach.iter().all(|(region, _)| self.rank(region) < self.region_order.len());
+    pub fn check_region_order(&self, regions: &[&str]) -> Result<()> {
+        let matches = regions.len() == self.region_order.len()
+            && regions.iter().all(|region| self.rank(region) < self.region_order.len());
         if self.region_order.is_empty() || (matches && !self.is_parallel()) {
             return Ok(());
         }
@@ -70,19 +69,19 @@ impl Preferences {
         self.region_concurrency_type.as_deref() == Some("PARALLEL")
     }
 
-    pub fn tolerance(&self, lane: &Lane) -> usize {
-        amount(self.failure_tolerance_count, self.failure_tolerance_percentage, lane)
+    pub fn tolerance(&self, accounts: usize) -> usize {
+        amount(self.failure_tolerance_count, self.failure_tolerance_percentage, accounts)
     }
 
-    pub fn concurrency(&self, lane: &Lane) -> usize {
-        let most = amount(self.max_concurrent_count, self.max_concurrent_percentage, lane).max(1);
+    pub fn concurrency(&self, accounts: usize, failed: usize) -> usize {
+        let most = amount(self.max_concurrent_count, self.max_concurrent_percentage, accounts).max(1);
         match self.concurrency_mode.as_deref() {
             Some("SOFT_FAILURE_TOLERANCE") => most,
-            _ => most.min((self.tolerance(lane) + 1).saturating_sub(lane.failed)),
+            _ => most.min((self.tolerance(accounts) + 1).saturating_sub(failed)),
         }
     }
 }
 
-fn amount(count: Option<usize>, percentage: Option<usize>, lane: &Lane) -> usize {
-    count.unwrap_or_else(|| percentage.unwrap_or(0) * lane.tasks.len() / 100)
+fn amount(count: Option<usize>, percentage: Option<usize>, accounts: usize) -> usize {
+    count.unwrap_or_else(|| percentage.unwrap_or(0) * accounts / 100)
 }

@@ -81,7 +81,7 @@ impl World {
         loop {
             let Operation { lanes, preferences, .. } = self.operation_mut(at);
             let lane = &mut lanes[lane_index];
-            if lane.next == lane.tasks.len() || lane.running >= preferences.concurrency(lane) {
+            if lane.next == lane.tasks.len() || lane.running >= preferences.concurrency(lane.tasks.len(), lane.failed) {
                 return;
             }
             let task = lane.next;
@@ -103,7 +103,7 @@ impl World {
         (task.status, task.reason, task.ended) = (outcome.status, outcome.reason, Some(now));
         lane.running = lane.running.saturating_sub(1);
         lane.failed += usize::from(outcome.counts_as_failure);
-        if lane.failed > operation.preferences.tolerance(lane) {
+        if lane.failed > operation.preferences.tolerance(lane.tasks.len()) {
             operation.tolerance_exceeded = true;
             let halts_all = halts_parallel || !operation.preferences.is_parallel();
             for lane in if halts_all { 0..operation.lanes.len() } else { lane_index..lane_index + 1 } {

@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use super::model::StackSet;
 use super::operation::{Lane, Moment, Operation, OperationRef, OperationStatus, Order, Origin, Reach};
 use super::preferences::Preferences;
-use super::sets::is_word;
 use crate::Resend;
 use crate::clock::Millis;
 use crate::error::{ApiError, Result};
 use crate::ids;
+use crate::ids::is_word;
 use crate::wire::Input;
 use crate::world::{Caller, World};
 
@@ -98,7 +98,7 @@ impl World {
     /// The last refusals, which depend on how far the operation reaches.
     pub(super) fn check_limits(&self, request: &Request, reach: &Reach) -> Result<()> {
         if self.behaviour.strict_region_order {
-            request.preferences.check_region_order(reach)?;
+            request.preferences.check_region_order(&Vec::from_iter(reach.iter().map(|(region, _)| &**region)))?;
         }
         let set = &self.state.sets[request.set];
         if request.caller.pace == Some(0) {

@@ -10,6 +10,7 @@ use super::targets::Verb;
 use super::{is_delegated, self_managed_as_delegate};
 use crate::error::{ApiError, Result};
 use crate::ids;
+use crate::ids::is_word;
 use crate::wire::Input;
 use crate::world::{Caller, World};
 
@@ -242,10 +243,6 @@ fn repeated_create(taken: &StackSet, client_token: Option<String>) -> Result<Val
     } else {
         Ok(json!({"StackSetId": taken.id}))
     }
-}
-
-pub fn is_word(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
 fn read_managed_execution(input: Input) -> Option<bool> {

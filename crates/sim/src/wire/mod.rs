@@ -2,13 +2,14 @@
 
 mod input;
 mod query;
+pub(crate) mod s3;
 
 use bytes::Bytes;
 use http::{Request, Response, StatusCode, header};
 use serde_json::{Value, json};
 
+use crate::Service;
 use crate::error::{ApiError, Result};
-use crate::{Service, s3};
 pub(crate) use input::{Input, page};
 
 pub(crate) struct Decoded {
