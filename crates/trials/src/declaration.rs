@@ -1,28 +1,48 @@
-//! What an owner declares, in plain text, and its translation into a request.
+//! What users declare and ask for, in plain text and with none of the product's types but its preferences.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
-use fastrand::Rng;
-use stackfleet_core::model::{
-    Amount, AutoDeployment, ConcurrencyMode, DefinitionSpec, DeleteScope, Hold, Options, Ownership, PermissionModel,
-    Preferences, RegionConcurrency, Request, Role, Secret, SetSpec, Target, TemplateSource, ValueSpec, WaveSpec,
-};
-use stackfleet_template::Template;
+use stackfleet_core::Preferences;
 
-pub const SET: &str = "fleet";
+/// A set's place here is its index everywhere, and it depends only on earlier ones.
+pub const SETS: [&str; 3] = ["base", "middle", "top"];
 pub const REGIONS: [&str; 4] = ["eu-west-1", "us-east-1", "ap-south-1", "sa-east-1"];
-pub const SECRET: &str = "hunter2-hunter2";
+/// Every hidden value holds this.
+pub const SECRET: &str = "hunter2";
+/// As a value of Level, stands for the output of the first set's stack at [`output_source`].
+pub const OUTPUT: &str = "<output>";
 
+/// Account and region.
+pub type Key = (String, String);
 pub type Values = BTreeMap<String, String>;
 
-#[derive(Clone, Debug)]
+pub fn account_id(index: usize) -> String {
+    format!("{:012}", 10_000_000_000 + index)
+}
+
+pub fn output_source() -> Key {
+    (account_id(0), REGIONS[0].to_owned())
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Set {
+    pub definition: Definition,
+    pub depends_on: Option<usize>,
+    /// The first makes the set; a second has instances of its own in it.
+    pub owners: Vec<Owner>,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Definition {
     pub revision: u32,
     /// Whether the template has the parameter Extra.
     pub has_extra: bool,
     pub level: Option<String>,
     pub tags: Values,
+    /// The versions of the hidden Token, as a parameter and as an override. Its value changes with them.
+    pub parameter_version: Option<u32>,
+    pub override_version: Option<u32>,
     pub service_managed: bool,
     pub auto_deployment: bool,
     pub managed_execution: bool,
@@ -33,52 +53,56 @@ impl Definition {
         let extra = if self.has_extra { "  Extra: {Type: String, Default: none}\n" } else { "" };
         format!(
             "Description: révision\nParameters:\n  Level: {{Type: String, Default: basic}}\n  Token: {{Type: String, NoEcho: true}}\n{extra}\
-             Resources:\n  Topic:\n    Type: AWS::SNS::Topic\n    Properties: {{DisplayName: !Sub '${{Level}}-{}'}}\n",
+             Resources:\n  Topic:\n    Type: AWS::SNS::Topic\n    Properties: {{DisplayName: !Sub '${{Level}}-{}'}}\n\
+             Outputs:\n  Name: {{Value: !Sub 'from-${{Level}}'}}\n",
             self.revision
         )
     }
 
-    /// What a stack with no overrides should have.
-    pub fn parameters(&self) -> Values {
-        let mut values = Values::from([
-            ("Level".into(), self.level.clone().unwrap_or("basic".into())),
-            ("Token".into(), SECRET.into()),
-        ]);
-        values.extend(self.has_extra.then(|| ("Extra".into(), "none".into())));
-        values
+    pub fn parameter_secret(&self) -> String {
+        format!("{SECRET}-set-{}", self.parameter_version.unwrap_or_default())
     }
 
-    fn spec(&self) -> DefinitionSpec {
-        let mut parameters = BTreeMap::from([("Token".to_owned(), value("Token", SECRET))]);
-        parameters.extend(self.level.iter().map(|level| ("Level".to_owned(), value("Level", level))));
-        let role = (!self.service_managed).then_some(Role::Default);
-        DefinitionSpec {
-            template: TemplateSource::Body(Arc::new(Template::parse(&self.template()).unwrap())),
-            description: None,
-            parameters,
-            tags: Some(self.tags.clone()),
-            capabilities: Some(Default::default()),
-            permission_model: Some(if self.service_managed {
-                PermissionModel::ServiceManaged
-            } else {
-                PermissionModel::SelfManaged
-            }),
-            administration_role_arn: role.clone(),
-            execution_role_name: role,
-            managed_execution: Some(self.managed_execution),
-            auto_deployment: Some(AutoDeployment {
-                enabled: self.auto_deployment,
-                retain_stacks_on_account_removal: false,
-            }),
-        }
+    pub fn override_secret(&self) -> String {
+        format!("{SECRET}-instance-{}", self.override_version.unwrap_or_default())
     }
 }
 
-fn value(key: &str, text: &str) -> ValueSpec {
-    match key {
-        "Token" => ValueSpec::Env { name: "TOKEN".into(), value: Some(Secret::new(text)), version: None },
-        _ => ValueSpec::text(text),
+#[derive(Clone, Debug, Default)]
+pub struct Owner {
+    pub front_end: FrontEnd,
+    pub absent: bool,
+    pub retain_stacks: bool,
+    pub targets: Vec<Selection>,
+    /// Accounts.
+    pub held: Vec<String>,
+    pub waves: Vec<Wave>,
+    pub preferences: Preferences,
+}
+
+impl Owner {
+    pub fn defines(&self) -> bool {
+        matches!(self.front_end, FrontEnd::Full | FrontEnd::Shared | FrontEnd::Ansible { .. })
     }
+}
+
+/// The first three are the manifest's ownerships.
+#[derive(Clone, Debug, Default)]
+pub enum FrontEnd {
+    #[default]
+    Full,
+    Shared,
+    Attached,
+    /// With what its state keeps of the last apply.
+    Terraform {
+        applied: Vec<Selection>,
+        instances: BTreeSet<Key>,
+    },
+    Ansible {
+        purge_instances: bool,
+    },
+    /// Its one target names one instance.
+    CustomResource,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -87,76 +111,80 @@ pub struct Selection {
     pub accounts: Vec<String>,
     pub excluded: Vec<String>,
     pub regions: Vec<String>,
+    /// The text given for Token is not used: its value is [`Definition::override_secret`].
     pub overrides: Values,
 }
 
-pub fn some_of(random: &mut Rng, items: &[impl ToString], one_in: u32) -> Vec<String> {
-    items.iter().filter(|_| random.u32(..one_in) == 0).map(ToString::to_string).collect()
+#[derive(Clone, Debug, Default)]
+pub struct Wave {
+    /// A wave has accounts, a percentage or neither.
+    pub accounts: Vec<String>,
+    pub percent: Option<u32>,
+    pub regions: Vec<String>,
+    pub bake: Duration,
+    pub has_check: bool,
+    pub tolerate: usize,
 }
 
-pub fn draw_overrides(random: &mut Rng, has_extra: bool) -> Values {
-    let choices =
-        [("Level", ["strict", "loose"][random.usize(..2)], 3), ("Token", "other-hunter2", 8), ("Extra", "some", 3)];
-    let chosen =
-        choices.into_iter().filter(|(key, _, one_in)| random.u32(..one_in) == 0 && (has_extra || *key != "Extra"));
-    chosen.map(|(key, value, _)| (key.to_owned(), value.to_owned())).collect()
+/// The command of a wave's check, which tells the waves apart. `wave` counts from 0.
+pub fn check_command(wave: usize) -> Vec<String> {
+    vec!["./smoke-test".to_owned(), (wave + 1).to_string()]
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Owner {
-    /// Whether it declares the definition.
-    pub defines: bool,
-    /// Whether it shares the set with another owner.
-    pub shares: bool,
-    pub targets: Vec<Selection>,
-    pub held: Vec<String>,
-    pub wave_percent: Option<u32>,
-    pub preferences: Preferences,
+pub struct Flags {
+    pub only: Option<usize>,
+    pub accounts: Vec<String>,
+    pub regions: Vec<String>,
+    pub destroy: bool,
+    pub detach_stuck: bool,
+    pub no_waves: bool,
+    pub refresh_full: bool,
 }
 
-pub fn draw_preferences(random: &mut Rng) -> Preferences {
-    Preferences {
-        max_concurrent: [None, Some(Amount::Count(3)), Some(Amount::Percent(100))][random.usize(..3)],
-        failure_tolerance: [None, Some(Amount::Count(2)), Some(Amount::Percent(40))][random.usize(..3)],
-        concurrency_mode: [None, Some(ConcurrencyMode::Soft)][random.usize(..2)],
-        region_concurrency: [None, Some(RegionConcurrency::Parallel)][random.usize(..2)],
-        region_order: parsed(&some_of(random, &REGIONS, 3)),
+impl Flags {
+    pub fn is_whole(&self) -> bool {
+        self.only.is_none() && self.accounts.is_empty() && self.regions.is_empty()
     }
 }
 
-fn parsed<T: std::str::FromStr<Err: std::fmt::Debug>>(texts: &[String]) -> Vec<T> {
-    texts.iter().map(|text| text.parse().unwrap()).collect()
+/// All that one run is given.
+#[derive(Clone, Debug)]
+pub struct Command {
+    pub sets: Vec<Set>,
+    pub owner: usize,
+    pub flags: Flags,
 }
 
-impl Owner {
-    pub fn request(&self, definition: &Definition, options: Options) -> Request {
-        let target = |selection: &Selection| Target {
-            accounts: parsed(&selection.accounts),
-            ous: parsed(&selection.ous),
-            exclude_accounts: parsed(&selection.excluded),
-            regions: parsed(&selection.regions),
-            overrides: selection.overrides.iter().map(|(key, text)| (key.clone(), value(key, text))).collect(),
-            ..Target::default()
-        };
-        let set = SetSpec {
-            targets: self.targets.iter().map(target).collect(),
-            ownership: Ownership {
-                definition: self.defines.then(|| definition.spec()),
-                delete_scope: if self.shares { DeleteScope::SelectedAccounts } else { DeleteScope::Everything },
-                ..Ownership::default()
-            },
-            holds: (!self.held.is_empty())
-                .then(|| Hold { accounts: parsed(&self.held), ..Hold::default() })
-                .into_iter()
-                .collect(),
-            preferences: self.preferences.clone(),
-            waves: self
-                .wave_percent
-                .iter()
-                .map(|percent| WaveSpec { percent: Some(*percent), tolerate: 1, ..WaveSpec::default() })
-                .collect(),
-            ..SetSpec::new(SET.parse().unwrap())
-        };
-        Request { sets: vec![set], options, ..Request::default() }
+impl Command {
+    /// The sets that the owner declares.
+    pub fn declared_sets(&self) -> impl Iterator<Item = usize> {
+        (0..self.sets.len()).filter(|set| self.owner < self.sets[*set].owners.len())
+    }
+
+    pub fn sets_in_run(&self) -> impl Iterator<Item = usize> {
+        self.declared_sets().filter(|set| self.flags.only.is_none_or(|only| only == *set))
+    }
+
+    pub fn owner_of(&self, set: usize) -> &Owner {
+        &self.sets[set].owners[self.owner]
+    }
+
+    pub fn is_absent(&self, set: usize) -> bool {
+        self.flags.destroy || self.owner_of(set).absent
+    }
+
+    pub fn waves_of(&self, set: usize) -> &[Wave] {
+        if self.flags.no_waves { &[] } else { &self.owner_of(set).waves }
+    }
+
+    /// Directly or not.
+    pub fn depends(&self, dependent: usize, dependency: usize) -> bool {
+        self.sets[dependent].depends_on.is_some_and(|next| next == dependency || self.depends(next, dependency))
+    }
+
+    pub fn takes_output(&self, set: usize) -> bool {
+        let overrides = self.owner_of(set).targets.iter().flat_map(|target| target.overrides.values());
+        overrides.chain(&self.sets[set].definition.level).any(|value| value == OUTPUT)
     }
 }

@@ -1,99 +1,95 @@
 //! Seeded trials of the engine's promises, through the AWS SDK against the simulator.
 //!
-//! A seed draws an organization, the simulator's switches, one or two owners of a set, and rounds of edits and outside
-//! changes. The tests run a few seeds; `stackfleet-trials FROM TO` runs any, and a failure names the seed that replays it.
+//! A seed decides everything in `draw`: a world, then rounds of edits and of attempts to apply them. Each attempt leaves
+//! a `record`, which the `rules` hold against what the `oracle` works out from the simulator's truth. The tests run a few
+//! seeds and the `scenarios`; `stackfleet-trials FROM TO` runs any seeds, and a failure names the one that replays it.
 
 // A broken promise is a failed assertion here.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
-mod calm;
+mod attempt;
 mod declaration;
+mod draw;
 mod oracle;
-mod storm;
+mod record;
+mod request;
+mod round;
+mod rules;
+mod runner;
+#[cfg(test)]
+mod scenarios;
+mod timeline;
+mod trial;
 mod world;
 
-use std::ops::Range;
 use std::panic::catch_unwind;
 use std::process::ExitCode;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
-use world::World;
+use draw::Kind;
 
-const ROUNDS: usize = 3;
+const PROGRESS_EVERY: Duration = Duration::from_secs(15);
 
-/// Three seeds in four meet a storm; the fourth is calm throughout, and must be exact.
-async fn trial(seed: u64) {
-    let mut world = World::draw(seed);
-    let is_calm = seed.is_multiple_of(4);
-    for round in 0..ROUNDS {
-        if round > 0 {
-            world.stir();
-        }
-        for owner in 0..world.owners.len() {
-            if is_calm { calm::apply_exactly(&mut world, owner).await } else { storm::weather(&mut world, owner).await }
-        }
-        calm::assert_settled(&mut world).await;
-    }
-    if is_calm {
-        calm::destroy(&mut world).await;
-    }
+/// On a clock that jumps to the next timer whenever nothing else can run.
+fn in_simulated_time(trial: impl Future<Output = ()>) {
+    tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap().block_on(trial);
 }
 
-fn fails(seed: &u64) -> bool {
-    let run = || {
-        tokio::runtime::Builder::new_current_thread()
-            .enable_time()
-            .start_paused(true)
-            .build()
-            .unwrap()
-            .block_on(trial(*seed))
+fn fails(seed: u64) -> bool {
+    let has_failed = catch_unwind(|| in_simulated_time(Box::pin(trial::trial(seed)))).is_err();
+    if has_failed {
+        eprintln!("seed {seed} ({:?}) failed; replay it with `scripts/trials {seed} {}`\n", Kind::of(seed), seed + 1);
+    }
+    has_failed
+}
+
+fn failing_seeds(seeds: &[u64]) -> Vec<u64> {
+    let (waiting, started) = (Mutex::new(seeds.iter().copied()), Instant::now());
+    let progress = Mutex::new((0, Vec::new(), started));
+    let work = || {
+        for seed in std::iter::from_fn(|| waiting.lock().unwrap().next()) {
+            let has_failed = fails(seed);
+            let (done, failed, reported) = &mut *progress.lock().unwrap();
+            *done += 1;
+            failed.extend(has_failed.then_some(seed));
+            if reported.elapsed() >= PROGRESS_EVERY {
+                *reported = Instant::now();
+                let left = started.elapsed().as_secs() * (seeds.len() - *done) as u64 / *done as u64;
+                eprintln!("{done} of {} seeds, {} failed, about {left} s left", seeds.len(), failed.len());
+            }
+        }
     };
-    catch_unwind(run)
-        .inspect_err(|_| eprintln!("seed {seed} failed; replay it with `scripts/trials {seed} {}`\n", seed + 1))
-        .is_err()
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+    let (_, mut failed, _) = progress.into_inner().unwrap();
+    failed.sort_unstable();
+    failed
 }
 
-fn failing_seeds(seeds: Range<u64>) -> Vec<u64> {
-    let seeds = Mutex::new(seeds);
-    let next = || seeds.lock().unwrap().next();
-    let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    std::thread::scope(|scope| {
-        let workers: Vec<_> =
-            (0..threads).map(|_| scope.spawn(|| std::iter::from_fn(next).filter(fails).collect::<Vec<_>>())).collect();
-        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
-    })
+fn seeds(arguments: &[String]) -> Option<Vec<u64>> {
+    let ([from, to], kinds) = arguments.split_first_chunk()?;
+    let is_named = |seed: u64, kind: &String| format!("{:?}", Kind::of(seed)).eq_ignore_ascii_case(kind);
+    let is_chosen = |seed: &u64| kinds.is_empty() || kinds.iter().any(|kind| is_named(*seed, kind));
+    Some((from.parse().ok()?..to.parse().ok()?).filter(is_chosen).collect())
+        .filter(|seeds: &Vec<u64>| !seeds.is_empty())
 }
 
 fn main() -> ExitCode {
-    let bounds: Result<Vec<u64>, _> = std::env::args().skip(1).map(|bound| bound.parse()).collect();
-    let Ok(&[from, to]) = bounds.as_deref() else {
-        eprintln!("usage: stackfleet-trials FROM TO");
+    let Some(seeds) = seeds(&Vec::from_iter(std::env::args().skip(1))) else {
+        eprintln!("usage: stackfleet-trials FROM TO [calm|storm|gates|sets|frontends]...");
         return ExitCode::FAILURE;
     };
-    let failed = failing_seeds(from..to);
-    println!("seeds: {} passed, {} failed", to.saturating_sub(from) - failed.len() as u64, failed.len());
-    if failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let failed = failing_seeds(&seeds);
+    println!("seeds: {} passed, {} failed", seeds.len() - failed.len(), failed.len());
+    if failed.is_empty() {
+        return ExitCode::SUCCESS;
+    }
+    println!("failed: {failed:?}");
+    ExitCode::FAILURE
 }
 
-#[cfg(test)]
-mod tests {
-    use super::fails;
-
-    #[test]
-    fn each_apply_touches_exactly_what_differs_in_few_operations() {
-        assert_eq!((0..160).step_by(4).filter(fails).collect::<Vec<_>>(), [0; 0]);
-    }
-
-    #[test]
-    fn seeds_that_once_broke_a_promise_keep_it() {
-        assert_eq!(
-            [77, 155, 182, 669, 1399, 2502, 3153, 6454, 6473].into_iter().filter(fails).collect::<Vec<_>>(),
-            [0; 0]
-        );
-    }
-
-    #[test]
-    fn the_promises_hold_through_kills_faults_and_rivals() {
-        assert_eq!((0..32).filter(|seed| seed % 4 != 0).filter(fails).collect::<Vec<_>>(), [0; 0]);
-    }
+#[test]
+fn the_first_seeds_keep_every_promise() {
+    assert_eq!(failing_seeds(&Vec::from_iter(0..48)), [0; 0]);
 }

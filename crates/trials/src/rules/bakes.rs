@@ -1,0 +1,32 @@
+//! A run waits only for a bake that has not passed.
+
+use std::time::{Duration, SystemTime};
+
+use crate::oracle::waves::Rollout;
+use crate::record::{History, Phase, Run, key};
+
+/// Longer than any backoff, check or operation here, and far shorter than any bake.
+const SLACK: Duration = Duration::from_secs(10 * 60);
+
+pub fn judge(history: &History, run: &Run) {
+    let mut activity: Vec<SystemTime> = run.checks.iter().map(|check| check.before.time).collect();
+    activity.extend(run.call_times.iter().chain([&run.started, &run.after.time]));
+    activity.sort_unstable();
+    for silence in activity.windows(2).filter(|pair| pair[0] + SLACK < pair[1]) {
+        let length = silence[1].duration_since(silence[0]).unwrap();
+        let is_needed = last_bake_end(history, run, silence[0]).is_some_and(|end| silence[1] <= end + SLACK);
+        assert!(is_needed, "a bake that had passed was waited for again: {length:?}");
+    }
+}
+
+/// When the last of the bakes that had begun by `time` ends.
+fn last_bake_end(history: &History, run: &Run, time: SystemTime) -> Option<SystemTime> {
+    let (_, truth) = run.shown.as_ref()?;
+    let phases = run.command.sets_in_run().flat_map(|set| [(set, Phase::Delete), (set, Phase::Deploy)]);
+    let ends = phases.filter_map(|(set, phase)| {
+        let rollout = Rollout::at(history, &run.command, truth, set, phase);
+        let work = history.until(set, time).filter(|done| Phase::of(done.kind) == phase);
+        work.filter_map(|done| Some(done.ended + rollout.waves.get(*rollout.members.get(&key(done))?)?.bake)).max()
+    });
+    ends.max()
+}

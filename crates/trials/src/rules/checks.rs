@@ -1,0 +1,58 @@
+//! Which checks run, and what they are given.
+
+use stackfleet_core::report::HaltKind;
+
+use crate::declaration::{SETS, check_command};
+use crate::oracle::waves::Rollout;
+use crate::record::{CheckCall, End, History, Phase, Run};
+
+pub fn judge(history: &History, run: &Run) {
+    run.checks.iter().for_each(|check| judge_call(history, run, check));
+    if !run.succeeded() {
+        return;
+    }
+    for set in run.command.sets_in_run() {
+        let rollout = Rollout::at(history, &run.command, &run.after, set, Phase::Deploy);
+        for wave in (0..rollout.waves.len()).filter(|wave| rollout.waves[*wave].has_check) {
+            let is_finished = rollout.wave(wave).filter_map(|(_, one)| one).any(|one| one.must_be_checked());
+            let was_checked = run.checks.iter().any(|one| (one.set, one.phase, one.wave) == (set, Phase::Deploy, wave));
+            let place = format!("{} wave {}", SETS[set], wave + 1);
+            assert!(was_checked || !is_finished, "an apply succeeded without a finished wave's check: {place}");
+        }
+    }
+}
+
+fn judge_call(history: &History, run: &Run, check: &CheckCall) {
+    let CheckCall { set, wave, phase, instances: given, .. } = check;
+    let place = format!("{} {phase:?} wave {}", SETS[*set], wave + 1);
+    let is_declared = run.command.waves_of(*set).get(*wave).is_some_and(|wave| wave.has_check);
+    let is_declared = is_declared && check.command == check_command(*wave);
+    assert!(is_declared, "a check ran that the manifest does not declare: {place}: {:?}", check.command);
+    assert!(!given.is_empty(), "a check was given no instances: {place}");
+
+    // Both bounds follow from the truth alone, so a repeated run must give the same instances as the first.
+    let rollout = Rollout::at(history, &run.command, &check.before, *set, *phase);
+    let done = rollout.done(*wave);
+    let strays: Vec<_> = given.iter().filter(|key| !done.contains(key)).collect();
+    assert!(strays.is_empty(), "a check was given instances that its wave has not done: {place}: {strays:?}");
+    let is_needed = |key: &&&_| rollout.expectation.instances.get(*key).is_none_or(|one| one.must_be_checked());
+    let missing: Vec<_> = done.iter().filter(is_needed).filter(|key| !given.contains(key)).collect();
+    assert!(missing.is_empty(), "a check was not given all of its wave: {place}: {missing:?}");
+
+    if let (Phase::Delete, Some((plan, _))) = (phase, &run.shown) {
+        let has_work = |other: usize| {
+            let shown = plan.stack_sets.iter().filter(|shown| shown.name.as_str() == SETS[other]);
+            shown.flat_map(|shown| &shown.operations).any(|operation| other == *set || operation.api.deletes())
+        };
+        let is_awaited = run
+            .command
+            .sets_in_run()
+            .any(|other| (other == *set || run.command.depends(*set, other)) && has_work(other));
+        assert!(is_awaited, "a finished removal was checked again, though nothing waited for it: {place}");
+    }
+    if let (true, End::Finished(outcome)) = (check.failed, &run.end) {
+        let own = outcome.stack_sets.iter().find(|outcome| outcome.name.as_str() == SETS[*set]).unwrap();
+        let halt = own.halt.as_ref().map(|halt| halt.kind);
+        assert!(halt == Some(HaltKind::GateFailed), "a failed check did not halt its set: {place}: {halt:?}");
+    }
+}
