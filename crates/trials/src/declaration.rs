@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use stackfleet_core::Preferences;
+use stackfleet_core::model::Preferences;
 
 /// A set's place here is its index everywhere, and it depends only on earlier ones.
 pub const SETS: [&str; 3] = ["base", "middle", "top"];

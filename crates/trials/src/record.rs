@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use stackfleet_core::Plan;
+use stackfleet_core::plan::Plan;
 use stackfleet_core::report::Outcome;
 use stackfleet_sim::{AccountSnapshot, Deployment, DeploymentKind, SetSnapshot, Simulator};
 

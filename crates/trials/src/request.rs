@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use stackfleet_core::{
-    Admin, AutoDeployment, Cell, DefinitionSpec, Hold, Options, OutputRef, PermissionModel, Reach, Request, Role,
-    Secret, SetSpec, Target, TemplateSource, ValueSpec, WaveSpec,
+use stackfleet_core::model::{
+    Admin, AutoDeployment, Cell, DefinitionSpec, DeleteScope, Forced, Hold, Options, OutputRef, Ownership,
+    PermissionModel, Presence, Request, Role, Secret, SetSpec, Target, TemplateSource, ValueSpec, Waivers, WaveSpec,
 };
 use stackfleet_template::Template;
 
@@ -20,11 +20,9 @@ pub fn request(command: &Command) -> Request {
         accounts: parsed(&flags.accounts),
         regions: parsed(&flags.regions),
         destroy: flags.destroy,
-        detach_stuck: flags.detach_stuck,
-        no_waves: flags.no_waves,
+        forced: Forced { detach_stuck: flags.detach_stuck, ..Forced::default() },
         refresh_full: flags.refresh_full,
-        all_at_once: true,
-        update_definition: true,
+        waivers: Waivers { no_waves: flags.no_waves, all_at_once: true, update_definition: true, allow_replace: false },
         ..Options::default()
     };
     Request {
@@ -42,8 +40,11 @@ fn set_spec(command: &Command, set: usize) -> SetSpec {
     let dependency = command.sets[set].depends_on.filter(|other| *other > 0 || !command.takes_output(set));
     let hold = (!owner.held.is_empty()).then(|| Hold { accounts: parsed(&owner.held), ..Hold::default() });
     let mut spec = SetSpec {
-        absent: owner.absent,
-        definition: owner.defines().then(|| definition_spec(definition)),
+        presence: if owner.absent { Presence::Absent } else { Presence::Present },
+        ownership: Ownership {
+            definition: owner.defines().then(|| definition_spec(definition)),
+            ..Ownership::default()
+        },
         targets: targets_of(&owner.targets),
         holds: hold.into_iter().collect(),
         preferences: owner.preferences.clone(),
@@ -52,23 +53,23 @@ fn set_spec(command: &Command, set: usize) -> SetSpec {
         retain_stacks: owner.retain_stacks,
         ..SetSpec::new(SETS[set].parse().unwrap())
     };
-    spec.reach = match &owner.front_end {
-        FrontEnd::Full | FrontEnd::Ansible { purge_instances: true } => Reach::Everything,
-        FrontEnd::Shared | FrontEnd::Attached => Reach::SelectedAccounts,
+    spec.ownership.delete_scope = match &owner.front_end {
+        FrontEnd::Full | FrontEnd::Ansible { purge_instances: true } => DeleteScope::Everything,
+        FrontEnd::Shared | FrontEnd::Attached => DeleteScope::SelectedAccounts,
         FrontEnd::Terraform { applied, instances } => {
-            Reach::Listed { targets: targets_of(applied), cells: instances.iter().map(cell).collect() }
+            DeleteScope::Listed { targets: targets_of(applied), cells: instances.iter().map(cell).collect() }
         }
-        FrontEnd::Ansible { .. } | FrontEnd::CustomResource if !owner.absent => Reach::Nothing,
-        FrontEnd::Ansible { .. } => Reach::Listed { targets: spec.targets.clone(), cells: BTreeSet::new() },
+        FrontEnd::Ansible { .. } | FrontEnd::CustomResource if !owner.absent => DeleteScope::Nothing,
+        FrontEnd::Ansible { .. } => DeleteScope::Listed { targets: spec.targets.clone(), cells: BTreeSet::new() },
         FrontEnd::CustomResource => {
             let instance = (owner.targets[0].accounts[0].clone(), owner.targets[0].regions[0].clone());
-            Reach::Listed { targets: Vec::new(), cells: [cell(&instance)].into() }
+            DeleteScope::Listed { targets: Vec::new(), cells: [cell(&instance)].into() }
         }
     };
     // Only a manifest keeps its targets and its template when it deletes.
     if owner.absent && !matches!(owner.front_end, FrontEnd::Full | FrontEnd::Shared | FrontEnd::Attached) {
         spec.targets.clear();
-        spec.definition = spec.definition.map(|_| DefinitionSpec::default());
+        spec.ownership.definition = spec.ownership.definition.map(|_| DefinitionSpec::default());
     }
     spec
 }

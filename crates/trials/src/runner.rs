@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
-use stackfleet_core::guard::Consent;
+use stackfleet_core::diagnostic::Problems;
+use stackfleet_core::plan::{Consent, Plan};
 use stackfleet_core::report::Outcome;
-use stackfleet_core::{Plan, Problems};
 use stackfleet_engine::{Check, Checks};
 use stackfleet_sim::{AccountState, Simulator};
 use tokio_util::sync::CancellationToken;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use stackfleet_core::Amount;
+use stackfleet_core::model::Amount;
 use stackfleet_sim::{AccountState, Behaviour, CellFailure, Faults};
 
 use crate::attempt::Attempt;

@@ -13,7 +13,7 @@ mod edits;
 use std::time::Duration;
 
 use fastrand::Rng;
-use stackfleet_core::{Amount, ConcurrencyMode, Preferences, RegionConcurrency};
+use stackfleet_core::model::{Amount, ConcurrencyMode, Preferences, RegionConcurrency};
 use stackfleet_sim::Behaviour;
 
 use crate::declaration::{

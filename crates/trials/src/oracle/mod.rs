@@ -55,9 +55,10 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// One that is left alone is checked only for the sake of later waves, so that a hold ends a broken account's checks.
     /// One in a suspended account serves only if nothing else does.
-    pub fn must_be_checked(&self) -> bool {
-        self.is_ready && !self.is_suspended
+    pub fn must_be_checked(&self, later_waves_have_work: bool) -> bool {
+        self.is_ready && !self.is_suspended && (self.left_alone.is_none() || later_waves_have_work)
     }
 }
 

@@ -14,7 +14,7 @@ pub fn judge(history: &History, run: &Run) {
     for set in run.command.sets_in_run() {
         let rollout = Rollout::at(history, &run.command, &run.after, set, Phase::Deploy);
         for wave in (0..rollout.waves.len()).filter(|wave| rollout.waves[*wave].has_check) {
-            let is_finished = rollout.wave(wave).filter_map(|(_, one)| one).any(|one| one.must_be_checked());
+            let is_finished = rollout.wave(wave).filter_map(|(_, one)| one).any(|one| one.must_be_checked(false));
             let was_checked = run.checks.iter().any(|one| (one.set, one.phase, one.wave) == (set, Phase::Deploy, wave));
             let place = format!("{} wave {}", SETS[set], wave + 1);
             assert!(was_checked || !is_finished, "an apply succeeded without a finished wave's check: {place}");
@@ -35,7 +35,9 @@ fn judge_call(history: &History, run: &Run, check: &CheckCall) {
     let done = rollout.done(*wave);
     let strays: Vec<_> = given.iter().filter(|key| !done.contains(key)).collect();
     assert!(strays.is_empty(), "a check was given instances that its wave has not done: {place}: {strays:?}");
-    let is_needed = |key: &&&_| rollout.expectation.instances.get(*key).is_none_or(|one| one.must_be_checked());
+    let guards_work = rollout.last_wave_with_work() > Some(*wave);
+    let is_needed =
+        |key: &&&_| rollout.expectation.instances.get(*key).is_none_or(|one| one.must_be_checked(guards_work));
     let missing: Vec<_> = done.iter().filter(is_needed).filter(|key| !given.contains(key)).collect();
     assert!(missing.is_empty(), "a check was not given all of its wave: {place}: {missing:?}");
 

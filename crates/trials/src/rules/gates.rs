@@ -35,7 +35,9 @@ pub fn judge(history: &History, run: &Run) {
             // A removal is checked once, or passed by on request; deployments are checked by every run.
             let runs = if phase == Phase::Delete { &history.runs } else { std::slice::from_ref(run) };
             if runs.iter().all(|run| !run.command.flags.no_waves || run.started > write.before.time) {
-                for wave in (0..rollout.waves.len()).filter(|wave| !rollout.done(*wave).is_empty()) {
+                let is_gated =
+                    |wave: &usize| rollout.wave(*wave).any(|(_, one)| one.is_none_or(|one| one.must_be_checked(false)));
+                for wave in (0..rollout.waves.len()).filter(is_gated) {
                     Gate { history, run, write, rollout: &rollout, wave }.require_bake_and_check(runs);
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackfleet_core::CellAction;
+use stackfleet_core::plan::CellAction;
 use stackfleet_sim::{Deployment, Origin, ResultStatus};
 
 use crate::declaration::{Command, Flags, Key, SECRET, SETS};
