@@ -106,12 +106,23 @@ impl Write {
     }
 }
 
+/// One DeleteStackInstances.
+pub struct Deletion {
+    pub set: usize,
+    pub time: SystemTime,
+    pub gone: Vec<Key>,
+    /// It ended its removal.
+    pub is_last: bool,
+}
+
 /// The runs of one owner on one state of the declarations, and every deployment that the trial has seen.
 #[derive(Default)]
 pub struct History {
     pub runs: Vec<Run>,
     /// By anyone, in the order in which they ended.
     pub deployments: Vec<Deployment>,
+    /// Ours, in all the runs that have been judged.
+    pub deletions: Vec<Deletion>,
 }
 
 impl History {

@@ -4,6 +4,7 @@ use stackfleet_sim::CellStatus;
 
 use crate::attempt::Attempt;
 use crate::declaration::{Flags, Key, SECRET};
+use crate::oracle::removal::deletions;
 use crate::oracle::{Goal, expect};
 use crate::record::{Run, Truth};
 use crate::rules;
@@ -44,6 +45,7 @@ pub async fn finish(world: &mut World, owner: usize, destroy: bool) {
 pub fn judge(world: &mut World) {
     world.sim.settle();
     world.collect_logs();
+    world.history.deletions.extend(deletions(&world.history));
     rules::judge(&world.history);
 }
 

@@ -145,7 +145,7 @@ impl Draw {
         }
     }
 
-    /// Lifts a dependent's hold on an account in which it declares an instance and a dependency loses one.
+    /// Lifts a dependent's hold on an account that a dependency loses, if it declares an instance there or changes tags.
     pub fn avoid_what_is_not_promised(&self, world: &mut World, destroy: bool) {
         let (command, truth) = (world.command(0, Flags { destroy, ..Flags::default() }), Truth::of(&world.sim));
         let has = |set: usize, account: &String, goal: Goal| {
@@ -153,7 +153,9 @@ impl Draw {
         };
         for set in 1..world.sets.len() {
             let loses = |account: &String| (0..set).any(|other| has(other, account, Goal::Gone));
-            world.sets[set].owners[0].held.retain(|account| !(has(set, account, Goal::Declared) && loses(account)));
+            let retags = truth.sets[set].as_ref().is_some_and(|live| live.tags != command.sets[set].definition.tags);
+            let is_unpromised = |account: &String| loses(account) && (retags || has(set, account, Goal::Declared));
+            world.sets[set].owners[0].held.retain(|account| !is_unpromised(account));
         }
     }
 

@@ -4,7 +4,8 @@
 //! - a version that is raised after a kill, a fault or a drift detection, or before the set's first operation; one that
 //!   is given to a secret that had none; two secrets for one override; and an override's version that is raised in a
 //!   shared set, or once a later operation has taken the old one out of an instance's id;
-//! - a dependency that loses an account in which a dependent's declared instance is held or INOPERABLE;
+//! - a dependency that loses an account in which a dependent's declared instance is held or INOPERABLE, or in
+//!   which a change of tags reaches its held one;
 //! - an account that moves between a plan and its apply, and two Terraform resources that hand an instance over.
 
 mod attempts;

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackfleet_sim::ResultStatus;
-
+use super::removal::removed;
 use super::{Expectation, Goal, Instance, expect};
 use crate::declaration::{Command, Key, Wave};
-use crate::record::{History, Phase, Truth, key};
+use crate::record::{History, Phase, Truth};
 
 /// One phase of one set's rollout, at one moment. Waves count from 0, and what none selects is in one more.
 pub struct Rollout<'a> {
@@ -27,7 +26,7 @@ impl<'a> Rollout<'a> {
         // A percentage of deployments counts the accounts that stay. One of deletes counts all, so that it stays put.
         let mut counted: BTreeSet<String> = BTreeSet::new();
         if phase == Phase::Delete {
-            members.extend(removed(history, truth, set));
+            members.extend(removed(history, truth, set, &expectation));
             let all = expectation.instances.keys().chain(&expectation.declared.selected);
             counted.extend(all.map(|(account, _)| account.clone()));
         }
@@ -87,11 +86,4 @@ fn accounts_by_wave(waves: &[Wave], counted: &BTreeSet<String>) -> Vec<BTreeSet<
         }
     };
     waves.iter().map(accounts_of).collect()
-}
-
-/// What the removal under way has deleted: a deployment to the set ends a removal.
-pub fn removed(history: &History, truth: &Truth, set: usize) -> Vec<Key> {
-    let ours = history.until(set, truth.time).rev().filter(|done| history.runs.iter().any(|run| run.made(done)));
-    let removal = ours.take_while(|done| Phase::of(done.kind) == Phase::Delete);
-    removal.filter(|done| done.result == ResultStatus::Succeeded).map(key).collect()
 }

@@ -3,6 +3,7 @@
 use stackfleet_core::report::HaltKind;
 
 use crate::declaration::{SETS, check_command};
+use crate::oracle::expect;
 use crate::oracle::waves::Rollout;
 use crate::record::{CheckCall, End, History, Phase, Run};
 
@@ -35,7 +36,9 @@ fn judge_call(history: &History, run: &Run, check: &CheckCall) {
     let done = rollout.done(*wave);
     let strays: Vec<_> = given.iter().filter(|key| !done.contains(key)).collect();
     assert!(strays.is_empty(), "a check was given instances that its wave has not done: {place}: {strays:?}");
-    let guards_work = rollout.last_wave_with_work() > Some(*wave);
+    // No plan can know whether an instance that it leaves alone suits an output that is yet to come.
+    let awaited_output = run.shown.iter().any(|(_, truth)| expect(&run.command, truth, *set).declared.awaits_output);
+    let guards_work = rollout.last_wave_with_work() > Some(*wave) && !awaited_output;
     let is_needed =
         |key: &&&_| rollout.expectation.instances.get(*key).is_none_or(|one| one.must_be_checked(guards_work));
     let missing: Vec<_> = done.iter().filter(is_needed).filter(|key| !given.contains(key)).collect();

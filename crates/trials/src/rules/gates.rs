@@ -38,7 +38,11 @@ pub fn judge(history: &History, run: &Run) {
                 let is_gated =
                     |wave: &usize| rollout.wave(*wave).any(|(_, one)| one.is_none_or(|one| one.must_be_checked(false)));
                 for wave in (0..rollout.waves.len()).filter(is_gated) {
-                    Gate { history, run, write, rollout: &rollout, wave }.require_bake_and_check(runs);
+                    let gate = Gate { history, run, write, rollout: &rollout, wave };
+                    // What was deleted before the last edit was checked under the waves of that time.
+                    if phase == Phase::Deploy || gate.work().any(|done| runs.iter().any(|run| run.made(done))) {
+                        gate.require_bake_and_check(runs);
+                    }
                 }
             }
         }

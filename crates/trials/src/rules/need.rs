@@ -30,7 +30,10 @@ pub fn judge(history: &History, run: &Run) {
         let carriers = require_need(history, &expect(&run.command, truth, set).instances, made(), is_upset);
         assert!(carriers <= 1, "several instances went twice to carry the definition: {carriers}");
 
-        if run.succeeded() {
+        // A rival may change an output by deploying a stack that the run has left out.
+        let may_be_overtaken =
+            run.command.takes_output(set) && run.attempt.faults.is_some() && !run.command.flags.is_whole();
+        if run.succeeded() && !may_be_overtaken {
             let expectation = expect(&run.command, &run.after, set);
             // A declared instance that was detached on request is missing now.
             let left: Vec<_> = expectation.due().filter(|_| !run.command.flags.detach_stuck).collect();

@@ -2,7 +2,8 @@
 
 use crate::attempt::SavedPlan;
 use crate::declaration::SETS;
-use crate::oracle::waves::{Rollout, removed};
+use crate::oracle::removal::removed;
+use crate::oracle::waves::Rollout;
 use crate::oracle::{Goal, expect};
 use crate::record::{End, History, Phase, Run, Truth};
 
@@ -75,9 +76,10 @@ fn dismantled_wave([deletes, deploys]: &[Rollout<'_>; 2], beyond_doubt: bool) ->
 fn has_idle_wave(history: &History, run: &Run) -> bool {
     let truth: &Truth = &run.after;
     run.command.sets_in_run().any(|set| {
-        let instances = expect(&run.command, truth, set).instances;
+        let expectation = expect(&run.command, truth, set);
+        let instances = &expectation.instances;
         let is_removing = instances.values().any(|one| one.goal == Goal::Gone && one.due.is_some());
-        let gone = if is_removing { removed(history, truth, set) } else { Vec::new() };
+        let gone = if is_removing { removed(history, truth, set, &expectation) } else { Vec::new() };
         run.command.waves_of(set).iter().any(|wave| !instances.keys().chain(&gone).any(|key| wave.may_select(key)))
     })
 }
