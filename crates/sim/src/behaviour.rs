@@ -1,4 +1,4 @@
-//! What AWS does not document, as switches; and its quotas and pace. docs/aws-assumptions.md explains each switch.
+//! What AWS does not document, as switches; and its quotas and pace. docs/concepts/aws-assumptions.md explains each switch.
 
 use std::time::Duration;
 

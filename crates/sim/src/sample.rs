@@ -1,4 +1,4 @@
-//! The organizations that a simulator starts with. docs/sandbox.md lists the sample's accounts.
+//! The organizations that a simulator starts with. docs/reference/sandbox.md lists the sample's accounts.
 
 use crate::clock::EPOCH;
 use crate::ids::AccountId;

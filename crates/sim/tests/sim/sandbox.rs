@@ -74,7 +74,7 @@ fn a_version_1_file_opens_and_its_rollout_finishes() {
 #[test]
 fn the_docs_name_the_samples_accounts_and_every_switch() {
     let read = |page: &str| fs::read_to_string(stackfleet_testkit::repository_root().join("docs").join(page)).unwrap();
-    let (sandbox, assumptions) = (read("sandbox.md"), read("aws-assumptions.md"));
+    let (sandbox, assumptions) = (read("reference/sandbox.md"), read("concepts/aws-assumptions.md"));
     for account in Simulator::sample().accounts() {
         let stem = account.name.trim_end_matches("-staging").trim_end_matches(char::is_numeric);
         assert!(sandbox.contains(&format!("`{}`", account.parent_path)) && sandbox.contains(stem), "{account:?}");
