@@ -3,14 +3,17 @@
 //! Internal to stackfleet: this API may change in any release.
 
 mod change;
+mod echo;
 mod input;
 mod parameter;
 mod preview;
+mod scalar;
 mod schemas;
 mod syntax;
 mod template;
 
 pub use change::{Action, Disposal, PropertyChange, Rectangle, Replacement, ResourceChange};
+pub use echo::text_may_echo_as;
 pub use input::{CellGroup, Input};
 pub use parameter::Parameter;
 pub use preview::preview;

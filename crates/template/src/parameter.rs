@@ -5,11 +5,13 @@ use std::fmt;
 use stackfleet_document::{Entry, Node};
 
 use crate::TemplateError;
-use crate::syntax::{as_boolean, field, one_or_many};
+use crate::echo::{number_may_echo_as, text_may_echo_as};
+use crate::scalar;
+use crate::syntax::{bare, field, one_or_many};
 
 #[derive(Clone)]
 pub struct Parameter {
-    /// As CloudFormation reads it: an unquoted `Yes` is `true`.
+    /// As CloudFormation reads it: a bare `Yes` is `true`, and a bare `010` is `8`.
     pub default: Option<String>,
     pub no_echo: bool,
     /// The `Type`, such as `String` or `List<Number>`.
@@ -25,8 +27,7 @@ impl Parameter {
             return Err(TemplateError::new(entry.key_position, message, "add `Type: String` under it"));
         };
         let default = field(declaration, "Default").filter(|node| !node.is_null()).map(|node| {
-            let items: Option<Vec<_>> =
-                one_or_many(node).iter().map(|item| as_boolean(item).or(item.as_str())).collect();
+            let items: Option<Vec<_>> = one_or_many(node).iter().map(as_read).collect();
             items.map(|items| items.join(",")).ok_or_else(|| {
                 let message = format!("the default of parameter `{}` is not text", entry.key.escape_debug());
                 TemplateError::new(node.position, message, "write a plain value: a default cannot use functions")
@@ -39,10 +40,28 @@ impl Parameter {
         Ok(Self { default: default.transpose()?, no_echo, kind: kind.to_owned(), declaration: declaration.clone() })
     }
 
-    /// Whether `value` is the default, as typed or as CloudFormation reads it.
+    /// Whether AWS may answer `value` for the default: as typed, as CloudFormation reads it, or as an echo of either.
     pub fn is_default(&self, value: &str) -> bool {
-        self.default.as_deref() == Some(value)
-            || field(&self.declaration, "Default").is_some_and(|node| spells(node, value))
+        let (Some(read), Some(node)) = (&self.default, field(&self.declaration, "Default")) else { return false };
+        let typed: Vec<_> = one_or_many(node).iter().filter_map(Node::as_str).collect();
+        let is_bare_number = |typed| scalar::is_doubtful(typed) && number_may_echo_as(typed, value);
+        self.may_echo_as(read, value)
+            || self.may_echo_as(&typed.join(","), value)
+            || bare(node).is_some_and(is_bare_number)
+    }
+
+    /// Whether AWS may answer `shown` when it was sent `sent`: the same text, a list without the spaces around its
+    /// commas, `?` for what is not ASCII, or a `Number` in its shortest spelling.
+    ///
+    /// That does not prove that it holds `sent`: `Z?rich` is also its answer for `Zärich`.
+    pub fn may_echo_as(&self, sent: &str, shown: &str) -> bool {
+        let item = |sent, shown| text_may_echo_as(sent, shown) || (self.is_number() && number_may_echo_as(sent, shown));
+        if !self.is_list() {
+            return item(sent, shown);
+        }
+        let mut pairs = sent.split(',').zip(shown.split(','));
+        sent.split(',').count() == shown.split(',').count()
+            && pairs.all(|(sent, shown)| [sent, sent.trim_start(), sent.trim()].iter().any(|sent| item(sent, shown)))
     }
 
     /// Whether the value is only the name of a Systems Manager parameter, which each account looks up.
@@ -52,6 +71,10 @@ impl Parameter {
 
     pub(crate) fn is_list(&self) -> bool {
         self.kind == "CommaDelimitedList" || self.kind.starts_with("List<")
+    }
+
+    fn is_number(&self) -> bool {
+        matches!(self.kind.as_str(), "Number" | "List<Number>")
     }
 
     /// Checks the type, `AllowedValues` and the bounds. `AllowedPattern` is a Java expression, and is left to AWS.
@@ -71,11 +94,14 @@ impl Parameter {
 
     fn broken_rule(&self, value: &str) -> Option<String> {
         let allowed = field(&self.declaration, "AllowedValues").and_then(Node::as_list).unwrap_or_default();
-        let is_number = matches!(self.kind.as_str(), "Number" | "List<Number>");
+        let is_number = self.is_number();
         let as_number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
         let number = as_number(value).filter(|_| is_number);
-        let permits =
-            |node: &Node| spells(node, value) || (number.is_some() && node.as_str().and_then(as_number) == number);
+        let permits = |node: &Node| {
+            spells(node, value)
+                || (number.is_some()
+                    && [node.as_str(), as_read(node).as_deref()].iter().any(|text| text.and_then(as_number) == number))
+        };
         if !allowed.is_empty() && !allowed.iter().any(permits) {
             if self.no_echo {
                 return Some("one of its AllowedValues".to_owned());
@@ -89,14 +115,19 @@ impl Parameter {
             ("List<Number>", None) if value.is_empty() => return None,
             _ => return is_number.then(|| "a number".to_owned()),
         };
-        let bound = |key| field(&self.declaration, key).and_then(Node::as_str).and_then(as_number);
+        let bound = |key| as_number(&as_read(field(&self.declaration, key)?)?);
         let too_small = bound(min).filter(|min| measure < *min).map(|min| format!("at least {min}{unit}"));
         too_small.or_else(|| bound(max).filter(|max| measure > *max).map(|max| format!("at most {max}{unit}")))
     }
 }
 
+fn as_read(node: &Node) -> Option<String> {
+    bare(node).and_then(scalar::altered).or_else(|| node.as_str().map(str::to_owned))
+}
+
+/// The spelling as typed passes too: if AWS minds it, AWS refuses it.
 fn spells(node: &Node, value: &str) -> bool {
-    node.as_str() == Some(value) || as_boolean(node) == Some(value)
+    node.as_str() == Some(value) || as_read(node).as_deref() == Some(value)
 }
 
 impl fmt::Debug for Parameter {

@@ -103,6 +103,11 @@ pub fn walk<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Entry)) {
     }
 }
 
+/// The text of a value that has no quotes.
+pub fn bare(node: &Node) -> Option<&str> {
+    if let Value::Scalar { text, quoted: false } = &node.value { Some(text) } else { None }
+}
+
 /// CloudFormation reads YAML 1.1, where these words are booleans unless quoted.
 pub fn as_boolean(node: &Node) -> Option<&'static str> {
     let Value::Scalar { text, quoted: false } = &node.value else { return None };

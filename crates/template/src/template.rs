@@ -5,6 +5,7 @@ use std::fmt;
 
 use stackfleet_document::{Entry, Node};
 
+use crate::echo::garbled;
 use crate::syntax::{self, INLINE_MACRO, LOOP_PREFIX, field, function, one_or_many, same, section, walk};
 use crate::{Parameter, TemplateError};
 
@@ -149,22 +150,14 @@ impl Template {
     pub fn matches_echo(&self, echoed: &Self) -> bool {
         let is_echoed =
             |body: String| body == echoed.body || Self::parse(&body).is_ok_and(|ours| ours.same_meaning(echoed));
-        self.same_meaning(echoed) || self.garbled_bodies().any(is_echoed)
+        self.same_meaning(echoed) || garbled(&self.body).any(is_echoed)
     }
 
     /// [`Template::matches_echo`] for the text that AWS returned, which its `?`s may have made unreadable.
     pub fn matches_echo_text(&self, echoed: &str) -> bool {
         self.body == echoed
-            || self.garbled_bodies().any(|body| body == echoed)
+            || garbled(&self.body).any(|body| body == echoed)
             || Self::parse(echoed).is_ok_and(|echoed| self.matches_echo(&echoed))
-    }
-
-    /// AWS does not say whether a `?` stands for a character, a UTF-16 unit or a byte.
-    fn garbled_bodies(&self) -> impl Iterator<Item = String> {
-        let widths: [fn(char) -> usize; 3] = [|_| 1, char::len_utf16, char::len_utf8];
-        widths.into_iter().filter(|_| !self.body.is_ascii()).map(|width| {
-            self.body.chars().flat_map(|c| std::iter::repeat_n(if c.is_ascii() { c } else { '?' }, width(c))).collect()
-        })
     }
 
     /// The top-level sections that differ, which explain an update that changes no resource.

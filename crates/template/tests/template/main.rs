@@ -2,6 +2,7 @@
 
 mod agreement;
 mod changes;
+mod echoes;
 mod functions;
 mod fuzz;
 mod reading;
