@@ -62,6 +62,20 @@ impl Cache {
         });
     }
 
+    /// Drops the entries that have a value in clear which `is_hidden` now.
+    pub fn forget_hidden(&self, set_id: &str, is_hidden: impl Fn(&str) -> bool) {
+        self.with_entries(set_id, |entries| {
+            let before = entries.len();
+            entries.retain(|_, (_, overrides)| !shows_hidden(overrides, &is_hidden));
+            // If it cannot be written again, it must go altogether.
+            if let Some(path) = self.path(set_id).filter(|_| entries.len() < before)
+                && save(&path, set_id, entries).is_err()
+            {
+                let _ = std::fs::remove_file(path);
+            }
+        });
+    }
+
     pub fn add(&self, set_id: &str, new: Vec<(Cell, Entry)>) {
         if new.is_empty() {
             return;
@@ -73,6 +87,10 @@ impl Cache {
             }
         });
     }
+}
+
+pub(crate) fn shows_hidden(values: &Values, is_hidden: impl Fn(&str) -> bool) -> bool {
+    values.iter().any(|(key, value)| value.is_some() && is_hidden(key))
 }
 
 fn load(path: &Path, set_id: &str) -> Option<Entries> {

@@ -10,6 +10,9 @@ use tracing::debug;
 
 use crate::host::Host;
 
+/// How long a call may still take once the run is interrupted.
+pub(crate) const GRACE: Duration = Duration::from_secs(5);
+
 pub(crate) struct Clock {
     aws_time: Arc<dyn Fn() -> SystemTime + Send + Sync>,
     started: Instant,
@@ -73,6 +76,16 @@ impl Clock {
                 () = self.cancel.cancelled() => {}
                 () = self.next_interruption() => {}
             }
+        }
+    }
+
+    /// For work that should be finished even if the run is interrupted. It is dropped only when it has taken `grace` since,
+    /// so that a server that never answers cannot hold the run.
+    pub async fn within_grace<T>(&self, grace: Duration, work: impl Future<Output = T>) -> Result<T, Halting> {
+        let mut work = std::pin::pin!(work);
+        match self.unless_interrupted(&mut work).await {
+            Err(halting) => tokio::time::timeout(grace, work).await.map_err(|_| halting),
+            done => done,
         }
     }
 

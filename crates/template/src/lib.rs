@@ -13,7 +13,7 @@ mod syntax;
 mod template;
 
 pub use change::{Action, Disposal, PropertyChange, Rectangle, Replacement, ResourceChange};
-pub use echo::text_may_echo_as;
+pub use echo::{garbled, text_may_echo_as};
 pub use input::{CellGroup, Input};
 pub use parameter::Parameter;
 pub use preview::preview;

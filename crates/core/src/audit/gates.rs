@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::input::AuditInput;
 use crate::model::{Cell, Rectangle};
 use crate::plan::{CellAction, CellGroup, Phase, Step, StepId};
 use crate::resolve::Area;
+use super::input::AuditInput;
 
 /// A phase, and a wave counted from 1.
 type Stage = (Phase, usize);

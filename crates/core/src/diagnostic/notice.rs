@@ -13,6 +13,7 @@ use super::remedy::{Message, Remedy};
 pub enum WarningCode {
     AccountLineSkipped,
     AutoDeploymentDeletesProtected,
+    AutoDeploymentDependencyLimit,
     AutoDeploymentIgnoresFilter,
     AutoDeploymentIgnoresOverrides,
     AutoDeploymentIgnoresRegionOrder,
@@ -46,7 +47,10 @@ pub enum WarningCode {
     SuspendedAccount,
     TargetLeftArmed,
     UnknownReference,
+    UnknownRegion,
     UnusedVariable,
+    ValueNotCompared,
+    WideDelete,
     ZoneRebalancing,
 }
 
@@ -56,10 +60,12 @@ pub enum WarningCode {
 pub enum RefusalCode {
     AllAtOnce,
     Deletes,
+    GarbledOutput,
     MassDelete,
     NarrowedDefinition,
     NoPreviousValue,
     NoTargetForDefinition,
+    OtherPartition,
     OutputInUse,
     Protected,
     ProtectedResources,

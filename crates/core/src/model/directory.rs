@@ -1,10 +1,10 @@
 //! The part of an AWS organization that a run has read.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use crate::diagnostic::{Problem, some_of};
 use super::ids::{AccountId, OuId};
 use super::references::{AccountRef, OuRef};
-use crate::diagnostic::{Problem, some_of};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Directory {
@@ -131,23 +131,36 @@ impl Directory {
             OuRef::Id(_) => return Err(missing().hint("check the id in AWS Organizations")),
             OuRef::Path(names) => names,
         };
-        let mut current = self.root.as_ref().ok_or_else(missing)?;
-        for name in names {
-            let children: Vec<_> = self.ous.iter().filter(|(_, child)| child.parent == *current).collect();
-            let named: Vec<_> = children.iter().filter(|(_, child)| child.name.as_ref() == Some(name)).collect();
-            current = match named[..] {
-                [(id, _)] => id,
-                [] if children.is_empty() => return Err(missing().hint(format!("{} holds no OU", self.label(current)))),
-                [] => {
-                    let names: Vec<_> = children.iter().filter_map(|(_, child)| child.name.as_deref()).collect();
-                    return Err(missing().hint(format!("{} holds: {}", self.label(current), names.join(", "))));
-                }
-                _ => {
-                    return Err(Problem::new(format!("{} organizational units match {ou}", named.len()))
-                        .hint(format!("write the id of one: {}", some_of(named.iter().map(|(id, _)| id)))));
-                }
-            };
+        let (found, on_the_way) = self.follow_path(names);
+        match (&found[..], on_the_way.last()) {
+            ([id], _) => Ok((*id).clone()),
+            ([], None) => Err(missing()),
+            ([], Some(last)) => {
+                let children = self.ous.values().filter(|child| child.parent == **last);
+                let names: Vec<_> = children.filter_map(|child| child.name.as_deref()).collect();
+                Err(missing().hint(match &names[..] {
+                    [] => format!("{} holds no OU", self.label(last)),
+                    _ => format!("{} holds: {}", self.label(last), names.join(", ")),
+                }))
+            }
+            _ => Err(Problem::new(format!("{} organizational units match {ou}", found.len()))
+                .hint(format!("write the id of one: {}", some_of(found)))),
         }
-        Ok(current.clone())
+    }
+
+    /// The OUs that a path fits, and those on the way whose children decide that, from the root down. A name may hold a
+    /// slash, so `/CI/CD` fits both an OU named `CI/CD` and the OU `CD` in `CI`.
+    pub fn follow_path(&self, names: &[String]) -> (Vec<&OuId>, Vec<&OuId>) {
+        let (mut found, mut on_the_way) = (Vec::new(), Vec::new());
+        let mut reached = VecDeque::from_iter(self.root.iter().map(|root| (root, names)));
+        while let Some((current, rest)) = reached.pop_front() {
+            if rest.is_empty() { found.push(current) } else { on_the_way.push(current) }
+            for (id, child) in self.ous.iter().filter(|(_, child)| child.parent == *current) {
+                let parts = child.name.iter().flat_map(|name| name.split('/')).filter(|part| !part.is_empty());
+                let parts: Vec<String> = parts.map(String::from).collect();
+                reached.extend(rest.strip_prefix(&parts[..]).filter(|_| !parts.is_empty()).map(|rest| (id, rest)));
+            }
+        }
+        (found, on_the_way)
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::ids::Region;
 use crate::diagnostic::{Place, Problem};
+use super::ids::Region;
 
 const MAX_STRATEGIES: usize = 5;
 const MAX_CONSTRAINTS: usize = 10;
@@ -136,6 +136,8 @@ pub struct ObservedService {
     pub placement: Placement,
     /// By launch type or by capacity provider.
     pub fargate: bool,
+    /// By launch type or by capacity provider.
+    pub managed_instances: bool,
     pub daemon: bool,
     pub zone_rebalancing: bool,
 }

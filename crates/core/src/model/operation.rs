@@ -55,7 +55,7 @@ impl OperationStatus {
 pub struct OperationResults {
     /// With AWS's reasons, masked.
     pub failed: BTreeMap<Cell, String>,
-    /// `None` when the operation succeeded, and so reached every cell.
+    /// `None` when the operation succeeded, and so is taken to have reached every cell.
     pub succeeded: Option<BTreeSet<Cell>>,
 }
 

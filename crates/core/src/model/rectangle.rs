@@ -1,6 +1,6 @@
 //! Splitting any set of cells into exact accounts × regions rectangles.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 

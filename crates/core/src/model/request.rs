@@ -16,6 +16,8 @@ pub struct Request {
     pub sets: Vec<SetSpec>,
     pub services: Vec<ServiceSpec>,
     pub options: Options,
+    /// Lists every cell even of a set where only a few accounts matter, so that the plan's `present` counts them all.
+    pub counts_whole_sets: bool,
 }
 
 /// The administrator account. Its region and `call_as` belong to the connection.

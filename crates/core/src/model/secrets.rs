@@ -1,7 +1,7 @@
 //! Hidden values: which they are, and keeping them out of AWS's errors and status reasons, which may quote them.
 
-use std::collections::BTreeSet;
 use std::fmt;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::diagnostic::Problems;
@@ -11,6 +11,9 @@ pub const MASK: &str = "****";
 
 /// Masking a shorter value would garble the text all over, and so give the value away.
 const MIN_BYTES: usize = 3;
+
+const RESERVED_IN_ADDRESSES: &percent_encoding::AsciiSet =
+    &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// Text that may be hidden. It cannot be printed or serialized by accident.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,8 +45,9 @@ impl Secrets {
         values: impl IntoIterator<Item = (K, Secret)>,
         is_hidden: impl Fn(&str) -> bool,
     ) -> Self {
-        let hidden = values.into_iter().filter(|(key, value)| is_hidden(key.as_ref()) && value.0.len() >= MIN_BYTES);
-        Self(hidden.map(|(_, value)| value).collect())
+        let hidden = values.into_iter().filter(|(key, _)| is_hidden(key.as_ref()));
+        let forms = hidden.flat_map(|(_, value)| quoted_forms(value.expose()));
+        Self(forms.filter(|form| form.len() >= MIN_BYTES).map(Secret::new).collect())
     }
 
     pub fn mask(&self, text: &str) -> String {
@@ -58,6 +62,22 @@ impl Secrets {
     }
 }
 
+/// AWS may quote a value whole, or one item or line of it; trimmed; escaped for JSON, XML or an address; or garbled.
+fn quoted_forms(value: &str) -> Vec<String> {
+    let parts = [value].into_iter().chain(value.split([',', '\n'])).flat_map(|part| [part, part.trim()]);
+    let mut forms = Vec::new();
+    for part in BTreeSet::from_iter(parts) {
+        let json = serde_json::to_string(part).unwrap_or_default();
+        let json = json.get(1..json.len().saturating_sub(1)).unwrap_or_default();
+        let xml = part.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        let in_address = percent_encoding::utf8_percent_encode(part, RESERVED_IN_ADDRESSES).to_string();
+        forms.extend([part.to_owned(), json.to_owned(), json.replace('/', "\\/"), in_address.replace("%20", "+"), in_address]);
+        forms.extend([xml.replace('"', "&quot;").replace('\'', "&apos;"), xml.replace('"', "&quot;"), xml]);
+        forms.extend(stackfleet_template::garbled(part));
+    }
+    forms
+}
+
 impl FromIterator<Self> for Secrets {
     fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
         Self(parts.into_iter().flat_map(|part| part.0).collect())
@@ -67,6 +87,14 @@ impl FromIterator<Self> for Secrets {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_value_is_masked_in_each_form_that_aws_may_quote() {
+        let secrets = Secrets::among([("Token", Secret::new(" first-item, se\"cond/ü&2 "))], |_| true);
+        for quoted in ["first-item", "se\"cond/ü&2", "se\\\"cond/ü&2", "se&quot;cond/ü&amp;2", "se%22cond%2F%C3%BC%262", "se\"cond/?&2"] {
+            assert_eq!(secrets.mask(&format!("bad value [{quoted}]")), "bad value [****]");
+        }
+    }
 
     #[test]
     fn the_longer_of_two_nested_values_goes_whole_and_a_tiny_or_visible_one_stays() {

@@ -34,6 +34,14 @@ pub enum ValueSpec {
 }
 
 impl ValueSpec {
+    /// The text, where it needs no resolving.
+    pub fn written(&self) -> Option<&Secret> {
+        match self {
+            Self::Text(text) | Self::Env { value: Some(text), .. } => Some(text),
+            _ => None,
+        }
+    }
+
     pub fn text(text: impl Into<String>) -> Self {
         Self::Text(Secret::new(text))
     }

@@ -2,11 +2,11 @@
 //!
 //! Format 1, with numbers in base 36: `sf1-KIND-NONCE-SEQUENCE`, then optional fields, each marked by its first letter.
 
-use std::collections::BTreeMap;
 use std::fmt;
+use std::collections::BTreeMap;
 
+use crate::model::{Cell, Digest, SetName, Values};
 use super::claim::Claim;
-use crate::model::{Digest, SetName};
 
 const PREFIX: &str = "sf1";
 const MAX_LENGTH: usize = 128;
@@ -96,15 +96,21 @@ pub struct VersionTag {
 pub enum ValueLevel {
     Parameter,
     Override,
+    /// The definition's text that is not ASCII. It is the first to go when an id lacks room.
+    Text,
 }
 
+const LEVELS: [(ValueLevel, &str); 3] = [(ValueLevel::Parameter, "p"), (ValueLevel::Override, "o"), (ValueLevel::Text, "x")];
+
 impl VersionTag {
+    pub const TEXT: Self = Self { level: ValueLevel::Text, code: 0 };
+
     pub fn new(level: ValueLevel, key: &str, variable: &str) -> Self {
         Self { level, code: Digest::default().add(key).add(variable).short() % 36u64.pow(TAG_DIGITS as u32) }
     }
 
     fn field(self, version: u32) -> String {
-        let mark = if self.level == ValueLevel::Parameter { 'p' } else { 'o' };
+        let mark = LEVELS.iter().find(|(level, _)| *level == self.level).map_or("", |(_, mark)| mark);
         format!("-{mark}{:0>TAG_DIGITS$}{}", base36(self.code), base36(version.into()))
     }
 }
@@ -136,9 +142,9 @@ impl OperationId {
         let mut versions = Versions::new();
         for field in fields {
             match field.split_at_checked(1)? {
-                (mark @ ("p" | "o"), rest) => {
+                (mark @ ("p" | "o" | "x"), rest) => {
                     let (code, version) = rest.split_at_checked(TAG_DIGITS)?;
-                    let level = if mark == "p" { ValueLevel::Parameter } else { ValueLevel::Override };
+                    let (level, _) = LEVELS.into_iter().find(|(_, known)| *known == mark)?;
                     versions.insert(VersionTag { level, code: number(code)? }, number(version)?.try_into().ok()?);
                 }
                 (mark, digits) => drop(digests.insert(mark, number(digits)?)),
@@ -169,7 +175,7 @@ impl fmt::Display for OperationId {
             None => String::new(),
         };
         id.extend(self.record.sequel.map(|sequel| format!("-n{}", sequel as u64)));
-        // A version that does not fit is later reported as not compared.
+        // A version that does not fit is not on record, so its value is due again.
         for field in self.record.versions.iter().map(|(tag, version)| tag.field(*version)) {
             if id.len() + field.len() <= MAX_LENGTH {
                 id += &field;
@@ -243,6 +249,13 @@ mod tests {
             let id = OperationId::parse(text).unwrap();
             assert_eq!((id.record.sequel, id.to_string().as_str()), (Some(sequel), text));
         }
+    }
+
+    #[test]
+    fn an_id_records_the_text_that_aws_may_garble() {
+        let text = include_str!("../../fixtures/operation-ids-v1-text.txt").trim();
+        let id = OperationId::parse(text).unwrap();
+        assert_eq!((id.record.versions.get(&VersionTag::TEXT), id.to_string().as_str()), (Some(&u32::MAX), text));
     }
 
     #[test]

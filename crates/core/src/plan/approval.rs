@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use crate::model::{Cell, OuTarget};
+use crate::operation_id::{ValueLevel, Versions};
 use super::document::SetPlan;
 use super::fate::{Cause, CellAction, CellGroup, SetAction};
 use super::field::SetChange;
 use super::gate::Gate;
 use super::planned_set::PlannedSet;
-use crate::model::{Cell, OuTarget};
-use crate::operation_id::{ValueLevel, Versions};
 
 #[derive(Debug)]
 pub struct Approval {
@@ -54,6 +54,10 @@ impl Approval {
         }
     }
 
+    pub(crate) fn action(&self, cell: &Cell) -> Option<CellAction> {
+        self.cells.get(cell).copied()
+    }
+
     pub fn for_run(planned: PlannedSet) -> Self {
         let twice = planned.calls.iter().flat_map(|call| &call.again).cloned().collect();
         let under_way = UnderWay { gates: planned.gates, twice, awaited: planned.awaited };
@@ -83,7 +87,7 @@ pub struct WorkLeft<'a> {
 
 impl WorkLeft<'_> {
     pub fn action(self, cell: &Cell) -> Option<CellAction> {
-        self.approval.cells.get(cell).copied().filter(|_| !self.done.settled.contains(cell))
+        self.approval.action(cell).filter(|_| !self.done.settled.contains(cell))
     }
 
     pub fn allows(self, change: SetChange) -> bool {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use crate::diagnostic::Problem;
+use crate::model::{Cell, OutputRef, Region};
+use crate::operation_id::{IdRecord, OperationKind};
 use super::call::{Address, Call, NewSet, TemplateCall};
 use super::document::{AccountFilter, Api, Operation};
 use super::field::SetChange;
 use super::step::Phase;
-use crate::diagnostic::Problem;
-use crate::model::{Cell, OutputRef, Region};
-use crate::operation_id::{IdRecord, OperationKind};
 
 #[derive(Clone, Debug)]
 pub struct CallStep {
@@ -138,7 +138,7 @@ impl From<&MissingInput> for Problem {
     fn from(missing: &MissingInput) -> Self {
         match missing {
             MissingInput::Variable { name, key } => Problem::new(format!(
-                "the hidden value of {key} must be sent, but the environment variable {name} is not set"
+                "the hidden value of {key} must be sent, but the environment variable {name} is not set, or is empty"
             ))
             .hint(format!("set {name}")),
             MissingInput::Output(output) => {

@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use stackfleet_template::ResourceChange;
 
+use crate::diagnostic::{Notice, Problem, Refusal, Wording};
+use crate::model::{AccountId, CallAs, Options, OuId, OuTarget, Preferences, Rectangle, Region, SetName};
 use super::fate::{CellAction, CellGroup, SetAction};
 use super::field::Field;
 use super::service::ServicePlan;
 use super::step::Step;
-use crate::diagnostic::{Notice, Problem, Refusal, Wording};
-use crate::model::{AccountId, CallAs, Options, OuId, OuTarget, Preferences, Rectangle, Region, SetName};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -134,12 +134,20 @@ pub struct Counts {
 
 impl Counts {
     pub fn add(&mut self, action: CellAction, cells: usize) {
-        *match action {
+        *self.of(action) += cells;
+    }
+
+    pub(crate) fn remove(&mut self, action: CellAction) {
+        *self.of(action) = self.of(action).saturating_sub(1);
+    }
+
+    fn of(&mut self, action: CellAction) -> &mut usize {
+        match action {
             CellAction::Create => &mut self.create,
             CellAction::Update => &mut self.update,
             CellAction::Delete => &mut self.delete,
             CellAction::None => &mut self.unchanged,
-        } += cells;
+        }
     }
 }
 

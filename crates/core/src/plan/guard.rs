@@ -1,7 +1,7 @@
 //! The last word before any write.
 
-use super::document::Plan;
 use crate::diagnostic::{Refusal, RefusalCode, Remedy, count};
+use super::document::Plan;
 
 /// A set may lose this many cells, or a fifth of them, before the number must be stated.
 pub const FEW_DELETES: usize = 10;
@@ -19,6 +19,10 @@ impl Consent {
     pub const ANY_DELETE: Self = Self { allow_delete: true, max_deletes: Some(usize::MAX) };
 }
 
+pub(crate) fn is_mass_delete(deletes: usize, present: usize) -> bool {
+    deletes > FEW_DELETES && deletes * 5 > present
+}
+
 /// Every reason not to apply `plan`, its own refusals included.
 pub fn guard_refusals(plan: &Plan, consent: Consent) -> Vec<Refusal> {
     let mut refusals = plan.refusals.clone();
@@ -30,7 +34,7 @@ pub fn guard_refusals(plan: &Plan, consent: Consent) -> Vec<Refusal> {
         refuse(RefusalCode::Deletes, format!("the plan deletes {}", count(total, "instance")), Remedy::AllowDelete);
     }
     let mass =
-        plan.stack_sets.iter().find(|set| set.instances.delete > FEW_DELETES && set.instances.delete * 5 > set.present);
+        plan.stack_sets.iter().find(|set| is_mass_delete(set.instances.delete, set.present));
     let message = match (consent.max_deletes, mass) {
         (Some(most), _) if total > most => {
             format!("the plan deletes {}, more than the {most} allowed", count(total, "instance"))

@@ -4,18 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use stackfleet_template::Template;
 
+use crate::diagnostic::{Problem, some_of};
+use crate::model::{AutoDeployment, DefinitionSpec, Digest, KNOWN_AFTER_APPLY, MAX_INLINE_TEMPLATE_BYTES, ObservedDefinition, PermissionModel, Role, SetName, TemplateSource};
+use crate::plan::{Access, AutoDeploymentCall, DefinitionCall, Field, FieldChange, MissingInput, NewSet, SetChange, Setting, TemplateCall, Upload};
+use crate::resolve::{DesiredSet, Precedence, check_template_size, missing_capability};
 use super::input::SetInput;
 use super::parameters::ParameterDiff;
-use crate::diagnostic::{Problem, some_of};
-use crate::model::{
-    AutoDeployment, DefinitionSpec, Digest, KNOWN_AFTER_APPLY, MAX_INLINE_TEMPLATE_BYTES, ObservedDefinition,
-    PermissionModel, Role, SetName, TemplateSource,
-};
-use crate::plan::{
-    Access, AutoDeploymentCall, DefinitionCall, Field, FieldChange, MissingInput, NewSet, SetChange, Setting,
-    TemplateCall, Upload,
-};
-use crate::resolve::{Precedence, missing_capability};
+use super::versions::{recorded_version, text_version};
 
 pub const DEFAULT_ADMINISTRATION_ROLE: &str = "AWSCloudFormationStackSetAdministrationRole";
 pub const DEFAULT_EXECUTION_ROLE: &str = "AWSCloudFormationStackSetExecutionRole";
@@ -36,6 +31,10 @@ pub(super) struct DefinitionDiff {
     pub changes: Vec<FieldChange>,
     pub propagation: Propagation,
     pub template_changes: bool,
+    /// The call has the template, or its address, and does not just name the previous one.
+    pub sends_template: bool,
+    /// Text that AWS shows garbled is taken to be as declared, unless the ids show that it was other text.
+    believes_garbled: bool,
     /// The fields other than settings that differ, approved or not.
     pub differing: Vec<Field>,
     pub parameters: ParameterDiff,
@@ -68,8 +67,13 @@ impl DefinitionDiff {
             )
             .hint("declare the permission_model that it has, or destroy the set and apply again"));
         }
+        let text = text_version(input.desired);
+        let recorded_text = text.and_then(|(tag, _)| Some((tag, recorded_version(input, tag)?)));
+        diff.believes_garbled = recorded_text.is_none_or(|recorded| Some(recorded) == text);
         diff.compare_template(input, template);
-        diff.parameters = ParameterDiff::new(input, template, diff.template_changes)?;
+        diff.parameters = ParameterDiff::new(input, template, diff.template_changes, diff.believes_garbled)?;
+        diff.parameters.versions_before.extend(recorded_text);
+        diff.parameters.versions_after.extend(text);
         diff.changes.append(&mut diff.parameters.changes);
         let tracked = !diff.changes.is_empty();
         diff.compare_labels(spec, live);
@@ -84,6 +88,11 @@ impl DefinitionDiff {
             (false, false) => Propagation::Untracked,
             (false, true) => Propagation::None,
         };
+        // Under a transform, the previous template is the one that it made, with the old values already put in.
+        let can_send = check_template_size(&input.desired.spec, input.admin).is_ok();
+        let is_declared = !matches!(spec.template, TemplateSource::Previous);
+        diff.sends_template = diff.template_changes
+            || (template.uses_transform() && is_declared && !diff.changes.is_empty() && (tracked || can_send));
         diff.differing = diff.changes.iter().map(|change| change.field.clone()).collect();
         diff.compare_settings(input, spec, live);
         if input.observed.is_some() {
@@ -106,6 +115,9 @@ impl DefinitionDiff {
     fn compare_template(&mut self, input: &SetInput<'_>, template: &Template) {
         let summary = match input.observed.map(|observed| (&observed.template, &observed.definition.template_body)) {
             None => "new".to_owned(),
+            Some((old, body)) if !self.believes_garbled && is_garbled_echo(template, old.as_deref(), body) => {
+                "changes text that is not ASCII".to_owned()
+            }
             Some((Some(old), _)) if template.matches_echo(old) => return,
             Some((None, body)) if template.matches_echo_text(body) => return,
             Some((Some(old), _)) => format!("changes in {}", template.changed_sections(old).join(", ")),
@@ -116,14 +128,26 @@ impl DefinitionDiff {
     }
 
     fn compare_labels(&mut self, spec: &DefinitionSpec, live: &ObservedDefinition) {
-        if spec.description.is_some() {
+        let believes_garbled = self.believes_garbled;
+        let is_echo = |sent: Option<&String>, shown: Option<&String>| {
+            sent.zip(shown).is_some_and(|(sent, shown)| believes_garbled && stackfleet_template::text_may_echo_as(sent, shown))
+        };
+        if spec.description.is_some() && !is_echo(spec.description.as_ref(), live.description.as_ref()) {
             self.note(Field::Description, live.description.as_ref(), spec.description.as_ref());
         }
         if let Some(tags) = &spec.tags {
             // Nobody but AWS can set or remove a tag under `aws:`.
             let keys: BTreeSet<&String> =
                 tags.keys().chain(live.tags.keys()).filter(|key| !key.starts_with("aws:")).collect();
-            keys.into_iter().for_each(|key| self.note(Field::Tag(key.clone()), live.tags.get(key), tags.get(key)));
+            let is_echoed = |key: &&String| {
+                let mut pairs = tags.iter().flat_map(|sent| live.tags.iter().map(move |shown| (sent, shown)));
+                pairs.any(|((sent_key, sent), (shown_key, shown))| {
+                    [sent_key, shown_key].contains(key) && is_echo(Some(sent_key), Some(shown_key)) && is_echo(Some(sent), Some(shown))
+                })
+            };
+            for key in keys.into_iter().filter(|key| !is_echoed(key)) {
+                self.note(Field::Tag(key.clone()), live.tags.get(key), tags.get(key));
+            }
         }
     }
 
@@ -230,7 +254,7 @@ impl DefinitionDiff {
     pub fn call(&self, input: &SetInput<'_>) -> Result<DefinitionCall, Vec<MissingInput>> {
         let spec = input.desired.spec.ownership.definition.as_ref();
         let template = match (spec.map(|spec| &spec.template), &input.desired.template) {
-            _ if !self.template_changes => TemplateCall::Previous,
+            _ if !self.sends_template => TemplateCall::Previous,
             // Otherwise the text that was read and shown goes inline, whatever the address holds by then.
             (Some(TemplateSource::Url(url)), Some(template))
                 if template.body().len() > MAX_INLINE_TEMPLATE_BYTES && input.admin.template_bucket.is_none() =>
@@ -253,11 +277,23 @@ impl DefinitionDiff {
 
     /// Where the template must be put, if it is sent and is too large to go inline.
     pub fn upload(&self, input: &SetInput<'_>) -> Option<Upload> {
-        let is_sent = self.changes.iter().any(|change| change.field == Field::Template);
+        let is_sent = self.sends_template && (self.propagation != Propagation::None || input.observed.is_none());
         let body = input.desired.template.as_ref()?.body();
         let bucket =
             input.admin.template_bucket.clone().filter(|_| is_sent && body.len() > MAX_INLINE_TEMPLATE_BYTES)?;
         Some(Upload { bucket, key: format!("stackfleet/{}.template", Digest::default().add(body).hex()) })
+    }
+
+    /// Whether an operation that keeps overrides may put its id on every cell.
+    pub fn may_reach_every_cell(&self) -> bool {
+        self.propagation != Propagation::None || self.settings.iter().any(|(change, _)| *change == SetChange::ManagedExecution)
+    }
+
+    /// How many sets auto-deployment is to come after, if the run sends that list.
+    pub fn sent_dependencies(&self, desired: &DesiredSet) -> usize {
+        let pending = desired.auto_deploy_after.values().filter(|it| **it == Precedence::Pending).count();
+        let is_sent = self.changes.iter().any(|change| change.field == Field::AutoDeploymentOrder);
+        if is_sent { self.after.len() + pending } else { 0 }
     }
 
     pub fn new_set(&self, input: &SetInput<'_>) -> Result<NewSet, Vec<MissingInput>> {
@@ -272,5 +308,13 @@ impl DefinitionDiff {
     /// Such as `template, parameters.Level`.
     pub fn summary(&self, made_by: SetChange) -> String {
         some_of(self.changes.iter().map(|change| &change.field).filter(|field| field.changed_by() == made_by))
+    }
+}
+
+/// `old` is `template` itself where AWS's copy is too garbled to be read.
+fn is_garbled_echo(template: &Template, old: Option<&Template>, body: &str) -> bool {
+    match old.filter(|old| old.body() == body) {
+        Some(old) => template.matches_echo(old) && !template.same_meaning(old),
+        None => template.body() != body && template.matches_echo_text(body),
     }
 }

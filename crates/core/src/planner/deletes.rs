@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::address::{Block, Naming, blocks};
-use super::classify::CellTask;
-use super::sequence::Sequence;
-use super::targets::targets_of;
 use crate::diagnostic::{Problem, some_of};
 use crate::model::{Cell, OuTarget};
 use crate::operation_id::{OperationKind, Sequel};
 use crate::plan::{Api, Call, CallStep, Cause, CellAction, Phase, SetChange, SetWrite};
+use super::address::{Block, Naming, blocks};
+use super::classify::CellTask;
+use super::sequence::Sequence;
+use super::targets::targets_of;
 
 pub(super) fn add_deletes(sequence: &mut Sequence<'_>) -> Result<(), Problem> {
     let Some(observed) = sequence.input.observed else { return Ok(()) };

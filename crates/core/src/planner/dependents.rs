@@ -3,61 +3,81 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::draft::SetDraft;
 use crate::diagnostic::{Notice, Refusal, RefusalCode, WarningCode, count};
-use crate::model::{AccountId, AccountRef, Cell, Directory, Hold, Region, Request, SetName, SetSpec};
+use crate::model::{AccountId, AccountRef, Cell, CellStatus, Directory, Hold, ObservedCell, Request, SetName, SetSpec};
 use crate::plan::{Cause, CellAction, CellGroup, SetPlan};
-use crate::reading::Need;
-use crate::resolve::Dependencies;
+use crate::reading::{CellFilter, Need, OtherSets};
+use crate::resolve::{Area, Dependencies, Selector};
+use super::draft::SetDraft;
 
-/// Holds the cells that a set would delete in accounts where a dependent's stack should go first, and stays. Tells whether
-/// it held any: those sets are then to be planned again.
-pub(super) fn hold_under_dependents(sets: &mut [SetDraft], dependencies: &Dependencies<'_>) -> bool {
-    let mut has_held = false;
+/// Holds the cells that a set would delete in accounts where a dependent's stack stays, being held or INOPERABLE. That goes
+/// for indirect dependents and those outside the run too. Tells whether any set is to be planned again, or has `needs`.
+pub(super) fn hold_under_dependents(request: &Request, sets: &mut [SetDraft], dependencies: &Dependencies<'_>) -> bool {
+    let positions: BTreeMap<SetName, usize> = sets.iter().map(|set| set.name().clone()).zip(0..).collect();
+    let mut is_unsettled = false;
     for index in (0..sets.len()).rev() {
-        let (earlier, [dependent, ..]) = sets.split_at_mut(index) else { break };
-        let lingering = lingering_accounts(dependent);
-        if lingering.is_empty() {
-            continue;
+        let deleted = Vec::from_iter(deleted_cells(&sets[index]));
+        let mut holds = Vec::new();
+        let dependents = if deleted.is_empty() { BTreeSet::new() } else { dependencies.all_dependents(sets[index].name()) };
+ for name in dependents {
+            let lingering = match (positions.get(name), request.sets.iter().find(|set| set.name == *name)) {
+                (Some(position), _) => lingering_in_run(&sets[*position]),
+                (None, Some(dependent)) => lingering_outside_run(dependent, &deleted, &mut sets[index]),
+                (None, None) => continue,
+            };
+            let is_new = |cell: &&Cell| !holds.iter().any(|hold: &Hold| hold.accounts == [AccountRef::Id(cell.account)]);
+            let kept: Vec<&Cell> = deleted.iter().filter(|cell| lingering.contains(&cell.account)).filter(is_new).collect();
+            holds.extend(kept.chunk_by(|a, b| a.account == b.account).map(|cells| Hold {
+                place: None,
+                accounts: vec![AccountRef::Id(cells[0].account)],
+                regions: cells.iter().map(|cell| cell.region.clone()).collect(),
+                reason: format!("{name} depends on this set, and its stack there must go first"),
+            }));
         }
-        let below = dependencies.all_dependencies(dependent.name());
-        for set in earlier.iter_mut().filter(|set| below.contains(set.name())) {
-            let holds = holds_in(set, &lingering, dependent.name());
-            if !holds.is_empty() {
-                Arc::make_mut(&mut set.reading.spec).holds.extend(holds);
-                set.planned = None;
-                has_held = true;
-            }
-        }
-    }
-    // Only now, since another dependent may have needed to see what the set would delete.
-    sets.iter_mut().filter(|set| set.planned.is_none()).for_each(|set| set.desired = None);
-    has_held
-}
-
-/// The accounts in which a stack of the set is no longer declared, and cannot go.
-fn lingering_accounts(set: &SetDraft) -> BTreeSet<AccountId> {
-    let (Some(desired), Some(planned)) = (&set.desired, &set.planned) else { return BTreeSet::new() };
-    let stuck = planned.plan.cells.iter().filter(|group| matches!(group.cause, Cause::Inoperable | Cause::Held));
-    stuck.flat_map(CellGroup::cells).filter(|cell| desired.declared(cell).is_none()).map(|cell| cell.account).collect()
-}
-
-fn holds_in(set: &SetDraft, accounts: &BTreeSet<AccountId>, dependent: &SetName) -> Vec<Hold> {
-    let (Some(desired), Some(observed)) = (&set.desired, &set.reading.observed) else { return Vec::new() };
-    let mut regions_of: BTreeMap<AccountId, Vec<Region>> = BTreeMap::new();
-    for cell in observed.cells.keys().filter(|cell| accounts.contains(&cell.account)) {
-        if desired.is_to_go(cell) && !desired.is_held(cell) {
-            regions_of.entry(cell.account).or_default().push(cell.region.clone());
+        let set = &mut sets[index];
+        is_unsettled |= !holds.is_empty() || !set.needs.is_empty();
+        if !holds.is_empty() {
+            Arc::make_mut(&mut set.reading.spec).holds.extend(holds);
+            (set.desired, set.planned) = (None, None);
         }
     }
-    let reason = format!("{dependent} depends on this set, and its stack there must go first");
-    let hold = |(account, regions)| Hold {
-        place: None,
-        accounts: vec![AccountRef::Id(account)],
-        regions,
-        reason: reason.clone(),
+    is_unsettled
+}
+
+/// A stack that is detached stays, so it is not among them.
+fn deleted_cells(set: &SetDraft) -> BTreeSet<Cell> {
+    let groups = set.planned.iter().flat_map(|planned| planned.plan.changes());
+    groups.filter(|group| group.cause == Cause::Undeclared).flat_map(CellGroup::cells).collect()
+}
+
+fn lingering_in_run(set: &SetDraft) -> BTreeSet<AccountId> {
+    let (Some(desired), Some(planned), Some(observed)) = (&set.desired, &set.planned, &set.reading.observed) else {
+        return BTreeSet::new();
     };
-    regions_of.into_iter().map(hold).collect()
+    let deletes = || planned.plan.changes().filter(|group| group.action == CellAction::Delete);
+    let is_deleted = |cell| deletes().flat_map(|group| &group.rectangles).any(|rectangle| rectangle.contains(cell));
+    let lingers = |(cell, state): &(&Cell, &ObservedCell)| desired.is_held(cell) || state.status == CellStatus::Inoperable;
+    observed.cells.iter().filter(lingers).filter(|(cell, _)| !is_deleted(cell)).map(|(cell, _)| cell.account).collect()
+}
+
+/// Empty if it has added to the `needs` of `set`, which is to lose `deleted`.
+fn lingering_outside_run(dependent: &SetSpec, deleted: &[Cell], set: &mut SetDraft) -> BTreeSet<AccountId> {
+    let OtherSets { cells, accounts, .. } = &set.reading.other_sets;
+    let Some(cells) = cells.get(&dependent.name) else {
+        let listings = CellFilter::by_account(deleted.iter().map(|cell| cell.account).collect());
+        set.needs.insert(Need::Cells { set: dependent.name.clone(), listings: listings.unwrap_or(vec![CellFilter::default()]) });
+        return BTreeSet::new();
+    };
+    let mut named = dependent.holds.iter().flat_map(|hold| &hold.accounts);
+    if accounts.is_none() && !cells.is_empty() && named.any(|account| matches!(account, AccountRef::Name(_))) {
+        set.needs.insert(Need::AllAccounts);
+        return BTreeSet::new();
+    }
+    let nobody = Directory::default();
+    let mut selector = Selector::new(accounts.as_ref().unwrap_or(&nobody));
+    let holds: Vec<Area> = dependent.holds.iter().map(|hold| selector.area(&hold.accounts, &[], &hold.regions, &None)).collect();
+    let lingers = |(cell, status): &&(Cell, CellStatus)| *status == CellStatus::Inoperable || holds.iter().any(|area| area.contains(cell));
+    cells.iter().filter(lingers).map(|(cell, _)| cell.account).collect()
 }
 
 #[derive(Default)]

@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::diagnostic::{Problem, some_of};
+use crate::model::Cell;
+use crate::operation_id::{Claim, OperationKind, ValueLevel};
+use crate::plan::{Api, Call, CallStep, CellAction};
+use crate::resolve::{Wanted, WantedValues, read_back};
 use super::address::{Block, Naming, blocks};
 use super::arguments::ArgumentList;
 use super::classify::CellTask;
 use super::definition_call::add_definition;
 use super::new_parameters::{NEW_PARAMETER, needs_parameter_first, parameter_in_flight};
 use super::sequence::Sequence;
-use crate::diagnostic::{Problem, some_of};
-use crate::model::Cell;
-use crate::operation_id::{Claim, OperationKind, ValueLevel};
-use crate::plan::{Api, Call, CallStep, CellAction};
-use crate::resolve::{Wanted, WantedValues, read_back};
 
 /// Within a wave, in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use stackfleet_template::{Action, Schemas};
 
+use crate::diagnostic::{Problem, Problems};
+use crate::model::{Directory, ObservedSet, Options, Run, Secrets, SetName};
+use crate::plan::{MissingInput, PlannedSet, WorkLeft};
+use crate::reading::{Need, OverrideScope, SetReading, correct_reading};
+use crate::resolve::{DesiredSet, ResolveInput, resolve_set};
 use super::input::{AwaitedBy, SetInput};
 use super::links::{Links, Upcoming, find_links};
 use super::removal::earlier_deletes;
 use super::set::{differing_fields, plan_set};
-use crate::diagnostic::{Problem, Problems};
-use crate::model::{Directory, ObservedSet, Options, Run, Secrets, SetName};
-use crate::plan::{FEW_DELETES, MissingInput, PlannedSet, WorkLeft};
-use crate::reading::{Need, OverrideScope, SetReading};
-use crate::resolve::{DesiredSet, ResolveInput, resolve_set};
 
 /// What planning comes to.
 #[derive(Debug)]
@@ -40,15 +40,15 @@ pub struct DraftContext<'a> {
     pub run: &'a Run,
     pub directory: &'a Directory,
     pub options: &'a Options,
-    /// Asks for the overrides of every cell, in scope or not.
-    pub all_overrides: bool,
+    /// For `status` and `drift`: every cell's overrides are read, and a value that cannot be had is no error.
+    pub only_looks: bool,
     pub awaited_by: AwaitedBy,
     pub work_left: Option<WorkLeft<'a>>,
 }
 
 impl<'a> DraftContext<'a> {
     pub fn new(run: &'a Run, directory: &'a Directory, options: &'a Options) -> Self {
-        Self { run, directory, options, all_overrides: false, awaited_by: AwaitedBy::default(), work_left: None }
+        Self { run, directory, options, only_looks: false, awaited_by: AwaitedBy::default(), work_left: None }
     }
 
     pub fn input(
@@ -91,6 +91,7 @@ impl SetDraft {
     /// Begins again from a new look at the set. What it takes from other sets stays.
     pub fn start_over(&mut self, head: Option<ObservedSet>) {
         (self.reading.observed, self.reading.overrides_read) = (head, None);
+        (self.reading.results, self.reading.failed_creates) = Default::default();
         (self.desired, self.planned) = (None, None);
     }
 
@@ -106,7 +107,7 @@ impl SetDraft {
         context: DraftContext<'_>,
         upcoming: &dyn Fn(&SetName) -> Option<Upcoming<'a>>,
     ) -> Result<(), Problems> {
-        let reading = &self.reading;
+        let reading = &mut self.reading;
         let links = match &mut self.links {
             Some(links) => links,
             unknown => match find_links(&context.run.request, reading, context.directory, upcoming, &mut self.needs)? {
@@ -121,21 +122,22 @@ impl SetDraft {
         let input = context.input(desired, reading.observed.as_ref(), &reading.schemas);
         if input.observed.is_some() && reading.overrides_read < Some(OverrideScope::All) {
             // A new definition reaches every cell, and its operation's id vouches for the overrides of them all.
-            let needs_all = context.all_overrides || !differing_fields(&input)?.is_empty();
+            let needs_all = context.only_looks || !differing_fields(&input)?.is_empty();
             let scope = if needs_all { OverrideScope::All } else { OverrideScope::Planned };
             self.needs.extend((reading.overrides_read.as_ref() < Some(&scope)).then_some(Need::Overrides(scope)));
         }
-        let earlier = earlier_deletes(&input, &reading.deleted_by).map_err(|need| self.needs.insert(need));
+        if self.needs.is_empty() {
+            correct_reading(reading, desired, !context.options.refresh_full, &mut self.needs);
+        }
+        let input = context.input(desired, reading.observed.as_ref(), &reading.schemas);
+        let earlier = earlier_deletes(&input, &reading.results).map_err(|need| self.needs.insert(need));
         let (Ok(earlier), true) = (earlier, self.needs.is_empty()) else { return Ok(()) };
 
-        let planned = plan_set(&input, &earlier)?;
+        let mut planned = plan_set(&input, &earlier)?;
+ planned.refusals.extend(links.refusals.iter().cloned());
         let modified = planned.plan.resource_changes.iter().filter(|change| change.action == Action::Modify);
         let unknown = modified.map(|change| &change.resource_type).filter(|name| !reading.schemas.knows(name));
         self.needs.extend(unknown.filter(|name| !reading.types_asked.contains(*name)).cloned().map(Need::ResourceType));
-        // The guard on mass deletes weighs them against the whole set, of which a guest may have listed only its part.
-        if reading.is_partial && planned.plan.instances.delete > FEW_DELETES && input.under_way().is_none() {
-            self.needs.insert(Need::AllCells);
-        }
         self.planned = self.needs.is_empty().then_some(planned);
         Ok(())
     }
@@ -150,6 +152,7 @@ fn resolve_reading(reading: &SetReading, links: &Links, context: DraftContext<'_
         outputs: &links.outputs,
         auto_deploy_after: links.auto_deploy_after.clone(),
         options: context.options,
+ only_looks: context.only_looks,
     };
     resolve_set(&reading.spec, input)
 }

@@ -1,10 +1,10 @@
 //! Whether cells are as declared, which is the only thing that opens a gate.
 
+use crate::model::{Cell, CellStatus, ObservedCell};
+use crate::plan::{Cause, Evidence, Gate, Phase};
 use super::hidden::UncomparedSecrets;
 use super::input::SetInput;
 use super::overrides::Comparer;
-use crate::model::{Cell, CellStatus, ObservedCell};
-use crate::plan::{Cause, Evidence, Gate, Phase};
 
 /// Judges cells whatever the run means to do with them, so held ones and those outside a narrowed run too.
 pub(super) struct CellJudge<'a> {

@@ -11,13 +11,13 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use crate::model::Cell;
+use crate::plan::{CallStep, Cause, CellAction, Gate, Phase, SetChange};
 use super::definition::Propagation;
 use super::evidence::CellJudge;
 use super::removal::EarlierDeletes;
 use super::sequence::Sequence;
 use super::waves::WaveAreas;
-use crate::model::Cell;
-use crate::plan::{CallStep, Cause, CellAction, Gate, Phase, SetChange};
 
 #[derive(Default)]
 pub(super) struct PlannedGates {

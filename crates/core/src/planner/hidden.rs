@@ -10,9 +10,16 @@ pub(super) enum Rotation {
     Due,
     Current,
     Unversioned,
+    /// Nothing shows which version AWS holds, so the value is due.
     Unrecorded,
     /// The declared version is lower, as on a stale branch.
     Behind,
+}
+
+impl Rotation {
+    pub fn is_due(self) -> bool {
+        matches!(self, Self::Due | Self::Unrecorded)
+    }
 }
 
 pub(super) fn rotation(hidden: &HiddenValue, recorded: Option<u32>) -> Rotation {
@@ -32,6 +39,7 @@ pub(super) struct UncomparedSecrets {
     pub unrecorded: BTreeSet<String>,
     pub behind: BTreeSet<String>,
     pub reset_to_default: BTreeSet<String>,
+    pub undeclared: BTreeSet<String>,
 }
 
 impl UncomparedSecrets {

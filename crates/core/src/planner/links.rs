@@ -1,19 +1,20 @@
 //! What one set takes from others: their outputs, and their place in the order of auto-deployment.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::definition::DEFAULT_EXECUTION_ROLE;
-use crate::diagnostic::{Problem, some_of};
-use crate::model::{Admin, Cell, Directory, OutputRef, PermissionModel, Request, Secret, SetName, SetSpec};
+use crate::diagnostic::{Problem, Refusal, RefusalCode, some_of};
+use crate::model::{Admin, Cell, DefinitionSpec, Directory, OutputRef, PermissionModel, Request, Secret, SetName, SetSpec, TemplateSource};
 use crate::plan::{CellAction, SetPlan};
 use crate::reading::{Need, OtherSets, SetReading};
 use crate::resolve::{DesiredSet, Outputs, Precedence};
+use super::definition::DEFAULT_EXECUTION_ROLE;
 
 #[derive(Clone, Debug, Default)]
 pub struct Links {
     pub outputs: Outputs,
     pub auto_deploy_after: BTreeMap<SetName, Precedence>,
+    pub refusals: Vec<Refusal>,
 }
 
 /// A set that this run has yet to apply, with its plan if the one that is linked uses its outputs.
@@ -51,10 +52,20 @@ pub(super) fn find_links<'a>(
     let (spec, mut links) = (&reading.spec, Links::default());
     for output in spec.outputs().filter(|_| !spec.is_absent()) {
         let cell = Cell::new(directory.find_account(&output.account)?, &output.region);
-        let value = match upcoming(&output.stack_set).and_then(|producer| producer.planned) {
-            Some((desired, plan)) if is_pending(&request.admin, output, &cell, desired, plan)? => None,
-            _ => present_value(&request.admin, output, cell, &reading.other_sets, needs)?,
-        };
+        let producer = upcoming(&output.stack_set).and_then(|producer| producer.planned);
+        let is_pending = producer.map_or(Ok(false), |(desired, plan)| is_pending(&request.admin, output, &cell, desired, plan));
+        let value = is_pending.and_then(|is_pending| match is_pending {
+            true => Ok(None),
+            false => present_value(&request.admin, output, cell, &reading.other_sets, needs),
+        });
+        if let Ok(Some(text)) = &value
+            && !links.outputs.contains_key(output)
+            && is_garbled(text.expose(), request, &output.stack_set, &reading.other_sets)
+        {
+            let message = format!("{output} holds text that is not ASCII, and AWS returns it with `?` in its place");
+            let hint = format!("keep that output of {} to ASCII, or give this set the value itself", output.stack_set);
+            links.refusals.push(Refusal::new(RefusalCode::GarbledOutput, &spec.name, message, hint));
+        }
         links.outputs.insert(output.clone(), value);
     }
     let dependencies = spec.dependencies();
@@ -85,6 +96,7 @@ fn present_value(
     let set = output.stack_set.clone();
     let need = match (read.definitions.get(&set), read.outputs.get(&(set.clone(), cell.clone()))) {
         (_, Some(Some(values))) => {
+ let values = values.as_ref().map_err(Problem::clone)?;
             let value = values.get(&output.key).ok_or_else(|| missing_key(output, values.keys()))?;
             return Ok(Some(Secret::new(value)));
         }
@@ -103,6 +115,25 @@ fn present_value(
     };
     needs.insert(need);
     Ok(None)
+}
+
+/// A `?` alone proves nothing, since addresses and schedules have them. It does if it stands in a word that the producing
+/// set has with other characters there, as `Z?rich` does for `Zürich`.
+fn is_garbled(value: &str, request: &Request, producer: &SetName, read: &OtherSets) -> bool {
+    let words = |text| str::split(text, |c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && c != '?');
+    let suspects: Vec<&str> = words(value).filter(|word| word.contains('?') && word.len() > 1).collect();
+    let mut sources: Vec<&str> = Vec::new();
+    for spec in request.sets.iter().filter(|set| !suspects.is_empty() && set.name == *producer) {
+        if let Some(DefinitionSpec { template: TemplateSource::Body(template), .. }) = &spec.ownership.definition {
+            sources.push(template.body());
+        }
+        sources.extend(spec.values().filter_map(|(_, value)| value.written()).map(Secret::expose));
+    }
+    for live in read.definitions.get(producer).into_iter().flatten().filter(|_| !suspects.is_empty()) {
+        sources.extend(live.parameters.values().flatten().chain([&live.template_body]).map(String::as_str));
+    }
+    let mut originals = sources.into_iter().flat_map(words).filter(|word| !word.is_ascii());
+    originals.any(|word| suspects.iter().any(|suspect| stackfleet_template::text_may_echo_as(word, suspect)))
 }
 
 /// `None` when the declaration has no say.

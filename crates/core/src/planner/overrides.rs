@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::hidden::{Rotation, UncomparedSecrets, rotation};
-use super::input::SetInput;
 use crate::model::{CellStatus, Detail, ObservedCell, OtherOverrides, Values};
 use crate::operation_id::{OperationId, ValueLevel, Versions};
 use crate::resolve::{Wanted, WantedValues};
+use super::hidden::{Rotation, UncomparedSecrets, rotation};
+use super::input::SetInput;
 
 #[derive(Debug, Default)]
 pub(super) struct Comparison {
-    /// The full list that the cell should hold. `Previous` is left only for hidden values.
+    /// The full list that the cell should hold. `Previous` is left only for values that are hidden, or may be garbled.
     pub wanted: WantedValues,
     pub differs: bool,
     pub pending: bool,
@@ -46,6 +46,8 @@ type Case<'a> = (usize, Option<&'a Arc<Values>>, Standing<'a>);
 pub(super) struct Comparer<'a> {
     input: &'a SetInput<'a>,
     versioned: Vec<bool>,
+    /// The run sends every versioned value, since its change of the set would take their versions off the record.
+    pub resends_versions: bool,
     known: BTreeMap<Case<'a>, Rc<Comparison>>,
     pub uncompared: UncomparedSecrets,
     /// Keys that are to keep a previous value which some cell does not have.
@@ -56,7 +58,7 @@ impl<'a> Comparer<'a> {
     pub fn new(input: &'a SetInput<'a>, uncompared: UncomparedSecrets) -> Self {
         let has_version = |value: &Wanted| matches!(value, Wanted::Hidden(hidden) if hidden.version.is_some());
         let versioned = input.desired.overrides.iter().map(|wanted| wanted.values().any(has_version)).collect();
-        Self { input, versioned, known: BTreeMap::new(), uncompared, nothing_to_keep: BTreeSet::new() }
+        Self { input, versioned, resends_versions: false, known: BTreeMap::new(), uncompared, nothing_to_keep: BTreeSet::new() }
     }
 
     pub fn compare(&mut self, declared: usize, state: Option<&'a ObservedCell>) -> Rc<Comparison> {
@@ -102,7 +104,7 @@ impl<'a> Comparer<'a> {
             }
             match (&*value, live) {
                 (Wanted::Previous, None) => drop(self.nothing_to_keep.insert(key.clone())),
-                (Wanted::Previous, Some(Some(text))) if !desired.is_hidden(key) => {
+                (Wanted::Previous, Some(Some(text))) if !desired.is_hidden(key) && !text.contains('?') => {
                     *value = Wanted::Visible(text.clone())
                 }
                 (Wanted::Previous, _) => {}
@@ -115,12 +117,13 @@ impl<'a> Comparer<'a> {
                     let in_doubt = standing == Standing::Failed || (standing == Standing::Waiting && tag.is_some());
                     if live != Some(&None)
                         || in_doubt
-                        || rotation == Rotation::Due
+                        || (self.resends_versions && tag.is_some() && rotation != Rotation::Behind)
                         || self.input.resends(ValueLevel::Override, key, hidden)
                     {
                         result.send.insert(key.clone());
                     } else {
                         self.uncompared.add(key, rotation);
+                        result.send.extend(rotation.is_due().then(|| key.clone()));
                     }
                 }
             }

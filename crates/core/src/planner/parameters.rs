@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use stackfleet_template::{Input as PreviewValue, Parameter, Template};
 
-use super::arguments::ArgumentList;
-use super::hidden::{Rotation, UncomparedSecrets, rotation};
-use super::input::SetInput;
 use crate::diagnostic::Problem;
-use crate::model::HIDDEN;
-use crate::operation_id::{OperationId, ValueLevel, VersionTag, Versions};
+use crate::model::{HIDDEN, Secret};
+use crate::operation_id::{ValueLevel, Versions};
 use crate::plan::{Field, FieldChange, SetChange};
 use crate::resolve::{HiddenValue, Wanted, is_no_echo};
+use super::arguments::ArgumentList;
+use super::hidden::{UncomparedSecrets, rotation};
+use super::input::SetInput;
+use super::versions::recorded_version;
 
 #[derive(Default)]
 pub(super) struct ParameterDiff {
@@ -25,12 +26,18 @@ pub(super) struct ParameterDiff {
 }
 
 impl ParameterDiff {
-    pub fn new(input: &SetInput<'_>, template: &Template, template_changes: bool) -> Result<Self, Problem> {
+    pub fn new(input: &SetInput<'_>, template: &Template, template_changes: bool, believes_garbled: bool) -> Result<Self, Problem> {
         let mut diff = Self::default();
         for (key, parameter) in template.parameters() {
             let live = input.observed.and_then(|observed| observed.definition.parameters.get(key));
             match (input.desired.parameters.get(key), live) {
+                (None, Some(_)) if parameter.no_echo && !template_changes && input.options.forced.resend_hidden && input.allows(SetChange::Definition) => {
+                    let value = parameter.default.clone().map(Secret::new);
+                    let wanted = Wanted::Hidden(HiddenValue { variable: None, version: None, value });
+                    diff.change(key, true, live, &wanted, &format!("{HIDDEN}, the default"));
+                }
                 (None, _) => diff.take_default(key, parameter, live, template_changes),
+                (Some(Wanted::Previous), None) if !input.desired.unresolved.is_empty() => {}
                 (Some(Wanted::Previous), None) => {
                     return Err(Problem::new(format!(
                         "parameter {key} is to keep its previous value, but the set has none"
@@ -39,7 +46,7 @@ impl ParameterDiff {
                 }
                 (Some(Wanted::Previous), Some(live)) => diff.keep(key, live.as_deref()),
                 (Some(wanted @ Wanted::Hidden(hidden)), _) => diff.compare_hidden(input, key, wanted, hidden, live),
-                (Some(Wanted::Visible(text)), Some(Some(live))) if live == text => diff.repeat(key, text),
+                (Some(Wanted::Visible(text)), Some(Some(live))) if parameter.may_echo_as(text, live) && (believes_garbled || text.is_ascii() || !live.is_ascii()) => diff.repeat(key, text),
                 (Some(wanted), _) => diff.change(key, parameter.no_echo, live, wanted, wanted.shown()),
             }
         }
@@ -87,8 +94,12 @@ impl ParameterDiff {
             Some(_) if parameter.no_echo && template_changes => {
                 self.uncompared.reset_to_default.extend([key.to_owned()])
             }
-            Some(_) if parameter.no_echo => self.keep(key, None),
-            Some(Some(text)) if parameter.is_default(text) => self.repeat(key, text),
+            Some(_) if parameter.no_echo => {
+self.uncompared.undeclared.insert(key.to_owned());
+self.keep(key, None);
+}
+            // An echo may be garbled, and must not be sent back.
+Some(Some(text)) if parameter.is_default(text) => self.repeat(key, if default.is_ascii() { text } else { &default }),
             Some(live) if template_changes => self.note(key, Some(live.as_deref().unwrap_or(HIDDEN)), &default),
             Some(_) => self.change(key, false, live, &Wanted::Visible(default.clone()), &default),
         }
@@ -109,8 +120,10 @@ impl ParameterDiff {
         let was_hidden = live.is_some() && old_template.is_none_or(|template| is_no_echo(template, key));
         let resend = input.resends(ValueLevel::Parameter, key, hidden) && input.allows(SetChange::Definition);
         let rotation = rotation(hidden, recorded.map(|(_, version)| version));
-        if was_hidden && !resend && rotation != Rotation::Due {
+        if was_hidden && !resend {
             self.uncompared.add(key, rotation);
+        }
+        if was_hidden && !resend && !rotation.is_due() {
             self.versions_after.extend(recorded);
             return self.keep(key, None);
         }
@@ -122,11 +135,4 @@ impl ParameterDiff {
         self.change(key, true, live, wanted, &shown);
         self.versions_after.extend(declared);
     }
-}
-
-/// Each of our operations repeats the versions that the set holds, so the newest that has the tag tells.
-fn recorded_version(input: &SetInput<'_>, tag: VersionTag) -> Option<u32> {
-    let sent = input.work_left.and_then(|left| left.done.versions.get(&tag).copied());
-    let mut history = input.observed.iter().flat_map(|observed| &observed.history);
-    sent.or_else(|| history.find_map(|entry| OperationId::parse(&entry.id)?.record.versions.get(&tag).copied()))
 }

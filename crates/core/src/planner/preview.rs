@@ -1,20 +1,18 @@
 //! What the plan does inside the stacks.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ptr;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use stackfleet_template::{
-    CellGroup as PreviewGroup, Input as Value, ResourceChange, Template, TemplateError, preview,
-};
+use stackfleet_template::{CellGroup as PreviewGroup, Input as Value, ResourceChange, Template, TemplateError, preview};
 
-use super::classify::{CellTask, Classified};
-use super::definition::{DefinitionDiff, Propagation};
-use super::input::SetInput;
-use super::overrides::Comparison;
 use crate::diagnostic::Problem;
 use crate::model::{AccountId, Cell, CellStatus, ObservedCell, Values};
 use crate::plan::{Cause, CellAction};
 use crate::resolve::{Wanted, WantedValues};
+use super::classify::{CellTask, Classified};
+use super::definition::{DefinitionDiff, Propagation};
+use super::input::SetInput;
+use super::overrides::Comparison;
 
 #[derive(Default)]
 pub(super) struct Preview {

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use crate::diagnostic::{Message, Refusal, RefusalCode, Remedy, count, some_of};
+use crate::model::{CellStatus, Region, partition_of};
+use crate::operation_id::{ValueLevel, versions_fit};
+use crate::plan::{Phase, SetChange};
+use crate::resolve::{WantedValues, check_template_size, declared_versions};
 use super::definition::Propagation;
 use super::gates::PlannedGates;
 use super::preview::Preview;
 use super::sequence::Sequence;
-use crate::diagnostic::{Message, Refusal, RefusalCode, Remedy, count, some_of};
-use crate::model::CellStatus;
-use crate::operation_id::{ValueLevel, versions_fit};
-use crate::plan::{Phase, SetChange};
-use crate::resolve::{WantedValues, check_template_size, declared_versions};
 
 const IF_MEANT: &str = "if that is meant, add ";
 
@@ -31,6 +31,7 @@ pub(super) fn collect_refusals(
         no_previous_value(sequence, nothing_to_keep),
         template_too_large(sequence),
         too_many_versions(sequence),
+        other_partition(sequence),
     ];
     refusals.into_iter().flatten().collect()
 }
@@ -135,7 +136,7 @@ fn no_previous_value(sequence: &Sequence<'_>, keys: &BTreeSet<String>) -> Option
 fn template_too_large(sequence: &Sequence<'_>) -> Option<Refusal> {
     let input = sequence.input;
     let problem =
-        check_template_size(&input.desired.spec, input.admin).err().filter(|_| sequence.definition.template_changes)?;
+        check_template_size(&input.desired.spec, input.admin).err().filter(|_| sequence.definition.sends_template)?;
     Some(refusal(sequence, RefusalCode::TemplateTooLarge, problem.message, problem.hint.unwrap_or_default()))
 }
 
@@ -148,7 +149,17 @@ fn too_many_versions(sequence: &Sequence<'_>) -> Option<Refusal> {
     };
     (!desired.overrides.iter().chain([&WantedValues::new()]).all(fits)).then(|| {
         let message = "an operation id has no room for the versions of so many hidden values";
-        let hint = "give at most eight hidden values a version, and keep the versions small";
+        let hint = "give at most seven hidden values a version, and keep the versions below 36";
         refusal(sequence, RefusalCode::TooManyVersions, message, hint)
+    })
+}
+
+fn other_partition(sequence: &Sequence<'_>) -> Option<Refusal> {
+    let own = &sequence.input.identity.partition;
+    let foreign: Vec<&Region> = sequence.new_regions().into_iter().filter(|region| partition_of(region) != own).collect();
+    (!foreign.is_empty()).then(|| {
+        let message = format!("the set is in the partition {own}, and cannot deploy to {}", some_of(foreign));
+        let hint = "remove those regions; another partition needs a set of its own, made with its own credentials";
+        refusal(sequence, RefusalCode::OtherPartition, message, hint)
     })
 }

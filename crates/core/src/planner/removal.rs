@@ -10,11 +10,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::input::SetInput;
-use crate::model::{Cell, OperationStatus};
+use crate::model::{Cell, Detail, OperationStatus};
 use crate::operation_id::{OperationId, OperationKind, Sequel};
-use crate::reading::Need;
+use crate::reading::{Need, ResultsQuery};
 use crate::resolve::Deletable;
+use super::input::SetInput;
 
 #[derive(Debug, Default)]
 pub struct EarlierDeletes {
@@ -29,7 +29,7 @@ pub struct EarlierDeletes {
 
 pub(super) fn earlier_deletes(
     input: &SetInput<'_>,
-    deleted_by: &BTreeMap<String, Option<Vec<Cell>>>,
+    results: &BTreeMap<ResultsQuery, Option<BTreeMap<Cell, Detail>>>,
 ) -> Result<EarlierDeletes, Need> {
     let mut found = EarlierDeletes::default();
     let desired = input.desired;
@@ -58,18 +58,19 @@ pub(super) fn earlier_deletes(
         if ends_earlier_removal && matches!(desired.deletable, Deletable::Everything) {
             break;
         }
-        let Some(cells) = deleted_by.get(&entry.id).ok_or(Need::DeletedCells { operation_id: entry.id.clone() })?
+        let query = ResultsQuery { operation_id: entry.id.clone(), only: None };
+ let Some(cells) = results.get(&query).ok_or(Need::Results(query))?
         else {
             found.is_incomplete = true;
             break;
         };
         // On a shared set, the end of another owner's removal says nothing of ours.
-        if ends_earlier_removal && cells.iter().any(|cell| desired.deletable.contains(cell)) {
+        if ends_earlier_removal && cells.keys().any(|cell| desired.deletable.contains(cell)) {
             break;
         }
         found.is_doubtful |= id.record.sequel.is_none();
         let operation: Arc<str> = entry.id.as_str().into();
-        for cell in cells.iter().filter(|cell| desired.is_to_go(cell) && !observed.cells.contains_key(cell)) {
+        for cell in cells.keys().filter(|cell| desired.is_to_go(cell) && !observed.cells.contains_key(cell)) {
             found.gone.entry(cell.clone()).or_insert_with(|| operation.clone());
         }
     }

@@ -2,16 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::diagnostic::{Notice, Problems, WarningCode, count, number};
+use crate::model::{Directory, ObservedService, Options, Run, ServiceSpec, SetName};
+use crate::plan::{Administrator, Approval, Done, FEW_DELETES, FORMAT_VERSION, Plan, PlannedSet, WorkLeft, is_mass_delete};
+use crate::reading::Need;
+use crate::resolve::Dependencies;
 use super::dependents::{check_dependents_outside_run, hold_under_dependents};
 use super::draft::{DraftContext, Planning, SetDraft};
 use super::input::AwaitedBy;
 use super::links::Upcoming;
 use super::order::steps_of_run;
 use super::service::plan_service;
-use crate::diagnostic::{Notice, Problems, WarningCode};
-use crate::model::{Directory, ObservedService, Options, Run, ServiceSpec, SetName};
-use crate::plan::{Administrator, Approval, Done, FORMAT_VERSION, Plan, PlannedSet, WorkLeft};
-use crate::resolve::Dependencies;
 
 #[derive(Clone, Copy)]
 pub struct RunInput<'a> {
@@ -21,8 +22,8 @@ pub struct RunInput<'a> {
     pub services: &'a [(&'a ServiceSpec, Option<ObservedService>)],
     /// Nothing beyond it is planned.
     pub saved: Option<&'a Plan>,
-    /// Asks for the overrides of every cell, in scope or not.
-    pub all_overrides: bool,
+    /// For `status` and `drift`: every cell's overrides are read, and a value that cannot be had is no error.
+    pub only_looks: bool,
 }
 
 /// `sets` are the run's, dependencies first. Once the plan is done, each of them is `planned`.
@@ -31,10 +32,10 @@ pub fn plan_run(input: RunInput<'_>, sets: &mut [SetDraft]) -> Result<Planning<P
     let dependencies = Dependencies::of(&request.sets);
     loop {
         plan_sets(input, sets, &dependencies)?;
-        if sets.iter().any(|set| set.planned.is_none()) {
+        if sets.iter().any(|set| set.planned.is_none() || !set.needs.is_empty()) {
             return Ok(Planning::NeedsReading);
         }
-        if !hold_under_dependents(sets, &dependencies) {
+        if !hold_under_dependents(request, sets, &dependencies) && !list_whole_sets(sets) {
             break;
         }
     }
@@ -47,6 +48,7 @@ pub fn plan_run(input: RunInput<'_>, sets: &mut [SetDraft]) -> Result<Planning<P
     warnings.extend(service_warnings.into_iter().flatten());
     warnings.extend(nothing_selected(&request.options, &planned));
     warnings.extend(outside.warnings);
+    warnings.extend(wide_delete(&planned));
     Ok(Planning::Done(Plan {
         format_version: FORMAT_VERSION,
         admin: Administrator { account: identity.account, region: region.clone(), call_as: *call_as },
@@ -66,7 +68,7 @@ fn plan_sets(input: RunInput<'_>, sets: &mut [SetDraft], dependencies: &Dependen
     let mut results = Vec::new();
     for index in 0..sets.len() {
         let (earlier, [set, ..]) = sets.split_at_mut(index) else { break };
-        if set.planned.is_some() {
+        if set.planned.is_some() || !set.needs.is_empty() {
             continue;
         }
         let spec = set.reading.spec.clone();
@@ -82,7 +84,7 @@ fn plan_sets(input: RunInput<'_>, sets: &mut [SetDraft], dependencies: &Dependen
         let saved = input.saved.and_then(|saved| saved.stack_sets.iter().find(|saved| saved.name == spec.name));
         let (approval, done) = (saved.cloned().map(Approval::of_saved), Done::default());
         let context = DraftContext {
-            all_overrides: input.all_overrides,
+            only_looks: input.only_looks,
             awaited_by: AwaitedBy {
                 deletes: plans.iter().any(|dependency| dependency.plan.instances.delete > 0),
                 deployments: dependencies.has_dependents(&spec.name),
@@ -98,6 +100,28 @@ fn plan_sets(input: RunInput<'_>, sets: &mut [SetDraft], dependencies: &Dependen
         results.push(set.advance(context, &upcoming).map_err(|problems| problems.at(spec.as_place())));
     }
     Problems::gather(results).map(drop)
+}
+
+/// Mass deletes are weighed against whole sets, of which a guest may have listed only its part. Tells whether any has.
+fn list_whole_sets(sets: &mut [SetDraft]) -> bool {
+    let deletes: usize = sets.iter().filter_map(|set| set.planned.as_ref()).map(|set| set.plan.instances.delete).sum();
+    let mut has_needs = false;
+    for set in sets.iter_mut().filter(|set| deletes > FEW_DELETES && set.reading.is_partial) {
+        set.planned = None;
+        has_needs |= set.needs.insert(Need::AllCells);
+    }
+    has_needs
+}
+
+/// The guard on mass deletes weighs each set by itself, so it would let many small sets be emptied unremarked.
+fn wide_delete(sets: &[&PlannedSet]) -> Option<Notice> {
+    let deletes: usize = sets.iter().map(|set| set.plan.instances.delete).sum();
+    let present: usize = sets.iter().map(|set| set.plan.present).sum();
+    let losing = count(sets.iter().filter(|set| set.plan.instances.delete > 0).count(), "set");
+    is_mass_delete(deletes, present).then(|| {
+        let message = format!("the plan deletes {} of the {} that its sets have, in {losing}", number(deletes), count(present, "instance"));
+        Notice::new(WarningCode::WideDelete, "", message)
+    })
 }
 
 /// A narrowed run that meets no cell would otherwise pass for one with nothing to do.

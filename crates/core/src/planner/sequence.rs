@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use crate::diagnostic::{count, number};
+use crate::model::{AccountId, Cell, CellStatus, Region};
+use crate::operation_id::{Claim, IdRecord, OperationId, OperationKind, ValueLevel, VersionTag, Versions};
+use crate::plan::{Api, Call, CallStep, Cause, MissingInput, Phase, SetChange, SetWrite};
+use crate::resolve::{WantedValues, declared_versions};
 use super::address::Block;
 use super::classify::{CellTask, Classified};
 use super::definition::DefinitionDiff;
 use super::input::SetInput;
 use super::targets::Targets;
-use crate::diagnostic::{count, number};
-use crate::model::{AccountId, Cell, CellStatus};
-use crate::operation_id::{Claim, IdRecord, OperationId, OperationKind, ValueLevel, VersionTag, Versions};
-use crate::plan::{Api, Call, CallStep, Cause, MissingInput, Phase, SetChange, SetWrite};
-use crate::resolve::{WantedValues, declared_versions};
 
 pub(super) struct Sequence<'a> {
     pub input: &'a SetInput<'a>,
@@ -54,6 +54,20 @@ impl<'a> Sequence<'a> {
         self.calls.iter().any(|call| call.change == Some(change))
     }
 
+    /// The regions that the run creates cells in, and where no cell has been deployed yet.
+    pub fn new_regions(&self) -> BTreeSet<&Region> {
+        let creates = self.calls.iter().filter(|call| call.operation.api == Api::CreateStackInstances);
+        let mut regions: BTreeSet<&Region> = creates.flat_map(|call| &call.regions).collect();
+        for (cell, state) in self.input.observed.iter().flat_map(|observed| &observed.cells) {
+            if regions.is_empty() {
+                break;
+            } else if state.stack_id.is_some() {
+                regions.remove(&cell.region);
+            }
+        }
+        regions
+    }
+
     pub fn record(&self, kind: OperationKind) -> IdRecord {
         IdRecord { kind, claim: None, versions: self.versions.clone(), sequel: None }
     }
@@ -84,7 +98,13 @@ impl<'a> Sequence<'a> {
         };
         let mut record = self.record(kind);
         record.claim = Claim::kept(&cells.iter().map(known).collect::<Vec<_>>());
-        record.versions.extend(self.live_versions(cells.into_iter()));
+        // A cell that is not CURRENT afterwards gets its hidden values again, whatever its id says.
+        let ends_current = |cell: &&Cell| {
+            let state = self.input.state(cell);
+            let stays_behind = kind == OperationKind::Drift && state.is_some_and(|state| state.status != CellStatus::Current);
+            !stays_behind && self.input.stuck(cell, state).is_none()
+        };
+        record.versions.extend(self.live_versions(cells.into_iter().filter(ends_current)));
         record
     }
 

@@ -22,6 +22,10 @@ pub fn plan_service(
         let problem = spec.problem("runs on Fargate, which takes no placement strategies or constraints");
         return Err(problem.hint("remove them; Fargate spreads tasks over zones by itself").into());
     }
+    if observed.managed_instances && has_strategies {
+        let problem = spec.problem("runs on ECS Managed Instances, which take no placement strategies");
+        return Err(problem.hint("remove them; placement_constraints still apply").into());
+    }
     if observed.daemon && has_strategies {
         let problem = spec.problem("is a DAEMON service, which takes no placement strategies");
         return Err(problem.hint("remove them, and choose its instances with placement_constraints").into());

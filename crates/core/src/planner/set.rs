@@ -3,6 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::diagnostic::Problem;
+use crate::model::{Cell, CellStatus, ConcurrencyMode, Preferences, SetName, partition};
+use crate::operation_id::{IdRecord, OperationKind};
+use crate::plan::{Cause, CellAction, CellGroup, Counts, Field, PlannedSet, SetAction, SetChange, SetPlan};
 use super::classify::{CellTask, classify};
 use super::definition::{DefinitionDiff, Propagation};
 use super::deletes::{add_deletes, record_sequels};
@@ -16,13 +20,10 @@ use super::preview::preview_changes;
 use super::refusals::collect_refusals;
 use super::removal::EarlierDeletes;
 use super::sequence::Sequence;
-use super::set_calls::{add_creation, add_settings};
+use super::set_calls::{add_creation, add_record_of_versions, add_settings};
+use super::versions::can_carry_versions;
 use super::warnings::collect_warnings;
 use super::waves::{WaveAreas, describe_waves};
-use crate::diagnostic::Problem;
-use crate::model::{Cell, CellStatus, ConcurrencyMode, Preferences, SetName, partition};
-use crate::operation_id::{IdRecord, OperationKind};
-use crate::plan::{Cause, CellAction, CellGroup, Counts, Field, PlannedSet, SetAction, SetChange, SetPlan};
 
 pub fn plan_set(input: &SetInput<'_>, earlier: &EarlierDeletes) -> Result<PlannedSet, Problem> {
     let desired = input.desired;
@@ -33,6 +34,7 @@ pub fn plan_set(input: &SetInput<'_>, earlier: &EarlierDeletes) -> Result<Planne
     }
     let definition = DefinitionDiff::new(input)?;
     let mut comparer = Comparer::new(input, definition.parameters.uncompared.clone());
+    comparer.resends_versions = definition.may_reach_every_cell() && !can_carry_versions(input);
     let mut cells = classify(input, definition.propagation, &mut comparer);
     let areas = WaveAreas::new(input, earlier)?;
     areas.assign(input, &mut cells.tasks);
@@ -93,6 +95,7 @@ fn add_calls(sequence: &mut Sequence<'_>) -> Result<(), Problem> {
             add_creation(sequence)
         }
         add_deploys(sequence)?;
+        add_record_of_versions(sequence);
     }
     record_sequels(sequence);
     Ok(())

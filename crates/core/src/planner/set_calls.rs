@@ -1,8 +1,8 @@
 //! The calls that create the set, or change one of its settings.
 
+use crate::operation_id::{OperationKind, ValueLevel};
+use crate::plan::{Api, Call, CallStep, DefinitionCall, Phase, SetChange, SetWrite};
 use super::sequence::Sequence;
-use crate::operation_id::OperationKind;
-use crate::plan::{Api, Call, CallStep, Phase, SetChange, SetWrite};
 
 pub(super) fn add_creation(sequence: &mut Sequence<'_>) {
     sequence.versions = sequence.definition.parameters.versions_after.clone();
@@ -37,5 +37,18 @@ pub(super) fn add_settings(sequence: &mut Sequence<'_>) {
         } else {
             sequence.calls.push(step);
         }
+    }
+}
+
+/// CreateStackSet has no operation id. So a new set that gets no cell needs an update, only to record its versions.
+pub(super) fn add_record_of_versions(sequence: &mut Sequence<'_>) {
+    let has_versions = sequence.versions.keys().any(|tag| tag.level == ValueLevel::Parameter);
+    if has_versions && sequence.calls.len() == 1 && sequence.makes(SetChange::Creation) {
+        let write = sequence.definition.call(sequence.input).map(|definition| {
+            let definition = DefinitionCall { permission_model: None, ..definition };
+            SetWrite::Operation(Call::UpdateSet { definition, address: None })
+        });
+        let (record, reason) = (sequence.record(OperationKind::Definition), "records the versions of hidden values");
+        sequence.calls.push(CallStep::untargeted(Api::UpdateStackSet, Phase::Deploy, write, record, reason.into()));
     }
 }

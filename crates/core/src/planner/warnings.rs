@@ -2,18 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use crate::diagnostic::{Message, Notice, Place, Remedy, WarningCode, count, some_of};
+use crate::model::{AccountId, Amount, Cell, CellStatus, ConcurrencyMode, OuTarget, Preferences, RegionConcurrency, Target, count_by_region, is_known_region};
+use crate::plan::{Cause, CellAction, SetChange};
+use crate::resolve::template_warnings;
 use super::definition::Propagation;
 use super::hidden::UncomparedSecrets;
 use super::preview::Preview;
 use super::removal::EarlierDeletes;
 use super::sequence::Sequence;
-use crate::diagnostic::{Message, Notice, Place, Remedy, WarningCode, count, some_of};
-use crate::model::{
-    AccountId, Amount, Cell, CellStatus, ConcurrencyMode, OuTarget, Preferences, RegionConcurrency, Target,
-    count_by_region,
-};
-use crate::plan::{Cause, CellAction, SetChange};
-use crate::resolve::template_warnings;
+
+const MAX_AUTO_DEPLOYMENT_DEPENDENCIES: usize = 10;
 
 struct Warnings<'a> {
     sequence: &'a Sequence<'a>,
@@ -47,6 +46,11 @@ pub(super) fn collect_warnings(
     warnings.hidden_values(uncompared);
     warnings.ou_targets();
     warnings.pace(preferences);
+    warnings.limits_of_aws();
+    for problem in &desired.unresolved {
+        let message = format!("a value is not compared, since it cannot be had: {}", problem.message);
+        warnings.add(WarningCode::ValueNotCompared, message);
+    }
     let template = desired.template.as_ref().filter(|_| desired.spec.deployed_definition().is_some());
     warnings
         .notices
@@ -214,8 +218,14 @@ impl Warnings<'_> {
             (
                 &uncompared.unrecorded,
                 WarningCode::HiddenVersionUnknown,
-                "not compared, since the history no longer shows a version",
-                Message::new(Remedy::ResendHidden).then(" sends them and records their versions"),
+                "sent once more, since nothing shows which version AWS holds",
+                Message::new("this run records their versions"),
+            ),
+            (
+                &uncompared.undeclared,
+                WarningCode::HiddenNotCompared,
+                "hidden and not declared, so AWS may hold another value than the default until the template changes",
+                Message::new(Remedy::ResendHidden).then(" sends the default").or(Remedy::KeepPreviousValue, " keeps what AWS holds"),
             ),
             (
                 &uncompared.behind,
@@ -301,6 +311,23 @@ impl Warnings<'_> {
                 WarningCode::AutoDeploymentIgnoresRegionOrder,
                 "auto-deployment does not follow region_order for accounts that join",
             );
+        }
+    }
+
+    /// AWS may have opened the region, or raised the quota.
+    fn limits_of_aws(&mut self) {
+        let Sequence { input, definition, .. } = self.sequence;
+        let unknown = some_of(self.sequence.new_regions().into_iter().filter(|region| !is_known_region(region)));
+        if !unknown.is_empty() {
+            let message = format!("this release knows no region {unknown}; unless it is new, the rollout fails there, so check its spelling");
+            self.add(WarningCode::UnknownRegion, message);
+        }
+        let dependencies = definition.sent_dependencies(input.desired);
+        if dependencies > MAX_AUTO_DEPLOYMENT_DEPENDENCIES {
+            let message = format!(
+                "auto-deployment is to come after {dependencies} sets, and AWS refuses more than {MAX_AUTO_DEPLOYMENT_DEPENDENCIES} unless that quota was raised; name only the last set of each chain in depends_on"
+            );
+            self.add(WarningCode::AutoDeploymentDependencyLimit, message);
         }
     }
 

@@ -51,7 +51,7 @@ pub struct ObservedNeeds {
 }
 
 /// Narrows ListStackInstances.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CellFilter {
     pub account: Option<AccountId>,
     pub region: Option<Region>,

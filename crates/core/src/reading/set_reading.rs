@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use stackfleet_template::{Schemas, Template};
 
-use crate::model::{
-    Cell, CellStatus, DefinitionSpec, Directory, ObservedCell, ObservedDefinition, ObservedSet, PermissionModel,
-    SetName, SetSpec,
-};
+use crate::diagnostic::Problem;
+use crate::model::{Cell, CellStatus, DefinitionSpec, Detail, Directory, ObservedCell, ObservedDefinition, ObservedSet, PermissionModel, SetName, SetSpec};
 use crate::resolve::DesiredSet;
+use super::declaration_needs::CellFilter;
 
 #[derive(Clone, Debug)]
 pub struct SetReading {
@@ -22,13 +21,25 @@ pub struct SetReading {
     pub is_partial: bool,
     /// The cells of `observed` whose overrides have been read.
     pub overrides_read: Option<OverrideScope>,
-    /// The cells of earlier deletes, by operation id; `None` where the results may not be read.
-    pub deleted_by: BTreeMap<String, Option<Vec<Cell>>>,
+    /// `None` where they may not be read.
+    pub results: BTreeMap<ResultsQuery, Option<BTreeMap<Cell, Detail>>>,
+    /// The ids that AWS shows for stacks whose create failed. `observed` has none for them, since there are no such stacks.
+    pub failed_creates: BTreeMap<Cell, Box<str>>,
     pub schemas: Schemas,
     /// The resource types that the registry was asked about, whatever it said.
     pub types_asked: BTreeSet<String>,
     pub other_sets: OtherSets,
 }
+
+/// The results of an earlier operation: all of them, or only those with this status.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ResultsQuery {
+    pub operation_id: String,
+    pub only: Option<Detail>,
+}
+
+/// A stack's outputs, or why they cannot be read.
+pub type StackValues = Result<BTreeMap<String, String>, Problem>;
 
 /// What has been read of other sets, for this one.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +47,9 @@ pub struct OtherSets {
     /// `None` for a set that does not exist.
     pub definitions: BTreeMap<SetName, Option<ObservedDefinition>>,
     /// `None` for a cell with no stack.
-    pub outputs: BTreeMap<(SetName, Cell), Option<BTreeMap<String, String>>>,
+    pub outputs: BTreeMap<(SetName, Cell), Option<StackValues>>,
+    /// Of dependents that are not in the run.
+    pub cells: BTreeMap<SetName, Vec<(Cell, CellStatus)>>,
     /// Every account, for the names in the declarations of sets that are not in the run.
     pub accounts: Option<Directory>,
 }
@@ -48,14 +61,16 @@ pub enum Need {
     AllCells,
     /// `observed` and `overrides_read`.
     Overrides(OverrideScope),
-    /// `deleted_by`.
-    DeletedCells { operation_id: String },
+    /// `results`.
+    Results(ResultsQuery),
     /// `schemas` and `types_asked`.
     ResourceType(String),
     /// `other_sets.definitions`.
     Definition(SetName),
     /// `other_sets.outputs`, read as `role` in the cell's account.
     Outputs { set: SetName, cell: Cell, role: String },
+    /// `other_sets.cells`, as far as these listings hold them.
+    Cells { set: SetName, listings: Vec<CellFilter> },
     /// `other_sets.accounts`.
     AllAccounts,
 }
@@ -89,7 +104,8 @@ impl SetReading {
             observed,
             is_partial: false,
             overrides_read: None,
-            deleted_by: BTreeMap::new(),
+            results: BTreeMap::new(),
+failed_creates: BTreeMap::new(),
             schemas: Schemas::bundled(),
             types_asked: BTreeSet::new(),
             other_sets: OtherSets::default(),

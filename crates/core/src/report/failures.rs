@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::outcome::FailureGroup;
 use crate::diagnostic::{Message, Remedy};
 use crate::model::Cell;
+use super::outcome::FailureGroup;
 
 /// Request ids and stack names would make every cell's reason its own.
 static UUID: LazyLock<Option<Regex>> =
@@ -26,10 +26,20 @@ pub fn group_failures(failed: &BTreeMap<Cell, String>) -> Vec<FailureGroup> {
     groups
 }
 
+/// Whether the reason is one that a role gives while it is missing, or too new.
+pub(crate) fn is_about_role(reason: &str) -> bool {
+    let signs = ["role with trust relationship", "role has insufficient", "security token included in the request is invalid"];
+    signs.iter().any(|sign| reason.contains(sign))
+}
+
 fn hint(reason: &str) -> Option<Message> {
     let missing_role = "create the execution role in that account (a new role takes a minute to work). If the account has \
                         left for good, remove it from the targets; should that delete fail too, ";
     let hints = [
+        (
+            "trust relationship to cloudformation service",
+            "create the administration role in the administrator account, trusting cloudformation.amazonaws.com, or name yours in administration_role_arn".into(),
+        ),
         (
             "trust relationship",
             Message::new(missing_role).then(Remedy::DetachStuck).then(" drops its instances and retains their stacks"),

@@ -34,6 +34,11 @@ impl<'a> Dependencies<'a> {
         walk(&self.dependencies, set, |_| false)
     }
 
+    /// Direct and indirect ones alike.
+    pub fn all_dependents(&self, set: &SetName) -> BTreeSet<&'a SetName> {
+        walk(&self.dependents, set, |_| false)
+    }
+
     /// The dependencies that count, looking through those that do not.
     pub fn nearest_dependencies(&self, set: &SetName, counts: impl Fn(&SetName) -> bool) -> Vec<&'a SetName> {
         walk(&self.dependencies, set, &counts).into_iter().filter(|name| counts(name)).collect()

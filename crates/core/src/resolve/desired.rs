@@ -5,11 +5,8 @@ use std::sync::Arc;
 
 use stackfleet_template::Template;
 
-use crate::diagnostic::Place;
-use crate::model::{
-    AccountId, Cell, CellStatus, HIDDEN, KNOWN_AFTER_APPLY, ObservedCell, OuId, OuTarget, OutputRef, PermissionModel,
-    Region, Secret, Secrets, SetName, SetSpec, ValueSpec, Values,
-};
+use crate::diagnostic::{Place, Problem};
+use crate::model::{AccountId, Cell, CellStatus, HIDDEN, KNOWN_AFTER_APPLY, ObservedCell, OuId, OuTarget, OutputRef, PermissionModel, Region, Secret, Secrets, SetName, SetSpec, Values};
 use crate::operation_id::{ValueLevel, VersionTag};
 
 #[derive(Clone, Debug)]
@@ -41,6 +38,8 @@ pub struct DesiredSet {
     pub empty_tag_targets: Vec<Option<Place>>,
     /// Excluded ids that no target would select, and so may be mistyped.
     pub idle_exclusions: BTreeSet<AccountId>,
+    /// Why some values are left as AWS holds them, in a run that only looks.
+    pub unresolved: Vec<Problem>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -95,10 +94,7 @@ impl DesiredSet {
                 Wanted::Hidden(hidden) => Some((key, hidden.value.clone()?)),
                 _ => None,
             });
-        let written = self.spec.values().filter_map(|(key, value)| match value {
-            ValueSpec::Text(text) | ValueSpec::Env { value: Some(text), .. } => Some((key, text.clone())),
-            _ => None,
-        });
+        let written = self.spec.values().filter_map(|(key, value)| Some((key, value.written()?.clone())));
         Secrets::among(resolved.chain(written), |key| self.is_hidden(key))
     }
 
@@ -184,7 +180,7 @@ pub struct HiddenValue {
     /// The environment variable that it comes from.
     pub variable: Option<String>,
     pub version: Option<u32>,
-    /// `None` when the variable is not set.
+    /// `None` when the variable is not set, or is empty.
     pub value: Option<Secret>,
 }
 

@@ -5,15 +5,12 @@ use std::sync::Arc;
 
 use stackfleet_template::Template;
 
-use super::desired::{Deletable, DesiredCell, DesiredSet, Precedence, WantedValues};
+use crate::diagnostic::{Place, Problem, Problems, number};
+use crate::model::{AccountId, AccountRef, Cell, DeleteScope, Directory, Options, OuId, OuRef, OuTarget, PermissionModel, Region, SetName, SetSpec, Target, ValueSpec};
+use super::desired::{Deletable, DesiredCell, DesiredSet, Precedence, Wanted, WantedValues};
 use super::select::{Selector, TargetSelection, not_in_organization};
 use super::validate::check_against_template;
 use super::values::{Outputs, ValueResolver, varies_by_account};
-use crate::diagnostic::{Place, Problem, Problems, number};
-use crate::model::{
-    AccountId, AccountRef, Cell, DeleteScope, Directory, Options, OuId, OuRef, OuTarget, PermissionModel, Region,
-    SetName, SetSpec, Target, ValueSpec,
-};
 
 /// More cells than this are refused before they are spelled out. AWS's default quota is a tenth of it.
 pub const MAX_CELLS: usize = 1_000_000;
@@ -28,10 +25,12 @@ pub struct ResolveInput<'a> {
     pub outputs: &'a Outputs,
     pub auto_deploy_after: BTreeMap<SetName, Precedence>,
     pub options: &'a Options,
+    /// A value that cannot be had is then no error, since `status` and `drift` must work when nothing else does.
+    pub only_looks: bool,
 }
 
 pub fn resolve_set(spec: &Arc<SetSpec>, context: ResolveInput<'_>) -> Result<DesiredSet, Problems> {
-    let ResolveInput { template, model, directory, outputs, auto_deploy_after, options } = context;
+    let ResolveInput { template, model, directory, outputs, auto_deploy_after, options, only_looks } = context;
     let mut selector = Selector::new(directory);
     let mut selections: Vec<TargetSelection> = spec.targets.iter().map(|target| selector.target(target)).collect();
     let skipped = directory.management_account().filter(|_| model == PermissionModel::ServiceManaged);
@@ -66,6 +65,7 @@ pub fn resolve_set(spec: &Arc<SetSpec>, context: ResolveInput<'_>) -> Result<Des
             .map(|(target, _)| target.place.clone())
             .collect(),
         idle_exclusions: idle_exclusions(spec, directory),
+        unresolved: Vec::new(),
     };
     for hold in &spec.holds {
         desired.holds.push((selector.area(&hold.accounts, &[], &hold.regions, &hold.place), hold.reason.clone()));
@@ -91,7 +91,12 @@ pub fn resolve_set(spec: &Arc<SetSpec>, context: ResolveInput<'_>) -> Result<Des
         CellBuilder { desired: &mut desired, directory, values, interned: BTreeMap::new(), problems: Vec::new() };
     builder.add_parameters();
     builder.add_cells(&selections)?;
-    Problems::check(builder.problems)?;
+    let problems = builder.problems;
+    if only_looks {
+        desired.unresolved = problems;
+    } else {
+        Problems::check(problems)?;
+    }
     Ok(desired)
 }
 
@@ -178,7 +183,10 @@ impl CellBuilder<'_> {
                 Some(Ok(value)) => drop(wanted.insert(key.clone(), value)),
                 // Nothing is deployed to a suspended account, so its missing tag must not stop the others.
                 Some(Err(_)) if suspended && varies_by_account(value) => {}
-                Some(Err(problem)) => self.report(problem.at(place.clone())),
+                Some(Err(problem)) => {
+self.report(problem.at(place.clone()));
+wanted.insert(key.clone(), Wanted::Previous);
+}
                 None => {}
             }
         }

@@ -61,6 +61,7 @@ fn check_value(template: &Template, key: &str, value: &ValueSpec) -> Result<(), 
             Err(Problem::new(format!("parameter {key} has a version, but it is not hidden"))
                 .hint("mark it NoEcho in the template, or remove the version: its value is compared as it is"))
         }
+        ValueSpec::Env { value: Some(text), .. } if parameter.no_echo && text.expose().trim().is_empty() => Ok(()),
         ValueSpec::Text(text) | ValueSpec::Env { value: Some(text), .. } => check_text(template, key, text.expose()),
         _ => Ok(()),
     }

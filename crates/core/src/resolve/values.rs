@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use stackfleet_template::Template;
 
+use crate::diagnostic::Problem;
+use crate::model::{Account, AccountId, Directory, OutputRef, Piece, Secret, ValueSpec};
 use super::desired::{HiddenValue, Wanted, is_no_echo};
 use super::select::not_in_organization;
 use super::validate::check_text;
-use crate::diagnostic::Problem;
-use crate::model::{Account, AccountId, Directory, OutputRef, Piece, Secret, ValueSpec};
 
-/// Each output that is used, or `None` while it is known only after apply.
-pub type Outputs = BTreeMap<OutputRef, Option<Secret>>;
+/// Each output that is used, `None` while it is known only after apply, or why it cannot be had.
+pub type Outputs = BTreeMap<OutputRef, Result<Option<Secret>, Problem>>;
 
 pub(super) struct ValueResolver<'a> {
     pub template: &'a Template,
@@ -30,14 +30,16 @@ impl ValueResolver<'_> {
             (ValueSpec::Previous, _) => return Ok(Wanted::Previous),
             (ValueSpec::Env { name, value, version }, _) if is_no_echo(self.template, key) => {
                 let variable = Some(name.clone());
-                return Ok(Wanted::Hidden(HiddenValue { variable, version: *version, value: value.clone() }));
+                // A pipeline gives an undefined secret as an empty variable.
+ let value = value.clone().filter(|value| !value.expose().trim().is_empty());
+return Ok(Wanted::Hidden(HiddenValue { variable, version: *version, value }));
             }
             (ValueSpec::Env { name, value, .. }, _) => value.clone().ok_or_else(|| {
                 Problem::new(format!("the environment variable {name}, for parameter {key}, is not set"))
                     .hint("set it: the parameter is not NoEcho, so its value is compared")
             })?,
             (ValueSpec::Text(text), _) => text.clone(),
-            (ValueSpec::Output(output), _) => match self.outputs.get(output).cloned().flatten() {
+            (ValueSpec::Output(output), _) => match self.outputs.get(output).cloned().transpose()?.flatten() {
                 Some(text) => text,
                 None => return Ok(Wanted::Pending(output.clone())),
             },

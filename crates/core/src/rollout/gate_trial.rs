@@ -7,16 +7,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::diagnostic::{Message, Problem, Remedy, count, some_of};
+use crate::model::{Cell, OperationSummary};
+use crate::plan::{Evidence, FORMAT_VERSION, Gate, Phase};
+use crate::report::{Event, HaltKind};
 use super::bake::BakeStart;
 use super::halting::Halting;
 use super::ledger::mend_and_apply_again;
 use super::protocol::{Action, Check, Next, Now, Reply, Wait};
 use super::set_state::{READS, SetState};
 use super::survey::{Purpose, Survey, Surveyed};
-use crate::diagnostic::{Message, Problem, Remedy, count, some_of};
-use crate::model::{Cell, OperationSummary};
-use crate::plan::{Evidence, FORMAT_VERSION, Gate, Phase};
-use crate::report::{Event, HaltKind};
 
 pub(super) struct GateTrial {
     pub gate: Arc<Gate>,

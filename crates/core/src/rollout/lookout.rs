@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::halting::Halting;
 use crate::diagnostic::{Problem, some_of};
-use crate::model::{ObservedSet, OperationSummary};
+use crate::model::{ObservedSet, OperationAction, OperationSummary};
+use crate::operation_id::OperationKind;
 use crate::plan::{CallStep, SetChange};
 use crate::planner::{SetInput, definition_fingerprint, differing_fields};
 use crate::reading::RECENT_OPERATIONS;
 use crate::report::HaltKind;
+use super::halting::Halting;
 
 pub(super) struct Lookout {
     /// The definition and the history that the present calls were planned on.
@@ -61,9 +62,18 @@ impl Lookout {
 
     /// Whether `history` holds an operation that the plan does not account for.
     pub fn has_foreign_operation(&self, history: &[OperationSummary]) -> bool {
+        self.unknown(history).next().is_some()
+    }
+
+    /// Whether one of those is an update by another tool.
+    pub fn has_foreign_update(&self, history: &[OperationSummary]) -> bool {
+        self.unknown(history).any(|entry| entry.action == OperationAction::Update && OperationKind::of(&entry.id).is_none())
+    }
+
+    fn unknown<'a>(&'a self, history: &'a [OperationSummary]) -> impl Iterator<Item = &'a OperationSummary> {
         let seen = self.history().iter().chain(&self.ended).filter(|entry| entry.status.is_final());
         let known: BTreeSet<&String> = seen.map(|entry| &entry.id).chain(&self.running).collect();
-        history.iter().take(RECENT_OPERATIONS).any(|entry| !known.contains(&entry.id))
+        history.iter().take(RECENT_OPERATIONS).filter(move |entry| !known.contains(&entry.id))
     }
 
     /// The listing lags, and may not show the run's last operations yet.

@@ -7,14 +7,12 @@ use serde::Serialize;
 use stackfleet_template::Template;
 use strum::{Display, IntoStaticStr};
 
-use super::halting::{Halting, Interruption};
-use super::survey::{Survey, Surveyed};
 use crate::diagnostic::Problem;
-use crate::model::{
-    Cell, CloudError, Directory, ObservedSet, OperationResults, OperationSummary, OuId, Preferences, SetName,
-};
+use crate::model::{Cell, CloudError, Directory, ObservedSet, OperationResults, OperationSummary, OuId, Preferences, SetName};
 use crate::plan::{CallStep, Phase, SetWrite, Upload};
 use crate::report::{Event, ServiceOutcome};
+use super::halting::{Halting, Interruption};
+use super::survey::{Survey, Surveyed};
 
 /// When something is told to the machine, which has no clock of its own.
 #[derive(Clone, Copy, Debug)]
@@ -153,7 +151,7 @@ impl Reply {
 #[derive(Debug)]
 pub struct EndedOperation {
     pub summary: OperationSummary,
-    pub results: Result<OperationResults, Problem>,
+    pub results: Result<OperationResults, Halting>,
     /// The recent history just after it, if the call [keeps overrides](CallStep::keeps_overrides) and it could be read.
     pub history: Option<Vec<OperationSummary>>,
 }

@@ -1,10 +1,10 @@
 //! Planning what is left of the approved work, once the set is idle.
 
+use crate::plan::PlannedSet;
 use super::halting::Halting;
 use super::protocol::{Action, Next, Now, Reply, Wait};
 use super::set_state::SetState;
 use super::survey::{Purpose, ReplanReason, Surveyed};
-use crate::plan::PlannedSet;
 
 pub(super) struct Replanning {
     reason: ReplanReason,
@@ -23,6 +23,7 @@ impl Replanning {
         use ReplanReason::*;
         let head = match (reply, self.reason) {
             (Reply::Begin, SetBusy | MissingCell) => return Ok(Next::Do(Action::BackOff(self.setbacks, Wait::Retry))),
+            (Reply::Begin, RolesNotReady) => return Ok(Next::Do(Action::BackOff(1, Wait::Retry))),
             (Reply::Surveyed(Surveyed::Planned(replanned)), _) => return Ok(Next::Done(set.adopt(*replanned))),
             (reply, _) => match set.read_settled_head(reply, true)? {
                 Next::Do(action) => return Ok(Next::Do(action)),
@@ -31,9 +32,13 @@ impl Replanning {
         };
         set.check_definition(head.as_ref())?;
         self.met_foreign_operation = set.has_foreign_operation(head.as_ref());
+        // Another tool's update may have replaced a hidden value, so the ids to come must not vouch for ours.
+        if head.as_ref().is_some_and(|head| set.lookout.has_foreign_update(&head.history)) {
+            set.ledger.done.versions.clear();
+        }
         let doubts_organization = match self.reason {
             ForeignOperation | DefinitionChanged | MembershipChanged | SetBusy => true,
-            MissingCell | UnfinishedOperation | ValuesKnown => false,
+            MissingCell | UnfinishedOperation | ValuesKnown | RolesNotReady => false,
         };
         let (approval, done) = (set.ledger.approval.clone(), set.ledger.done.clone());
         let purpose = Purpose::PlanAgain { reason: self.reason, approval, done };

@@ -4,6 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::audit::{AuditInput, audit_set};
+use crate::diagnostic::{Notice, Place, Problem, Problems, WarningCode};
+use crate::model::{Directory, Run, SetName};
+use crate::plan::{Approval, Consent, Plan, ServicePlan, StepId, Upload, guard_refusals};
+use crate::planner::SetDraft;
+use crate::report::{Outcome, ServiceOutcome};
 use super::agenda::Agenda;
 use super::ledger::Ledger;
 use super::lookout::Lookout;
@@ -12,12 +18,6 @@ use super::schedule::{Ready, Schedule, Start};
 use super::sending::Sender;
 use super::set_rollout::{Output, SetRollout};
 use super::set_state::SetState;
-use crate::audit::{AuditInput, audit_set};
-use crate::diagnostic::{Notice, Problem, Problems, WarningCode};
-use crate::model::{Directory, Run, SetName};
-use crate::plan::{Approval, Consent, Plan, ServicePlan, StepId, Upload, guard_refusals};
-use crate::planner::SetDraft;
-use crate::report::{Outcome, ServiceOutcome};
 
 pub struct Rollout {
     schedule: Schedule,
@@ -51,6 +51,14 @@ impl Rollout {
         Problems::check(
             refusals.iter().map(Problem::from).chain(drafts.iter().flat_map(SetDraft::missing_secrets)).collect(),
         )?;
+        // Looking takes less access than applying, but a gate depends on those results.
+        let blind = plan.warnings.iter().filter(|notice| notice.code == WarningCode::EarlierDeletesUnknown);
+        let denied = |notice: &Notice| {
+            Problem::new("an earlier run may have left deletes unfinished, and its results cannot be read")
+                .hint("allow cloudformation:ListStackSetOperationResults for these credentials")
+                .at(Place::stack_set(&notice.subject))
+        };
+        Problems::check(blind.map(denied).collect())?;
         let service = |plan: &ServicePlan| ServiceOutcome { name: plan.name.clone(), updated: false, error: None };
         Ok(Self {
             schedule: Schedule::new(&plan.steps),

@@ -3,23 +3,21 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::halting::Halting;
-use super::protocol::{Action, Next, Now, Reply, Wait};
-use super::set_state::SetState;
-use super::survey::ReplanReason;
 use crate::diagnostic::{Problem, Problems};
 use crate::model::{CloudError, ErrorKind, OperationStatus, Preferences, SetName};
 use crate::operation_id::OperationId;
 use crate::plan::{Api, CallStep};
 use crate::reading::{READ_LAG, RECENT_OPERATIONS};
 use crate::report::Event;
+use super::halting::Halting;
+use super::protocol::{Action, Next, Now, Reply, Wait};
+use super::set_state::SetState;
+use super::survey::ReplanReason;
 
 /// How often a call that got no answer, or named a missing cell, is tried again.
 const RETRIES: u32 = 4;
 /// With the backoff at its longest, some six hours of waiting for a busy set or for the region's quota.
 const WAITS: u32 = 360;
-/// How old a reading of an OU's accounts may be when a call names the OU with no list of them.
-const MEMBERSHIP_LIFETIME: Duration = Duration::from_secs(60);
 
 /// Lasts for the whole run, since it counts the set's operation ids.
 pub(super) struct Sender {
@@ -86,7 +84,8 @@ impl Sender {
             Reply::Head(head) if !set.lookout.is_definition_as_read(head.as_deref()) => ReplanReason::DefinitionChanged,
             Reply::Head(head) => {
                 set.check_definition(head.as_deref())?;
-                if call.is_open_ended() && now.elapsed.saturating_sub(set.directory_read) >= MEMBERSHIP_LIFETIME {
+                // Such a call reaches whichever accounts the OU holds by then, and one may have moved in a moment ago.
+if call.is_open_ended() {
                     return Ok(Next::Do(Action::ReadMembers(call.operation.ous.clone())));
                 }
                 return self.write(set, call, now).map(Next::Do);

@@ -3,6 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::diagnostic::{Notice, Place, Problem};
+use crate::model::{OperationStatus, SetName};
+use crate::plan::{CallStep, Phase, StepId};
+use crate::report::{Halt, HaltKind, SetOutcome, group_failures};
 use super::agenda::{Agenda, Due};
 use super::confirmation::{Confirmation, Confirmed, warn_of_halted_rollout};
 use super::gate_trial::GateTrial;
@@ -12,10 +16,6 @@ use super::replanning::Replanning;
 use super::sending::{Sender, Sent};
 use super::set_state::SetState;
 use super::survey::ReplanReason;
-use crate::diagnostic::{Notice, Place, Problem};
-use crate::model::{OperationStatus, SetName};
-use crate::plan::{CallStep, Phase, StepId};
-use crate::report::{Halt, HaltKind, SetOutcome, group_failures};
 
 pub(super) struct SetRollout {
     index: usize,
@@ -203,7 +203,7 @@ impl SetRollout {
         ledger.record_end(&summary);
         lookout.record_end(&summary);
         let results = results?;
-        ledger.record_results(call, &results);
+        ledger.record_successes(call, &results);
         // Once ours is listed, any operation before it is too; if none came in between, the overrides are as they were read.
         if history
             .is_some_and(|all| all.iter().any(|entry| entry.id == summary.id) && !lookout.has_foreign_operation(&all))
@@ -211,6 +211,12 @@ impl SetRollout {
             let cells = call.cells.iter().filter(|cell| results.is_done(cell)).cloned().collect();
             output.tasks.push(Task::RememberOverrides { set: self.index, operation_id: summary.id.clone(), cells });
         }
+        if ledger.retries_for_roles(call, &summary, &results, now) {
+            self.replan = Some(ReplanReason::RolesNotReady);
+            return Ok(());
+        }
+        ledger.record_failures(&results);
+        ledger.check_within_plan(call, &results)?;
         ledger.judge(&summary, &results, now)?;
         // Within the budget, the cells that AWS cancelled are still to do, and the failed ones must not be named again.
         if summary.status != OperationStatus::Succeeded || !results.failed.is_empty() {

@@ -10,7 +10,7 @@ use crate::diagnostic::{Problem, Problems};
 use crate::model::{Directory, ObservedSet, Options, Run};
 use crate::plan::{Approval, Done, Evidence, Gate, Phase, PlannedSet, WorkLeft};
 use crate::planner::{DraftContext, Planning, SetDraft, gather_evidence};
-use crate::reading::{CellFilter, Need, OverrideScope, SetReading};
+use crate::reading::{CellFilter, Need, OverrideScope, SetReading, correct_reading};
 use crate::resolve::DesiredSet;
 
 /// The driver lists the cells under `head`, and then calls [`Purpose::work_out`] until that needs no more reading.
@@ -48,6 +48,8 @@ pub enum ReplanReason {
     UnfinishedOperation,
     #[strum(to_string = "the values from other sets are known now")]
     ValuesKnown,
+    #[strum(to_string = "every failure was about a role, which may be too new to work yet")]
+    RolesNotReady,
 }
 
 #[derive(Debug)]
@@ -143,6 +145,12 @@ fn evidence(context: DraftContext<'_>, draft: &mut SetDraft, gate: &Gate) -> Res
         draft.needs.insert(Need::Overrides(OverrideScope::Current(gate.cells.clone())));
         return Ok(Planning::NeedsReading);
     }
-    let input = context.input(draft.resolved()?, reading.observed.as_ref(), &reading.schemas);
+    let desired = draft.resolved()?.clone();
+    correct_reading(&mut draft.reading, &desired, true, &mut draft.needs);
+    if !draft.needs.is_empty() {
+        return Ok(Planning::NeedsReading);
+    }
+    let reading = &draft.reading;
+    let input = context.input(&desired, reading.observed.as_ref(), &reading.schemas);
     Ok(Planning::Done(Surveyed::Evidence(gather_evidence(&input, gate))))
 }

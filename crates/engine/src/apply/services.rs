@@ -6,13 +6,14 @@ use stackfleet_core::plan::ServicePlan;
 use stackfleet_core::report::{Event, ServiceOutcome};
 use stackfleet_core::rollout::{Halting, Wait};
 
+use crate::clock::GRACE;
 use crate::session::Session;
 
 const CONFIRM_READS: u32 = 5;
 
 pub(super) async fn update_service(session: &Session, plan: &ServicePlan) -> ServiceOutcome {
     let mut outcome = ServiceOutcome { name: plan.name.clone(), updated: false, error: None };
-    let result = update_and_confirm(session, plan, &mut outcome.updated).await;
+    let result = session.clock.within_grace(GRACE, update_and_confirm(session, plan, &mut outcome.updated)).await.flatten();
     outcome.error = result.err().map(|halting| halting.problems.joined().at(Place::Named(plan.name.clone())));
     outcome
 }

@@ -11,12 +11,10 @@ use stackfleet_core::rollout::{Action, EndedOperation, Halting, Reply, Survey, S
 use tokio::sync::Mutex;
 use tracing::{debug, trace};
 
+use crate::clock::GRACE;
 use crate::cloud::CloudResult;
-use crate::operation::{Counter, await_idle, await_own_operation, start_operation};
-use crate::read::{
-    DeniedResults, DirectoryReader, fan_out, meet_needs, read_cells, read_declared_cells, read_head,
-    read_sets_and_organization,
-};
+use crate::operation::{Counter, ResultsListing, await_idle, await_own_operation, start_operation};
+use crate::read::{DirectoryReader, fan_out, meet_needs, read_cells, read_declared_cells, read_head, read_sets_and_organization};
 use crate::session::Session;
 
 pub(super) struct SetWorker<'a> {
@@ -34,6 +32,17 @@ pub(super) struct SetStore {
 
 impl SetWorker<'_> {
     pub async fn act(&self, action: Action) -> Result<Reply, Halting> {
+        let sent = match &action {
+            Action::Write { id, write, .. } if matches!(**write, SetWrite::Operation(_)) => Some(id.clone()),
+            _ => None,
+        };
+        match (self.session.clock.within_grace(GRACE, Box::pin(self.perform(action))).await, sent) {
+            (Err(halting), Some(id)) => Err(halting.with_operation_running(&id)),
+            (reply, _) => reply?,
+        }
+    }
+
+    async fn perform(&self, action: Action) -> Result<Reply, Halting> {
         let (Session { cloud, clock, .. }, name) = (self.session, self.name.as_str());
         trace!("{name}: next is {}", <&str>::from(&action));
         Ok(match action {
@@ -110,20 +119,24 @@ impl SetWorker<'_> {
             if let Planning::Done(surveyed) = purpose.work_out(run, directory, draft)? {
                 return Ok(surveyed);
             }
-            meet_needs(session, draft, DraftContext::new(run, directory, &options), DeniedResults::Fail).await?;
+            meet_needs(session, draft, DraftContext::new(run, directory, &options)).await?;
         }
     }
 
     pub async fn follow(&self, id: &str, call: &CallStep) -> Result<EndedOperation, Halting> {
         let secrets = self.store.lock().await.draft.secrets();
         let counter = Counter::join(self.session, &self.name, call.operation.api, id, &call.cells);
+        let listing = if call.is_open_ended() && call.operation.api.deletes() { ResultsListing::Always } else { ResultsListing::UnlessClean };
         let (summary, results) =
-            await_own_operation(self.session, counter.begin(&secrets, call.operation.wave), &secrets).await?;
+            await_own_operation(self.session, counter.begin(&secrets, call.operation.wave), &secrets, listing).await?;
         let history = match call.keeps_overrides() {
-            true => self.session.cloud.list_operations(self.name.as_str(), RECENT_OPERATIONS).await.ok(),
+            true => {
+let listing = self.session.cloud.list_operations(self.name.as_str(), RECENT_OPERATIONS);
+self.session.clock.unless_interrupted(listing).await.ok().and_then(Result::ok)
+}
             false => None,
         };
-        Ok(EndedOperation { summary, results: results.map_err(Problem::from), history })
+        Ok(EndedOperation { summary, results, history })
     }
 
     /// Gives the template's address.
@@ -131,7 +144,8 @@ impl SetWorker<'_> {
         let store = self.store.lock().await;
         let SetReading { template, spec, .. } = &store.draft.reading;
         let template = template.as_ref().ok_or_else(|| Problem::internal("there is no template to upload"))?;
-        let written = self.session.cloud.write_object(bucket, key, template.body()).await;
+        let writing = self.session.clock.unless_interrupted(self.session.cloud.write_object(bucket, key, template.body()));
+let written = writing.await.map_err(|halting| halting.problems.joined())?;
         written.map_err(|error| error.problem.at(spec.as_place()))
     }
 

@@ -2,19 +2,18 @@
 
 use futures::future::join_all;
 use stackfleet_core::diagnostic::{Place, Problem, Problems};
-use stackfleet_core::model::{
-    Amount, Cell, ConcurrencyMode, ErrorKind, OperationStatus, Preferences, RegionConcurrency, Request, SetName,
-};
+use stackfleet_core::model::{Amount, Cell, ConcurrencyMode, ErrorKind, OperationStatus, Preferences, RegionConcurrency, Request, SetName};
 use stackfleet_core::operation_id::OperationId;
 use stackfleet_core::plan::{Api, Call, FORMAT_VERSION, SetPlan};
 use stackfleet_core::planner::{DraftContext, SetDraft, drift_record, no_such_set};
 use stackfleet_core::report::{DriftReport, SetDrift};
 use stackfleet_core::rollout::{Halting, Wait};
 
-use super::plan::{Prepared, ReadMode, prepare};
-use crate::operation::{Counter, await_idle, await_own_operation, start_operation};
+use crate::clock::GRACE;
+use crate::operation::{Counter, ResultsListing, await_idle, await_own_operation, start_operation};
 use crate::read::read_declared_cells;
 use crate::session::Session;
+use super::plan::{Prepared, ReadMode, prepare};
 
 /// How often other clients may get their operation in ahead of ours.
 const ATTEMPTS: u32 = 20;
@@ -64,10 +63,10 @@ async fn detect(
     };
     let id = start_when_free(session, name, &id.to_string(), preferences).await?;
     let counter = Counter::join(session, name, Api::DetectStackSetDrift, &id, &cells).begin(&secrets, None);
-    let (operation, results) = await_own_operation(session, counter, &secrets).await?;
+    let (operation, results) = await_own_operation(session, counter, &secrets, ResultsListing::UnlessClean).await?;
     let results = results?;
 
-    read_declared_cells(session, &mut set.reading, context, true).await?;
+    session.clock.within_grace(GRACE, read_declared_cells(session, &mut set.reading, context, true)).await??;
     drift.record(&desired, set.reading.observed.as_ref(), results);
     if operation.status != OperationStatus::Succeeded {
         let reason = operation.reason.as_deref().unwrap_or("it failed or was stopped");
@@ -86,7 +85,8 @@ async fn start_when_free(
     loop {
         session.clock.check_interrupted()?;
         attempt += 1;
-        match start_operation(&*session.cloud, set, id, &Call::DetectDrift, preferences).await {
+        let starting = start_operation(&*session.cloud, set, id, &Call::DetectDrift, preferences);
+match session.clock.within_grace(GRACE, starting).await.map_err(|halting| halting.with_operation_running(id))? {
             Err(error) if matches!(error.kind, ErrorKind::Busy | ErrorKind::Quota) && attempt < ATTEMPTS => {
                 session.clock.back_off(set.as_str(), attempt, Wait::Retry).await?;
                 await_idle(session, set).await?;

@@ -14,10 +14,7 @@ use stackfleet_core::resolve::{chosen_services, chosen_sets};
 use stackfleet_core::rollout::Halting;
 
 use crate::operation::await_idle;
-use crate::read::{
-    DeniedResults, DirectoryReader, checked_identity, fan_out, meet_needs, read_declared_template, read_head,
-    read_sets_and_organization,
-};
+use crate::read::{DirectoryReader, checked_identity, fan_out, meet_needs, read_declared_template, read_head, read_sets_and_organization};
 use crate::session::Session;
 
 /// A plan, with what applying it needs.
@@ -62,7 +59,7 @@ pub(crate) enum ReadMode<'a> {
     AsItStands,
     /// Likewise, once no operation runs.
     ForApply { saved: Option<&'a Plan> },
-    /// Every cell and its overrides, in scope or not.
+    /// Only for looking: every cell and its overrides, in scope or not.
     Whole,
     /// Likewise, once no operation runs.
     WholeWhenIdle,
@@ -77,7 +74,7 @@ pub(crate) async fn prepare_saved(session: &Session, request: &Request, saved: &
 
 pub(crate) async fn prepare(session: &Session, request: Request, mode: ReadMode<'_>) -> Result<Prepared, Problems> {
     let (cloud, specs) = (&*session.cloud, chosen_sets(&request)?);
-    let identity = checked_identity(session, &request.admin).await?;
+    let identity = session.clock.unless_interrupted(checked_identity(session, &request.admin)).await??;
     let run = Arc::new(Run { request, identity, region: cloud.region().clone(), call_as: cloud.call_as() });
     let when_idle = matches!(mode, ReadMode::ForApply { .. } | ReadMode::WholeWhenIdle);
     let drafts = specs.into_iter().map(|spec| async {
@@ -97,7 +94,7 @@ async fn begin_draft(
     options: &Options,
     when_idle: bool,
 ) -> Result<SetDraft, Halting> {
-    let template = read_declared_template(&*session.cloud, &spec).await?;
+    let template = session.clock.unless_interrupted(read_declared_template(&*session.cloud, &spec)).await??;
     let depth = DeclarationNeeds::of(&spec, options).history_depth;
     loop {
         let head = read_head(&*session.cloud, &spec.name, template.as_ref(), depth);
@@ -122,24 +119,21 @@ async fn read_and_plan(
     sets: &mut [SetDraft],
     mode: ReadMode<'_>,
 ) -> Result<(Plan, Directory), Problems> {
-    let (whole, saved, denied_results) = match mode {
-        ReadMode::AsItStands => (false, None, DeniedResults::Skip),
-        ReadMode::ForApply { saved } => (false, saved, DeniedResults::Fail),
-        ReadMode::Whole | ReadMode::WholeWhenIdle => (true, None, DeniedResults::Skip),
-    };
+    let only_looks = matches!(mode, ReadMode::Whole | ReadMode::WholeWhenIdle);
+    let saved = if let ReadMode::ForApply { saved } = mode { saved } else { None };
     let mut reader = DirectoryReader::new(&*session.cloud);
-    read_sets_and_organization(session, run, sets, &mut reader, whole).await?;
+    read_sets_and_organization(session, run, sets, &mut reader, only_looks || run.request.counts_whole_sets).await?;
     let (directory, specs) = (reader.directory, chosen_services(&run.request));
     let observed = fan_out(0..specs.len(), |index| session.cloud.describe_service(&specs[index].id)).await?;
     let services: Vec<_> = specs.into_iter().zip(observed).collect();
-    let input = RunInput { run, directory: &directory, services: &services, saved, all_overrides: whole };
+    let input = RunInput { run, directory: &directory, services: &services, saved, only_looks };
     let context = DraftContext::new(run, &directory, &run.request.options);
     loop {
         if let Planning::Done(plan) = plan_run(input, sets)? {
             return Ok((plan, directory));
         }
         let reads = sets.iter_mut().filter(|set| !set.needs.is_empty()).map(|set| async {
-            let read = meet_needs(session, set, context, denied_results).await;
+            let read = meet_needs(session, set, context).await;
             read.map_err(|problems| problems.at(set.reading.spec.as_place()))
         });
         Problems::gather(join_all(reads).await)?;

@@ -28,7 +28,7 @@ pub(crate) struct Counter<'a> {
     api: Api,
     pub id: &'a str,
     /// In order.
-    cells: &'a [Cell],
+    pub cells: &'a [Cell],
     tallies: BTreeMap<Region, Tally>,
     /// The regions that were running at the last count.
     active: BTreeSet<Region>,

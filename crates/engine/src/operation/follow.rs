@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use stackfleet_core::diagnostic::Problem;
 use stackfleet_core::model::{ErrorKind, OperationResults, OperationStatus, OperationSummary, Secrets, SetName};
+use stackfleet_core::reading::PAGE;
 use stackfleet_core::report::Event;
 use stackfleet_core::rollout::{Halting, Interruption, Wait};
 use tokio::time::Instant;
 use tracing::debug;
 
-use super::counter::Counter;
-use super::results::{REREADS, read_results};
-use crate::clock::logged_sleep;
-use crate::cloud::CloudResult;
+use crate::clock::{GRACE, logged_sleep};
 use crate::session::Session;
+use super::counter::Counter;
+use super::results::{REREADS, ResultsListing, read_results};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Starter {
@@ -47,7 +47,7 @@ pub(crate) async fn follow(
             let must_stop = |operation: &OperationSummary| {
                 starter == Starter::ThisRun && clock.is_cancelled() && operation.status != OperationStatus::Stopping
             };
-            match cloud.describe_operation(set.as_str(), id).await? {
+            match clock.within_grace(GRACE, cloud.describe_operation(set.as_str(), id)).await?? {
                 Some(operation) if operation.status.is_final() => {
                     debug!("{set}: operation {id} has ended as {:?}", operation.status);
                     return Ok(Some(operation));
@@ -57,7 +57,7 @@ pub(crate) async fn follow(
                         session.announce(Event::Stopping { set: set.clone(), operation_id: id.to_owned() });
                         since = Instant::now();
                     }
-                    match cloud.stop(set.as_str(), id).await {
+                    match clock.within_grace(GRACE, cloud.stop(set.as_str(), id)).await? {
                         Err(error) if error.kind == ErrorKind::Denied => return Err(error.into()),
                         // AWS refuses to stop what has just ended, and perhaps what is queued: the next look tells.
                         _ => {}
@@ -65,7 +65,7 @@ pub(crate) async fn follow(
                 }
                 Some(operation) => {
                     if let Some(counter) = &mut counter {
-                        counter.update(&operation).await;
+                        clock.within_grace(GRACE, counter.update(&operation)).await?;
                     }
                 }
                 None if misses < REREADS => misses += 1,
@@ -91,11 +91,14 @@ pub(crate) async fn await_own_operation(
     session: &Session,
     mut counter: Counter<'_>,
     secrets: &Secrets,
-) -> Result<(OperationSummary, CloudResult<OperationResults>), Halting> {
+    listing: ResultsListing,
+) -> Result<(OperationSummary, Result<OperationResults, Halting>), Halting> {
     let (set, id) = (counter.set, counter.id);
     let ended = follow(session, set, id, Starter::ThisRun, Some(&mut counter)).await?;
     let operation = ended.ok_or_else(|| Halting::from(not_shown(id)).with_operation_running(id))?;
-    let results = read_results(&*session.cloud, set, &operation, secrets).await;
+    let grace = GRACE + Duration::from_secs((counter.cells.len() / PAGE) as u64);
+    let reading = read_results(&*session.cloud, set, &operation, secrets, listing);
+    let results = session.clock.within_grace(grace, reading).await.and_then(|results| Ok(results?));
     if let Ok(results) = &results {
         counter.finish(&operation, results);
     }

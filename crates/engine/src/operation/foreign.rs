@@ -7,16 +7,16 @@ use stackfleet_core::reading::RECENT_OPERATIONS;
 use stackfleet_core::report::Event;
 use stackfleet_core::rollout::Halting;
 
-use super::counter::Counter;
-use super::follow::{Starter, follow};
 use crate::read::read_history;
 use crate::session::Session;
+use super::counter::Counter;
+use super::follow::{Starter, follow};
 
 /// Waits until no operation runs or is queued. Tells whether someone stopped an operation of stackfleet's meanwhile.
 pub(crate) async fn await_idle(session: &Session, set: &SetName) -> Result<bool, Halting> {
     let mut was_stopped = false;
     loop {
-        let history = read_history(&*session.cloud, set, RECENT_OPERATIONS).await?;
+        let history = session.clock.unless_interrupted(read_history(&*session.cloud, set, RECENT_OPERATIONS)).await??;
         let Some(running) = history.iter().find(|entry| !entry.status.is_final()) else { return Ok(was_stopped) };
         session.announce(Event::Waiting { set: set.clone(), operation_id: Some(running.id.clone()) });
         let ended = await_foreign_operation(session, set, running).await?;
@@ -31,7 +31,7 @@ pub(crate) async fn await_foreign_operation(
     set: &SetName,
     operation: &OperationSummary,
 ) -> Result<OperationSummary, Halting> {
-    let cells = cells_to_show(session, set, operation).await;
+    let cells = session.clock.unless_interrupted(cells_to_show(session, set, operation)).await.map_err(|halting| halting.with_operation_running(&operation.id))?;
     let api = match operation.action {
         OperationAction::Create => Api::CreateStackInstances,
         OperationAction::Delete => Api::DeleteStackInstances,

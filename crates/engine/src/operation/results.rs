@@ -13,16 +13,25 @@ use crate::read::fan_out;
 /// How often a lagging list of results is read, and a lagging operation looked for.
 pub(super) const REREADS: u32 = 5;
 
+/// When an operation's results are worth their calls.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ResultsListing {
+    UnlessClean,
+    /// Only they say which cells it reached.
+    Always,
+}
+
 /// An operation that SUCCEEDED may hold failed cells.
 pub(super) async fn read_results(
     cloud: &dyn Cloud,
     set: &SetName,
     operation: &OperationSummary,
     secrets: &Secrets,
+    listing: ResultsListing,
 ) -> CloudResult<OperationResults> {
     let set = set.as_str();
-    let has_succeeded = operation.status == OperationStatus::Succeeded;
-    if has_succeeded && operation.failed_cells == Some(0) {
+    let is_taken_as_whole = operation.status == OperationStatus::Succeeded && listing == ResultsListing::UnlessClean;
+    if is_taken_as_whole && operation.failed_cells == Some(0) {
         return Ok(OperationResults::default());
     }
     let mut listed = Vec::new();
@@ -60,6 +69,6 @@ pub(super) async fn read_results(
             }
         }
     }
-    results.succeeded = (!has_succeeded).then_some(succeeded);
+    results.succeeded = (!is_taken_as_whole).then_some(succeeded);
     Ok(results)
 }

@@ -9,21 +9,13 @@ use stackfleet_core::planner::{DraftContext, SetDraft};
 use stackfleet_core::reading::{CellFilter, DeclarationNeeds, Need, OLDER_OPERATIONS, OverrideScope, SetReading};
 use tracing::debug;
 
+use crate::cloud::CloudResult;
+use crate::session::Session;
+use super::fan_out::fan_out;
 use super::organization::DirectoryReader;
 use super::overrides::OverrideReader;
 use super::set::{read_cells, read_head};
 use super::support::read_stack_outputs;
-use crate::cloud::CloudResult;
-use crate::session::Session;
-
-/// What to do when the results of an earlier delete may not be read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum DeniedResults {
-    /// Looking takes less access than applying.
-    Skip,
-    /// A gate depends on them.
-    Fail,
-}
 
 /// Lists the cells that matter to the declaration, or every cell if `whole`.
 pub(crate) async fn read_declared_cells(
@@ -70,7 +62,6 @@ pub(crate) async fn meet_needs(
     session: &Session,
     draft: &mut SetDraft,
     context: DraftContext<'_>,
-    denied_results: DeniedResults,
 ) -> Result<(), Problems> {
     let SetDraft { reading, desired, needs, .. } = draft;
     let (cloud, name) = (&*session.cloud, reading.spec.name.clone());
@@ -89,12 +80,12 @@ pub(crate) async fn meet_needs(
                 }
                 reading.overrides_read = Some(scope);
             }
-            Need::DeletedCells { operation_id } => {
-                let cells = match cloud.list_results(name.as_str(), &operation_id, None).await {
-                    Err(error) if error.kind == ErrorKind::Denied && denied_results == DeniedResults::Skip => None,
-                    results => Some(results?.into_iter().map(|result| result.cell).collect()),
+            Need::Results(query) => {
+                let results = match cloud.list_results(name.as_str(), &query.operation_id, query.only).await {
+                    Err(error) if error.kind == ErrorKind::Denied => None,
+                    results => Some(results?.into_iter().map(|result| (result.cell, result.status)).collect()),
                 };
-                reading.deleted_by.insert(operation_id, cells);
+                reading.results.insert(query, results);
             }
             Need::ResourceType(name) => {
                 // Without a schema the change stays marked unknown, which is safe.
@@ -110,10 +101,19 @@ pub(crate) async fn meet_needs(
             Need::Outputs { set, cell, role } => {
                 let outputs =
                     match cloud.describe_cell(set.as_str(), &cell).await?.and_then(|(state, _)| state.stack_id) {
-                        Some(stack_id) => Some(read_stack_outputs(cloud, &cell, &stack_id, &role).await?),
+                        Some(stack_id) => Some(read_stack_outputs(cloud, &cell, &stack_id, &role).await),
                         None => None,
                     };
                 reading.other_sets.outputs.insert((set, cell), outputs);
+            }
+            Need::Cells { set, listings } => {
+                let name = set.as_str();
+                let lists = match fan_out(listings, |filter| async move { cloud.list_cells(name, &filter).await }).await {
+                    Err(error) if error.kind == ErrorKind::NoSuchSet => Vec::new(),
+                    lists => lists?,
+                };
+                let cells = lists.into_iter().flatten().map(|(cell, state)| (cell, state.status)).collect();
+                reading.other_sets.cells.insert(set, cells);
             }
             Need::AllAccounts => {
                 let accounts = cloud.all_accounts().await?.into_iter().collect();

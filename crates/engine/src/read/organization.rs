@@ -2,14 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use stackfleet_core::model::{
-    Account, AccountId, Directory, ErrorKind, Options, Ou, OuId, OuRef, PermissionModel, SetSpec,
-};
+use stackfleet_core::model::{Account, AccountId, Directory, ErrorKind, Options, Ou, OuId, OuRef, PermissionModel, SetSpec};
 use stackfleet_core::reading::{AccountDetail, DeclarationNeeds, ObservedNeeds};
 use stackfleet_core::resolve::Selector;
 
-use super::fan_out::fan_out;
 use crate::cloud::{Cloud, CloudResult};
+use super::fan_out::fan_out;
 
 /// Past this many accounts, lists of twenty a page cost fewer calls than a question about each.
 const FEW_ACCOUNTS: usize = 20;
@@ -121,9 +119,13 @@ impl<'a> DirectoryReader<'a> {
             OuRef::Id(id) => self.read_lineage(id.clone()).await?,
             OuRef::Path(names) => {
                 self.root().await?;
-                for depth in 0..names.len() {
-                    let parent = self.directory.find_ou(&OuRef::Path(names[..depth].to_vec()));
-                    self.list_ous(parent.into_iter().collect()).await?;
+                loop {
+                    let (_, on_the_way) = self.directory.follow_path(names);
+                    let unlisted: Vec<OuId> = on_the_way.into_iter().filter(|ou| !self.ous_listed.contains(ou)).cloned().collect();
+                    if unlisted.is_empty() {
+                        break;
+                    }
+                    self.list_ous(unlisted).await?;
                 }
             }
         }

@@ -4,18 +4,16 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use stackfleet_core::model::{Cell, CellStatus, Detail, ObservedCell, ObservedSet, SetName, Values};
-use stackfleet_core::reading::{
-    OLDER_OPERATIONS, OverrideScope, PAGE, RECENT_OPERATIONS, doubtful_operations, infer_overrides,
-    needs_older_history, sample_cells,
-};
+use stackfleet_core::reading::{OLDER_OPERATIONS, OverrideScope, PAGE, RECENT_OPERATIONS, doubtful_operations, infer_overrides, needs_older_history, sample_cells};
 use stackfleet_core::resolve::DesiredSet;
 use stackfleet_core::rollout::Wait;
 
-use super::fan_out::fan_out;
-use super::set::{LAG_PAUSES, forget_hidden};
+use crate::cache::shows_hidden;
 use crate::clock::logged_sleep;
 use crate::cloud::CloudResult;
 use crate::session::Session;
+use super::fan_out::fan_out;
+use super::set::{LAG_PAUSES, forget_hidden};
 
 /// Describing no more cells than this beats listing the results of an operation, which may have had 100,000.
 const FEW_CELLS: usize = 30;
@@ -30,6 +28,7 @@ pub(super) struct OverrideReader<'a> {
 
 impl OverrideReader<'_> {
     pub async fn read(&self, observed: &mut ObservedSet) -> CloudResult<()> {
+        self.session.cache.forget_hidden(&observed.definition.id, |key| self.is_hidden(observed, key));
         self.session.cache.fill(observed);
         let mut learned = self.check_doubtful_ids(observed).await?;
         infer_overrides(self.desired, observed);
@@ -54,10 +53,16 @@ impl OverrideReader<'_> {
 
     /// Trusts neither the cache nor the ids.
     pub async fn describe_all(&self, observed: &mut ObservedSet) -> CloudResult<()> {
+        self.session.cache.forget_hidden(&observed.definition.id, |key| self.is_hidden(observed, key));
         let cells = self.unread(observed);
         self.describe_cells(observed, cells.clone()).await?;
         self.remember(observed, cells);
         Ok(())
+    }
+
+    /// By AWS's template, or by the one that is about to replace it.
+    fn is_hidden(&self, observed: &ObservedSet, key: &str) -> bool {
+        observed.definition.hides(key) || self.desired.is_some_and(|desired| desired.is_hidden(key))
     }
 
     fn unread(&self, observed: &ObservedSet) -> Vec<Cell> {
@@ -69,7 +74,8 @@ impl OverrideReader<'_> {
     fn remember(&self, observed: &ObservedSet, cells: Vec<Cell>) {
         let entry = |cell: Cell| {
             let state = observed.cells.get(&cell).filter(|state| state.status == CellStatus::Current)?;
-            Some((cell, (state.last_operation.clone()?, state.overrides.clone()?)))
+            let overrides = state.overrides.clone().filter(|values| !shows_hidden(values, |key| self.is_hidden(observed, key)))?;
+Some((cell, (state.last_operation.clone()?, overrides)))
         };
         self.session.cache.add(&observed.definition.id, cells.into_iter().filter_map(entry).collect());
     }

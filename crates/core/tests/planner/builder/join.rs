@@ -47,7 +47,7 @@ pub fn prepare(given: &Run) -> Result<Prepared, Problems> {
     let (services, saved) = (&services.collect::<Vec<_>>(), given.saved.as_ref());
     loop {
         match plan_run(
-            RunInput { run: &run, directory: &directory, services, saved, all_overrides: false },
+            RunInput { run: &run, directory: &directory, services, saved, only_looks: false },
             &mut drafts,
         )? {
             Planning::Done(plan) => return Ok(Prepared { run: run.clone(), directory, plan, drafts }),

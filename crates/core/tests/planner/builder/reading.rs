@@ -44,9 +44,13 @@ impl Run {
                 }
                 reading.overrides_read = Some(scope);
             }
-            Need::DeletedCells { operation_id } => {
-                let cells = own.filter(|set| !set.denies_results).map(|set| set.results[&operation_id].clone());
-                reading.deleted_by.insert(operation_id, cells);
+            Need::Results(query) => {
+                let results = own.filter(|set| !set.denies_results).map(|set| set.results_of(&query));
+                reading.results.insert(query, results);
+            }
+            Need::Cells { set, .. } => {
+                let cells = self.deployed.get(&set).iter().flat_map(|set| &set.observed.cells).map(|(cell, state)| (cell.clone(), state.status)).collect();
+                reading.other_sets.cells.insert(set, cells);
             }
             Need::ResourceType(name) => drop(reading.types_asked.insert(name)),
             Need::Definition(set) => {
@@ -55,7 +59,7 @@ impl Run {
             }
             Need::Outputs { set, cell, .. } => {
                 let outputs = self.outputs(&set, &cell);
-                reading.other_sets.outputs.insert((set, cell), outputs);
+                reading.other_sets.outputs.insert((set, cell), outputs.map(Ok));
             }
             Need::AllAccounts => reading.other_sets.accounts = Some(self.organization.0.clone()),
         }
