@@ -106,7 +106,7 @@ impl Write {
     }
 }
 
-/// One DeleteStackInstances.
+/// A DeleteStackInstances that deleted something.
 pub struct Deletion {
     pub set: usize,
     pub time: SystemTime,

@@ -78,7 +78,10 @@ impl Draw {
         let instance = sim.stack_set(name).and_then(|set| self.random.choice(set.cells.into_keys()));
         // The simulator may refuse an outside call, as AWS would; the round then has one change fewer.
         let _ = match (self.random.u32(..7), instance) {
-            (0, _) => Ok(world.add_account(&ou)),
+            (0, _) => {
+                world.add_account(&ou);
+                Ok(())
+            }
             (1 | 2, _) if is_alone || account != output_source().0 => sim.move_account(&account, &ou),
             (3, _) if is_alone && world.sets[0].definition.service_managed => {
                 sim.set_account_state(&account, AccountState::Suspended)

@@ -15,7 +15,7 @@ pub fn deletions(history: &History) -> Vec<Deletion> {
         let is_last = yet_to_go(&expect(&run.command, &write.before, write.set)).all(|key| gone.contains(key));
         Deletion { set: write.set, time: write.before.time, gone, is_last }
     });
-    deletions.collect()
+    deletions.filter(|deletion| !deletion.gone.is_empty()).collect()
 }
 
 /// Instances that are held or outside the run are among them; those that AWS cannot delete are not.

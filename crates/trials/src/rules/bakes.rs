@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use crate::declaration::Key;
 use crate::oracle::waves::Rollout;
 use crate::record::{History, Phase, Run, key};
 
@@ -26,7 +27,12 @@ fn last_bake_end(history: &History, run: &Run, time: SystemTime) -> Option<Syste
     let ends = phases.filter_map(|(set, phase)| {
         let rollout = Rollout::at(history, &run.command, truth, set, phase);
         let work = history.until(set, time).filter(|done| Phase::of(done.kind) == phase);
-        work.filter_map(|done| Some(done.ended + rollout.waves.get(*rollout.members.get(&key(done))?)?.bake)).max()
+        let bake_of = |key: &Key| Some(rollout.waves.get(*rollout.members.get(key)?)?.bake);
+        // An operation that skips a suspended account is its wave's too, though it leaves no deployment.
+        let suspended = rollout.expectation.instances.iter().filter(|(_, one)| one.is_suspended && one.is_optional);
+        let last_write = run.writes.iter().rfind(|write| write.set == set && write.before.time <= time);
+        let skips = suspended.filter_map(|(key, _)| Some(last_write?.before.time + bake_of(key)?));
+        work.filter_map(|done| Some(done.ended + bake_of(&key(done))?)).chain(skips).max()
     });
     ends.max()
 }

@@ -3,8 +3,8 @@
 use stackfleet_core::report::HaltKind;
 
 use crate::declaration::{SETS, check_command};
-use crate::oracle::expect;
 use crate::oracle::waves::Rollout;
+use crate::oracle::{Goal, expect};
 use crate::record::{CheckCall, End, History, Phase, Run};
 
 pub fn judge(history: &History, run: &Run) {
@@ -44,15 +44,13 @@ fn judge_call(history: &History, run: &Run, check: &CheckCall) {
     let missing: Vec<_> = done.iter().filter(is_needed).filter(|key| !given.contains(key)).collect();
     assert!(missing.is_empty(), "a check was not given all of its wave: {place}: {missing:?}");
 
-    if let (Phase::Delete, Some((plan, _))) = (phase, &run.shown) {
-        let has_work = |other: usize| {
-            let shown = plan.stack_sets.iter().filter(|shown| shown.name.as_str() == SETS[other]);
-            shown.flat_map(|shown| &shown.operations).any(|operation| other == *set || operation.api.deletes())
-        };
-        let is_awaited = run
-            .command
-            .sets_in_run()
-            .any(|other| (other == *set || run.command.depends(*set, other)) && has_work(other));
+    if let (Phase::Delete, Some((plan, truth))) = (phase, &run.shown) {
+        let has_calls =
+            plan.stack_sets.iter().any(|shown| shown.name.as_str() == SETS[*set] && !shown.operations.is_empty());
+        let loses_any =
+            |other: usize| expect(&run.command, truth, other).instances.values().any(|one| one.goal == Goal::Gone);
+        let mut concerned = run.command.sets_in_run().filter(|other| other == set || run.command.depends(*set, *other));
+        let is_awaited = has_calls || run.command.is_absent(*set) || concerned.any(loses_any);
         assert!(is_awaited, "a finished removal was checked again, though nothing waited for it: {place}");
     }
     if let (true, End::Finished(outcome)) = (check.failed, &run.end) {
