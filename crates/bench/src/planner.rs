@@ -157,7 +157,7 @@ impl Declaration {
             outputs: &BTreeMap::new(),
             auto_deploy_after: BTreeMap::new(),
             options: &Options::default(),
- only_looks: false,
+            only_looks: false,
         };
         Ok(resolve_set(&self.spec, context)?)
     }

@@ -1,7 +1,5 @@
 //! The log that every front end writes to stderr.
 
-use std::fmt;
-
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;

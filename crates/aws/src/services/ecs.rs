@@ -96,6 +96,7 @@ fn observed(service: &sdk::Service) -> ObservedService {
     };
     let mut providers = service.capacity_provider_strategy().iter().map(|item| item.capacity_provider());
     ObservedService {
+        managed_instances: false,
         placement: Placement {
             ordered_placement_strategy: service.placement_strategy().iter().map(strategy).collect(),
             placement_constraints: service.placement_constraints().iter().map(constraint).collect(),

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::input::AuditInput;
 use crate::model::{Cell, Rectangle};
 use crate::plan::{CellAction, CellGroup, Phase, Step, StepId};
 use crate::resolve::Area;
-use super::input::AuditInput;
 
 /// A phase, and a wave counted from 1.
 type Stage = (Phase, usize);
@@ -82,15 +82,16 @@ fn required_gates(input: &AuditInput<'_>, waves: &HashMap<Cell, usize>) -> BTree
     let mut required: BTreeMap<Stage, Vec<Cell>> = BTreeMap::new();
     for group in &input.shown.cells {
         for (wave, cell) in group.cells().filter_map(|cell| Some((*waves.get(&cell)?, cell))) {
+            let is_left_alone = input.desired.is_held(&cell) || !input.desired.run.contains(&cell);
             match group.action {
                 CellAction::Delete => required.entry((Phase::Delete, wave)).or_default().push(cell),
-                CellAction::Create | CellAction::Update => {
-                    required.entry((Phase::Deploy, wave)).or_default().push(cell)
+                CellAction::Create | CellAction::Update if !is_left_alone => {
+                    required.entry((Phase::Deploy, wave)).or_default().push(cell);
                 }
-                CellAction::None if input.desired.declared(&cell).is_some() => {
+                _ if input.desired.declared(&cell).is_some() => {
                     required.entry((Phase::Deploy, wave)).or_default();
                 }
-                CellAction::None => {}
+                _ => {}
             }
         }
     }

@@ -8,11 +8,11 @@ mod input;
 mod reach;
 mod scope;
 
-use crate::diagnostic::{Place, Problem};
 use self::gates::check_gates;
+pub use self::input::AuditInput;
 use self::reach::reached_cells;
 use self::scope::check_scope;
-pub use self::input::{AuditInput};
+use crate::diagnostic::{Place, Problem};
 
 pub fn audit_set(input: &AuditInput<'_>) -> Result<(), Problem> {
     let reached = reached_cells(input);

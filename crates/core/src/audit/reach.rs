@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::input::AuditInput;
 use crate::model::{AccountId, Cell, CellStatus, Detail, Directory, ObservedCell, OuId, Region};
 use crate::plan::{AccountFilter, Address, Api, SetChange};
-use super::input::AuditInput;
 
 /// One list for each call. A cell that an earlier call deletes is not reached again.
 pub(super) fn reached_cells(input: &AuditInput<'_>) -> Vec<Vec<Cell>> {

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::input::AuditInput;
 use crate::model::Cell;
 use crate::plan::{Api, Call, Cause, CellAction, CellGroup, SetWrite};
-use super::input::AuditInput;
 
 pub(super) fn check_scope(input: &AuditInput<'_>, reached: &[Vec<Cell>]) -> Result<(), String> {
     let AuditInput { desired, options, shown, planned, .. } = input;

@@ -7,11 +7,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use stackfleet_template::Template;
 
-use crate::diagnostic::Place;
 use super::ids::{AccountId, Cell, Region, SetName};
 use super::preferences::Preferences;
 use super::references::{AccountRef, OuRef};
 use super::values::{OutputRef, ValueSpec};
+use crate::diagnostic::Place;
 
 #[derive(Clone, Debug)]
 pub struct SetSpec {

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use crate::diagnostic::{Problem, some_of};
 use super::ids::{AccountId, OuId};
 use super::references::{AccountRef, OuRef};
+use crate::diagnostic::{Problem, some_of};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Directory {
@@ -154,7 +154,11 @@ impl Directory {
         let (mut found, mut on_the_way) = (Vec::new(), Vec::new());
         let mut reached = VecDeque::from_iter(self.root.iter().map(|root| (root, names)));
         while let Some((current, rest)) = reached.pop_front() {
-            if rest.is_empty() { found.push(current) } else { on_the_way.push(current) }
+            if rest.is_empty() {
+                found.push(current)
+            } else {
+                on_the_way.push(current)
+            }
             for (id, child) in self.ous.iter().filter(|(_, child)| child.parent == *current) {
                 let parts = child.name.iter().flat_map(|name| name.split('/')).filter(|part| !part.is_empty());
                 let parts: Vec<String> = parts.map(String::from).collect();

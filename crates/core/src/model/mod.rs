@@ -16,21 +16,22 @@ mod request;
 mod secrets;
 mod values;
 
-
 pub use self::cloud_error::{CloudError, ErrorKind};
-pub use self::declaration::{AutoDeployment, DefinitionSpec, DeleteScope, Hold, MAX_INLINE_TEMPLATE_BYTES, OtherOverrides, Ownership, PermissionModel, Presence, Role, SetSpec, Target, TemplateSource, WaveSpec};
-pub use self::digest::{Digest};
+pub use self::declaration::{
+    AutoDeployment, DefinitionSpec, DeleteScope, Hold, MAX_INLINE_TEMPLATE_BYTES, OtherOverrides, Ownership,
+    PermissionModel, Presence, Role, SetSpec, Target, TemplateSource, WaveSpec,
+};
+pub use self::digest::Digest;
 pub use self::directory::{Account, Directory, Organization, Ou};
 pub use self::ecs::{Constraint, ObservedService, Placement, ServiceId, ServiceSpec, Strategy, same_constraints};
 pub use self::ids::{AccountId, Cell, OuId, OuTarget, Region, SetName, SetReference};
 pub use self::observed::{CellStatus, Detail, Drift, Identity, ObservedCell, ObservedDefinition, ObservedSet, Values};
 pub use self::operation::{OperationAction, OperationResults, OperationStatus, OperationSummary};
 pub use self::preferences::{Amount, ConcurrencyMode, Preferences, RegionConcurrency};
+pub(crate) use self::rectangle::group_equal_lines;
 pub use self::rectangle::{Rectangle, count_by_region, partition};
-pub(crate) use self::rectangle::{group_equal_lines};
 pub use self::references::{AccountRef, OuRef};
 pub use self::regions::{is_known_region, partition_of};
 pub use self::request::{Admin, CallAs, Forced, Options, Request, Run, Waivers};
 pub use self::secrets::{MASK, Secret, Secrets};
 pub use self::values::{HIDDEN, KNOWN_AFTER_APPLY, OutputRef, Piece, ValueSpec};
-

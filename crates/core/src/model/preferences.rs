@@ -1,13 +1,13 @@
 //! How fast an operation goes, and how many failures it bears.
 
-use std::fmt;
 use std::collections::BTreeSet;
+use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::Problem;
 use super::ids::Region;
+use crate::diagnostic::Problem;
 
 /// A field that is `None` is not sent, so AWS's default holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Splitting any set of cells into exact accounts × regions rectangles.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 

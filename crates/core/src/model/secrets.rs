@@ -1,7 +1,7 @@
 //! Hidden values: which they are, and keeping them out of AWS's errors and status reasons, which may quote them.
 
-use std::fmt;
 use std::collections::BTreeSet;
+use std::fmt;
 use std::sync::Arc;
 
 use crate::diagnostic::Problems;
@@ -71,7 +71,13 @@ fn quoted_forms(value: &str) -> Vec<String> {
         let json = json.get(1..json.len().saturating_sub(1)).unwrap_or_default();
         let xml = part.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
         let in_address = percent_encoding::utf8_percent_encode(part, RESERVED_IN_ADDRESSES).to_string();
-        forms.extend([part.to_owned(), json.to_owned(), json.replace('/', "\\/"), in_address.replace("%20", "+"), in_address]);
+        forms.extend([
+            part.to_owned(),
+            json.to_owned(),
+            json.replace('/', "\\/"),
+            in_address.replace("%20", "+"),
+            in_address,
+        ]);
         forms.extend([xml.replace('"', "&quot;").replace('\'', "&apos;"), xml.replace('"', "&quot;"), xml]);
         forms.extend(stackfleet_template::garbled(part));
     }
@@ -91,7 +97,14 @@ mod tests {
     #[test]
     fn a_value_is_masked_in_each_form_that_aws_may_quote() {
         let secrets = Secrets::among([("Token", Secret::new(" first-item, se\"cond/ü&2 "))], |_| true);
-        for quoted in ["first-item", "se\"cond/ü&2", "se\\\"cond/ü&2", "se&quot;cond/ü&amp;2", "se%22cond%2F%C3%BC%262", "se\"cond/?&2"] {
+        for quoted in [
+            "first-item",
+            "se\"cond/ü&2",
+            "se\\\"cond/ü&2",
+            "se&quot;cond/ü&amp;2",
+            "se%22cond%2F%C3%BC%262",
+            "se\"cond/?&2",
+        ] {
             assert_eq!(secrets.mask(&format!("bad value [{quoted}]")), "bad value [****]");
         }
     }

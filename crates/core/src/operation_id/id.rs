@@ -2,11 +2,11 @@
 //!
 //! Format 1, with numbers in base 36: `sf1-KIND-NONCE-SEQUENCE`, then optional fields, each marked by its first letter.
 
-use std::fmt;
 use std::collections::BTreeMap;
+use std::fmt;
 
-use crate::model::{Cell, Digest, SetName, Values};
 use super::claim::Claim;
+use crate::model::{Digest, SetName};
 
 const PREFIX: &str = "sf1";
 const MAX_LENGTH: usize = 128;
@@ -33,6 +33,8 @@ pub struct IdRecord {
     pub versions: Versions,
     /// On a delete of instances.
     pub sequel: Option<Sequel>,
+    /// It changes the overrides of some cell without changing any of its values, so AWS may not give that cell this id.
+    pub may_leave_no_trace: bool,
 }
 
 /// What was to follow a delete. Deleted cells leave no trace in the listing, so this is how a later run knows that a
@@ -100,7 +102,8 @@ pub enum ValueLevel {
     Text,
 }
 
-const LEVELS: [(ValueLevel, &str); 3] = [(ValueLevel::Parameter, "p"), (ValueLevel::Override, "o"), (ValueLevel::Text, "x")];
+const LEVELS: [(ValueLevel, &str); 3] =
+    [(ValueLevel::Parameter, "p"), (ValueLevel::Override, "o"), (ValueLevel::Text, "x")];
 
 impl VersionTag {
     pub const TEXT: Self = Self { level: ValueLevel::Text, code: 0 };
@@ -158,7 +161,12 @@ impl OperationId {
             _ => (None, 0),
         };
         let sequel = SEQUELS.into_iter().find(|sequel| digests.get("n") == Some(&(*sequel as u64)));
-        Some(Self { nonce, sequence, record: IdRecord { kind, claim, versions, sequel }, after })
+        Some(Self {
+            nonce,
+            sequence,
+            record: IdRecord { kind, claim, versions, sequel, may_leave_no_trace: digests.contains_key("q") },
+            after,
+        })
     }
 }
 
@@ -175,6 +183,7 @@ impl fmt::Display for OperationId {
             None => String::new(),
         };
         id.extend(self.record.sequel.map(|sequel| format!("-n{}", sequel as u64)));
+        id.extend(self.record.may_leave_no_trace.then_some("-q1"));
         // A version that does not fit is not on record, so its value is due again.
         for field in self.record.versions.iter().map(|(tag, version)| tag.field(*version)) {
             if id.len() + field.len() <= MAX_LENGTH {
@@ -219,7 +228,7 @@ mod tests {
         let id = |kind, claim, versions, after| OperationId {
             nonce: u64::MAX,
             sequence: 3,
-            record: IdRecord { kind, claim, versions, sequel: None },
+            record: IdRecord { kind, claim, versions, sequel: None, may_leave_no_trace: false },
             after,
         };
         vec![
@@ -252,9 +261,10 @@ mod tests {
     }
 
     #[test]
-    fn an_id_records_the_text_that_aws_may_garble() {
+    fn an_id_records_text_that_aws_may_garble_and_changes_that_it_may_not_show() {
         let text = include_str!("../../fixtures/operation-ids-v1-text.txt").trim();
         let id = OperationId::parse(text).unwrap();
+        assert!(id.record.may_leave_no_trace);
         assert_eq!((id.record.versions.get(&VersionTag::TEXT), id.to_string().as_str()), (Some(&u32::MAX), text));
     }
 
@@ -268,6 +278,7 @@ mod tests {
                 claim,
                 versions: tags.clone().take(count).collect(),
                 sequel: None,
+                may_leave_no_trace: false,
             };
             let id = OperationId { nonce: u64::MAX, sequence: u32::MAX, record, after: u32::MAX.into() };
             assert!(id.to_string().len() <= MAX_LENGTH);

@@ -4,9 +4,7 @@
 mod claim;
 mod id;
 
-
-pub use self::claim::{Claim};
+pub use self::claim::Claim;
 pub(crate) use self::claim::{exceptions_digest, targets_digest, values_digest};
+pub(crate) use self::id::versions_fit;
 pub use self::id::{IdRecord, OperationId, OperationKind, Sequel, ValueLevel, VersionTag, Versions};
-pub(crate) use self::id::{versions_fit};
-

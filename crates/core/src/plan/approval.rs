@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::model::{Cell, OuTarget};
-use crate::operation_id::{ValueLevel, Versions};
 use super::document::SetPlan;
 use super::fate::{Cause, CellAction, CellGroup, SetAction};
 use super::field::SetChange;
 use super::gate::Gate;
 use super::planned_set::PlannedSet;
+use crate::model::{Cell, OuTarget};
+use crate::operation_id::{ValueLevel, Versions};
 
 #[derive(Debug)]
 pub struct Approval {

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::{AccountId, AutoDeployment, OuId, PermissionModel, Region, Secret};
 use super::document::AccountFilter;
+use crate::model::{AccountId, AutoDeployment, OuId, PermissionModel, Region, Secret};
 
 /// A call that starts an operation.
 #[derive(Clone, Debug, PartialEq, Eq)]

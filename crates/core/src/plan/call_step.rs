@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::diagnostic::Problem;
-use crate::model::{Cell, OutputRef, Region};
-use crate::operation_id::{IdRecord, OperationKind};
 use super::call::{Address, Call, NewSet, TemplateCall};
 use super::document::{AccountFilter, Api, Operation};
 use super::field::SetChange;
 use super::step::Phase;
+use crate::diagnostic::Problem;
+use crate::model::{Cell, OutputRef, Region};
+use crate::operation_id::{IdRecord, OperationKind};
 
 #[derive(Clone, Debug)]
 pub struct CallStep {

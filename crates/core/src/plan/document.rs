@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use stackfleet_template::ResourceChange;
 
-use crate::diagnostic::{Notice, Problem, Refusal, Wording};
-use crate::model::{AccountId, CallAs, Options, OuId, OuTarget, Preferences, Rectangle, Region, SetName};
 use super::fate::{CellAction, CellGroup, SetAction};
 use super::field::Field;
 use super::service::ServicePlan;
 use super::step::Step;
+use crate::diagnostic::{Notice, Problem, Refusal, Wording};
+use crate::model::{AccountId, CallAs, Options, OuId, OuTarget, Preferences, Rectangle, Region, SetName};
 
 pub const FORMAT_VERSION: u32 = 1;
 

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::model::Cell;
 use super::step::Phase;
+use crate::model::Cell;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Gate {

@@ -1,7 +1,7 @@
 //! The last word before any write.
 
-use crate::diagnostic::{Refusal, RefusalCode, Remedy, count};
 use super::document::Plan;
+use crate::diagnostic::{Refusal, RefusalCode, Remedy, count};
 
 /// A set may lose this many cells, or a fifth of them, before the number must be stated.
 pub const FEW_DELETES: usize = 10;
@@ -33,8 +33,7 @@ pub fn guard_refusals(plan: &Plan, consent: Consent) -> Vec<Refusal> {
     if total > 0 && !consent.allow_delete {
         refuse(RefusalCode::Deletes, format!("the plan deletes {}", count(total, "instance")), Remedy::AllowDelete);
     }
-    let mass =
-        plan.stack_sets.iter().find(|set| is_mass_delete(set.instances.delete, set.present));
+    let mass = plan.stack_sets.iter().find(|set| is_mass_delete(set.instances.delete, set.present));
     let message = match (consent.max_deletes, mass) {
         (Some(most), _) if total > most => {
             format!("the plan deletes {}, more than the {most} allowed", count(total, "instance"))

@@ -13,19 +13,22 @@ mod saved;
 mod service;
 mod step;
 
-
+pub(crate) use self::approval::UnderWay;
 pub use self::approval::{Approval, Done, WorkLeft};
-pub(crate) use self::approval::{UnderWay};
-pub use self::call::{Access, Address, Argument, Arguments, AutoDeploymentCall, Call, DefinitionCall, NewSet, Setting, TemplateCall};
+pub use self::call::{
+    Access, Address, Argument, Arguments, AutoDeploymentCall, Call, DefinitionCall, NewSet, Setting, TemplateCall,
+};
 pub use self::call_step::{CallStep, MissingInput, SetWrite};
-pub use self::document::{AccountFilter, Administrator, Api, Counts, FORMAT_VERSION, FieldChange, Fingerprints, Operation, Plan, SetPlan, Upload, Wave};
+pub use self::document::{
+    AccountFilter, Administrator, Api, Counts, FORMAT_VERSION, FieldChange, Fingerprints, Operation, Plan, SetPlan,
+    Upload, Wave,
+};
 pub use self::fate::{Cause, CellAction, CellGroup, SetAction};
 pub use self::field::{Field, SetChange};
 pub use self::gate::{Evidence, Gate};
+pub(crate) use self::guard::is_mass_delete;
 pub use self::guard::{Consent, FEW_DELETES, guard_refusals};
-pub(crate) use self::guard::{is_mass_delete};
-pub use self::planned_set::{PlannedSet};
-pub use self::saved::{check_saved_plan};
-pub use self::service::{ServicePlan};
+pub use self::planned_set::PlannedSet;
+pub use self::saved::check_saved_plan;
+pub use self::service::ServicePlan;
 pub use self::step::{Phase, Step, StepId};
-

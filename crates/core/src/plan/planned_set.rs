@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::diagnostic::{Notice, Refusal};
-use crate::operation_id::ValueLevel;
 use super::call_step::CallStep;
 use super::document::SetPlan;
 use super::gate::Gate;
 use super::step::Step;
+use crate::diagnostic::{Notice, Refusal};
+use crate::operation_id::ValueLevel;
 
 #[derive(Clone, Debug)]
 pub struct PlannedSet {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::diagnostic::{Problem, Problems, some_of};
 use super::document::{Operation, Plan, SetPlan};
+use crate::diagnostic::{Problem, Problems, some_of};
 
 /// Compares `saved` with a plan made just now under its approval.
 pub fn check_saved_plan(saved: &Plan, fresh: &Plan) -> Result<(), Problems> {

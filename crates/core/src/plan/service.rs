@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::fate::SetAction;
 use crate::diagnostic::Problem;
 use crate::model::{Constraint, Placement, ServiceId, Strategy, same_constraints};
-use super::fate::SetAction;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ServicePlan {

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::input::SetInput;
 use crate::diagnostic::{Message, Problem, Remedy};
 use crate::model::{AccountId, Cell, Directory, OuId, PermissionModel, Rectangle, partition};
 use crate::plan::{AccountFilter, Address};
-use super::input::SetInput;
 
 pub(super) const MAX_OUS: usize = 50;
 

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use itertools::{EitherOrBoth, Itertools};
 
-use crate::model::{Cell, CellStatus, Detail, ObservedCell, OperationAction, OperationStatus};
-use crate::operation_id::OperationKind;
-use crate::plan::{Cause, CellAction};
 use super::definition::Propagation;
 use super::input::SetInput;
 use super::overrides::{Comparer, Comparison};
+use crate::model::{Cell, CellStatus, Detail, ObservedCell, OperationAction, OperationStatus};
+use crate::operation_id::OperationKind;
+use crate::plan::{Cause, CellAction};
 
 /// A cell in scope.
 pub(super) struct CellTask<'a> {

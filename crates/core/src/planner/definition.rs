@@ -4,13 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use stackfleet_template::Template;
 
-use crate::diagnostic::{Problem, some_of};
-use crate::model::{AutoDeployment, DefinitionSpec, Digest, KNOWN_AFTER_APPLY, MAX_INLINE_TEMPLATE_BYTES, ObservedDefinition, PermissionModel, Role, SetName, TemplateSource};
-use crate::plan::{Access, AutoDeploymentCall, DefinitionCall, Field, FieldChange, MissingInput, NewSet, SetChange, Setting, TemplateCall, Upload};
-use crate::resolve::{DesiredSet, Precedence, check_template_size, missing_capability};
 use super::input::SetInput;
 use super::parameters::ParameterDiff;
 use super::versions::{recorded_version, text_version};
+use crate::diagnostic::{Problem, some_of};
+use crate::model::{
+    AutoDeployment, DefinitionSpec, Digest, KNOWN_AFTER_APPLY, MAX_INLINE_TEMPLATE_BYTES, ObservedDefinition,
+    PermissionModel, Role, SetName, TemplateSource,
+};
+use crate::plan::{
+    Access, AutoDeploymentCall, DefinitionCall, Field, FieldChange, MissingInput, NewSet, SetChange, Setting,
+    TemplateCall, Upload,
+};
+use crate::resolve::{DesiredSet, Precedence, check_template_size, missing_capability};
 
 pub const DEFAULT_ADMINISTRATION_ROLE: &str = "AWSCloudFormationStackSetAdministrationRole";
 pub const DEFAULT_EXECUTION_ROLE: &str = "AWSCloudFormationStackSetExecutionRole";
@@ -130,7 +136,8 @@ impl DefinitionDiff {
     fn compare_labels(&mut self, spec: &DefinitionSpec, live: &ObservedDefinition) {
         let believes_garbled = self.believes_garbled;
         let is_echo = |sent: Option<&String>, shown: Option<&String>| {
-            sent.zip(shown).is_some_and(|(sent, shown)| believes_garbled && stackfleet_template::text_may_echo_as(sent, shown))
+            sent.zip(shown)
+                .is_some_and(|(sent, shown)| believes_garbled && stackfleet_template::text_may_echo_as(sent, shown))
         };
         if spec.description.is_some() && !is_echo(spec.description.as_ref(), live.description.as_ref()) {
             self.note(Field::Description, live.description.as_ref(), spec.description.as_ref());
@@ -142,7 +149,9 @@ impl DefinitionDiff {
             let is_echoed = |key: &&String| {
                 let mut pairs = tags.iter().flat_map(|sent| live.tags.iter().map(move |shown| (sent, shown)));
                 pairs.any(|((sent_key, sent), (shown_key, shown))| {
-                    [sent_key, shown_key].contains(key) && is_echo(Some(sent_key), Some(shown_key)) && is_echo(Some(sent), Some(shown))
+                    [sent_key, shown_key].contains(key)
+                        && is_echo(Some(sent_key), Some(shown_key))
+                        && is_echo(Some(sent), Some(shown))
                 })
             };
             for key in keys.into_iter().filter(|key| !is_echoed(key)) {
@@ -286,7 +295,8 @@ impl DefinitionDiff {
 
     /// Whether an operation that keeps overrides may put its id on every cell.
     pub fn may_reach_every_cell(&self) -> bool {
-        self.propagation != Propagation::None || self.settings.iter().any(|(change, _)| *change == SetChange::ManagedExecution)
+        self.propagation != Propagation::None
+            || self.settings.iter().any(|(change, _)| *change == SetChange::ManagedExecution)
     }
 
     /// How many sets auto-deployment is to come after, if the run sends that list.

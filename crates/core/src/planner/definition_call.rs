@@ -10,15 +10,15 @@
 
 use std::collections::BTreeSet;
 
-use crate::diagnostic::Problem;
-use crate::model::Cell;
-use crate::operation_id::OperationKind;
-use crate::plan::{Api, Call, CallStep, CellAction, Phase, SetChange, SetWrite};
 use super::address::{Block, Naming, blocks};
 use super::classify::CellTask;
 use super::definition::Propagation;
 use super::new_parameters::{NEW_PARAMETER, is_new_parameter, needs_parameter_first};
 use super::sequence::Sequence;
+use crate::diagnostic::Problem;
+use crate::model::Cell;
+use crate::operation_id::OperationKind;
+use crate::plan::{Api, Call, CallStep, CellAction, Phase, SetChange, SetWrite};
 
 /// Sends the definition, and gives the cells that it deploys.
 pub(super) fn add_definition(

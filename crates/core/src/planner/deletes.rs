@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::diagnostic::{Problem, some_of};
-use crate::model::{Cell, OuTarget};
-use crate::operation_id::{OperationKind, Sequel};
-use crate::plan::{Api, Call, CallStep, Cause, CellAction, Phase, SetChange, SetWrite};
 use super::address::{Block, Naming, blocks};
 use super::classify::CellTask;
 use super::sequence::Sequence;
 use super::targets::targets_of;
+use crate::diagnostic::{Problem, some_of};
+use crate::model::{Cell, ObservedCell, OuTarget};
+use crate::operation_id::{OperationKind, Sequel};
+use crate::plan::{Api, Call, CallStep, Cause, CellAction, Phase, SetChange, SetWrite};
 
 pub(super) fn add_deletes(sequence: &mut Sequence<'_>) -> Result<(), Problem> {
     let Some(observed) = sequence.input.observed else { return Ok(()) };
@@ -79,11 +79,14 @@ fn delete(sequence: &Sequence<'_>, wave: usize, block: &Block, retain_stacks: bo
 
 /// Has each delete's id say what is to follow it. Cells that are held or outside the run keep the removal open.
 pub(super) fn record_sequels(sequence: &mut Sequence<'_>) {
-    let is_put_off = |cell: &&Cell| {
-        sequence.input.desired.is_to_go(cell) && sequence.task(cell).is_none_or(|task| task.cause == Cause::Held)
+    let input = sequence.input;
+    let is_put_off = |(cell, state): (&Cell, &ObservedCell)| {
+        input.desired.is_to_go(cell)
+            && (input.desired.is_held(cell) || !input.desired.run.contains(cell))
+            && input.stuck(cell, Some(state)).is_none()
     };
     let has_deletes = sequence.calls.iter().any(|call| call.operation.api == Api::DeleteStackInstances);
-    let stays_open = has_deletes && sequence.cells.untouched.iter().any(is_put_off);
+    let stays_open = has_deletes && input.observed.iter().flat_map(|observed| &observed.cells).any(is_put_off);
     let mut sequel = if stays_open { Sequel::MoreDeletes } else { Sequel::Nothing };
     for call in sequence.calls.iter_mut().rev() {
         let is_delete = call.operation.api == Api::DeleteStackInstances;

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::draft::SetDraft;
 use crate::diagnostic::{Notice, Refusal, RefusalCode, WarningCode, count};
 use crate::model::{AccountId, AccountRef, Cell, CellStatus, Directory, Hold, ObservedCell, Request, SetName, SetSpec};
 use crate::plan::{Cause, CellAction, CellGroup, SetPlan};
 use crate::reading::{CellFilter, Need, OtherSets};
 use crate::resolve::{Area, Dependencies, Selector};
-use super::draft::SetDraft;
 
 /// Holds the cells that a set would delete in accounts where a dependent's stack stays, being held or INOPERABLE. That goes
 /// for indirect dependents and those outside the run too. Tells whether any set is to be planned again, or has `needs`.
@@ -18,15 +18,18 @@ pub(super) fn hold_under_dependents(request: &Request, sets: &mut [SetDraft], de
     for index in (0..sets.len()).rev() {
         let deleted = Vec::from_iter(deleted_cells(&sets[index]));
         let mut holds = Vec::new();
-        let dependents = if deleted.is_empty() { BTreeSet::new() } else { dependencies.all_dependents(sets[index].name()) };
- for name in dependents {
+        let dependents =
+            if deleted.is_empty() { BTreeSet::new() } else { dependencies.all_dependents(sets[index].name()) };
+        for name in dependents {
             let lingering = match (positions.get(name), request.sets.iter().find(|set| set.name == *name)) {
                 (Some(position), _) => lingering_in_run(&sets[*position]),
                 (None, Some(dependent)) => lingering_outside_run(dependent, &deleted, &mut sets[index]),
                 (None, None) => continue,
             };
-            let is_new = |cell: &&Cell| !holds.iter().any(|hold: &Hold| hold.accounts == [AccountRef::Id(cell.account)]);
-            let kept: Vec<&Cell> = deleted.iter().filter(|cell| lingering.contains(&cell.account)).filter(is_new).collect();
+            let is_new =
+                |cell: &&Cell| !holds.iter().any(|hold: &Hold| hold.accounts == [AccountRef::Id(cell.account)]);
+            let kept: Vec<&Cell> =
+                deleted.iter().filter(|cell| lingering.contains(&cell.account)).filter(is_new).collect();
             holds.extend(kept.chunk_by(|a, b| a.account == b.account).map(|cells| Hold {
                 place: None,
                 accounts: vec![AccountRef::Id(cells[0].account)],
@@ -56,7 +59,8 @@ fn lingering_in_run(set: &SetDraft) -> BTreeSet<AccountId> {
     };
     let deletes = || planned.plan.changes().filter(|group| group.action == CellAction::Delete);
     let is_deleted = |cell| deletes().flat_map(|group| &group.rectangles).any(|rectangle| rectangle.contains(cell));
-    let lingers = |(cell, state): &(&Cell, &ObservedCell)| desired.is_held(cell) || state.status == CellStatus::Inoperable;
+    let lingers =
+        |(cell, state): &(&Cell, &ObservedCell)| desired.is_held(cell) || state.status == CellStatus::Inoperable;
     observed.cells.iter().filter(lingers).filter(|(cell, _)| !is_deleted(cell)).map(|(cell, _)| cell.account).collect()
 }
 
@@ -65,7 +69,10 @@ fn lingering_outside_run(dependent: &SetSpec, deleted: &[Cell], set: &mut SetDra
     let OtherSets { cells, accounts, .. } = &set.reading.other_sets;
     let Some(cells) = cells.get(&dependent.name) else {
         let listings = CellFilter::by_account(deleted.iter().map(|cell| cell.account).collect());
-        set.needs.insert(Need::Cells { set: dependent.name.clone(), listings: listings.unwrap_or(vec![CellFilter::default()]) });
+        set.needs.insert(Need::Cells {
+            set: dependent.name.clone(),
+            listings: listings.unwrap_or(vec![CellFilter::default()]),
+        });
         return BTreeSet::new();
     };
     let mut named = dependent.holds.iter().flat_map(|hold| &hold.accounts);
@@ -75,8 +82,11 @@ fn lingering_outside_run(dependent: &SetSpec, deleted: &[Cell], set: &mut SetDra
     }
     let nobody = Directory::default();
     let mut selector = Selector::new(accounts.as_ref().unwrap_or(&nobody));
-    let holds: Vec<Area> = dependent.holds.iter().map(|hold| selector.area(&hold.accounts, &[], &hold.regions, &None)).collect();
-    let lingers = |(cell, status): &&(Cell, CellStatus)| *status == CellStatus::Inoperable || holds.iter().any(|area| area.contains(cell));
+    let holds: Vec<Area> =
+        dependent.holds.iter().map(|hold| selector.area(&hold.accounts, &[], &hold.regions, &None)).collect();
+    let lingers = |(cell, status): &&(Cell, CellStatus)| {
+        *status == CellStatus::Inoperable || holds.iter().any(|area| area.contains(cell))
+    };
     cells.iter().filter(lingers).map(|(cell, _)| cell.account).collect()
 }
 

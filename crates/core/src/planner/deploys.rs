@@ -2,17 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::diagnostic::{Problem, some_of};
-use crate::model::Cell;
-use crate::operation_id::{Claim, OperationKind, ValueLevel};
-use crate::plan::{Api, Call, CallStep, CellAction};
-use crate::resolve::{Wanted, WantedValues, read_back};
 use super::address::{Block, Naming, blocks};
 use super::arguments::ArgumentList;
 use super::classify::CellTask;
 use super::definition_call::add_definition;
+use super::input::SetInput;
 use super::new_parameters::{NEW_PARAMETER, needs_parameter_first, parameter_in_flight};
 use super::sequence::Sequence;
+use crate::diagnostic::{Problem, some_of};
+use crate::model::{Cell, Values};
+use crate::operation_id::{Claim, OperationKind, ValueLevel};
+use crate::plan::{Api, Call, CallStep, CellAction};
+use crate::resolve::{Wanted, WantedValues, read_back};
 
 /// Within a wave, in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,7 +102,9 @@ fn put(sequence: &Sequence<'_>, api: Api, wave: usize, block: &Block, wanted: &W
             _ => arguments.send(key, value),
         }
     }
-    record.claim = Some(Claim::sent(&read_back(wanted)));
+    let sent = read_back(wanted);
+    record.claim = Some(Claim::sent(&sent));
+    record.may_leave_no_trace = cells.iter().any(|cell| changes_no_value(sequence.input, cell, &sent));
     let address = block.address();
     let call = arguments.finish().map(|overrides| match api {
         Api::CreateStackInstances => Call::CreateInstances { address, overrides },
@@ -111,4 +114,14 @@ fn put(sequence: &Sequence<'_>, api: Api, wave: usize, block: &Block, wanted: &W
     step.operation.overrides =
         Some(wanted.iter().map(|(key, value)| (key.clone(), value.shown().to_owned())).collect());
     step
+}
+
+/// Whether the cell only gains or loses overrides that equal the set's own values.
+fn changes_no_value(input: &SetInput<'_>, cell: &Cell, sent: &Values) -> bool {
+    let (Some(observed), Some(live)) = (input.observed, input.state(cell).and_then(|state| state.overrides.as_deref()))
+    else {
+        return false;
+    };
+    let own = |key| observed.definition.parameters.get(key);
+    live != sent && live.keys().chain(sent.keys()).all(|key| live.get(key).or(own(key)) == sent.get(key).or(own(key)))
 }

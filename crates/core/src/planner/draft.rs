@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use stackfleet_template::{Action, Schemas};
 
+use super::input::{AwaitedBy, SetInput};
+use super::links::{Links, Upcoming, find_links};
+use super::removal::earlier_deletes;
+use super::set::{differing_fields, plan_set};
 use crate::diagnostic::{Problem, Problems};
 use crate::model::{Directory, ObservedSet, Options, Run, Secrets, SetName};
 use crate::plan::{MissingInput, PlannedSet, WorkLeft};
 use crate::reading::{Need, OverrideScope, SetReading, correct_reading};
 use crate::resolve::{DesiredSet, ResolveInput, resolve_set};
-use super::input::{AwaitedBy, SetInput};
-use super::links::{Links, Upcoming, find_links};
-use super::removal::earlier_deletes;
-use super::set::{differing_fields, plan_set};
 
 /// What planning comes to.
 #[derive(Debug)]
@@ -134,7 +134,7 @@ impl SetDraft {
         let (Ok(earlier), true) = (earlier, self.needs.is_empty()) else { return Ok(()) };
 
         let mut planned = plan_set(&input, &earlier)?;
- planned.refusals.extend(links.refusals.iter().cloned());
+        planned.refusals.extend(links.refusals.iter().cloned());
         let modified = planned.plan.resource_changes.iter().filter(|change| change.action == Action::Modify);
         let unknown = modified.map(|change| &change.resource_type).filter(|name| !reading.schemas.knows(name));
         self.needs.extend(unknown.filter(|name| !reading.types_asked.contains(*name)).cloned().map(Need::ResourceType));
@@ -152,7 +152,7 @@ fn resolve_reading(reading: &SetReading, links: &Links, context: DraftContext<'_
         outputs: &links.outputs,
         auto_deploy_after: links.auto_deploy_after.clone(),
         options: context.options,
- only_looks: context.only_looks,
+        only_looks: context.only_looks,
     };
     resolve_set(&reading.spec, input)
 }

@@ -1,10 +1,10 @@
 //! Whether cells are as declared, which is the only thing that opens a gate.
 
-use crate::model::{Cell, CellStatus, ObservedCell};
-use crate::plan::{Cause, Evidence, Gate, Phase};
 use super::hidden::UncomparedSecrets;
 use super::input::SetInput;
 use super::overrides::Comparer;
+use crate::model::{Cell, CellStatus, Detail, ObservedCell};
+use crate::plan::{Cause, Evidence, Gate, Phase};
 
 /// Judges cells whatever the run means to do with them, so held ones and those outside a narrowed run too.
 pub(super) struct CellJudge<'a> {
@@ -32,11 +32,13 @@ pub fn gather_evidence(input: &SetInput<'_>, gate: &Gate) -> Evidence {
     for cell in gate.cells.iter() {
         let state = input.state(cell);
         let is_done = if gate.phase == Phase::Delete { state.is_none() } else { judge.is_as_declared(cell, state) };
+        // The account may have been suspended since the organization was read.
+        let was_skipped = state.is_some_and(|state| state.detail == Detail::SkippedSuspendedAccount);
         if is_done {
             if let Some(operation) = state.and_then(|state| state.last_operation.clone()) {
                 evidence.by_last_operation.entry(operation).or_default().push(cell.clone());
             }
-        } else if input.stuck(cell, state) == Some(Cause::Suspended) {
+        } else if was_skipped || input.stuck(cell, state) == Some(Cause::Suspended) {
             evidence.left_alone.insert(cell.clone());
         } else {
             evidence.lacking.insert(cell.clone());

@@ -1,10 +1,10 @@
 //! What a plan rests on. Saved plans store these, so what goes into them must never change.
 
+use super::classify::CellTask;
+use super::input::SetInput;
 use crate::model::{Digest, ObservedSet, Role};
 use crate::plan::{CellAction, Fingerprints};
 use crate::resolve::{DesiredSet, Wanted, WantedValues};
-use super::classify::CellTask;
-use super::input::SetInput;
 
 pub(super) fn fingerprints_of(input: &SetInput<'_>, tasks: &[CellTask<'_>]) -> Fingerprints {
     let mut cells = Digest::default();

@@ -11,13 +11,14 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::model::Cell;
-use crate::plan::{CallStep, Cause, CellAction, Gate, Phase, SetChange};
+use super::classify::CellTask;
 use super::definition::Propagation;
 use super::evidence::CellJudge;
 use super::removal::EarlierDeletes;
 use super::sequence::Sequence;
 use super::waves::WaveAreas;
+use crate::model::Cell;
+use crate::plan::{CallStep, Cause, CellAction, Gate, Phase, SetChange};
 
 #[derive(Default)]
 pub(super) struct PlannedGates {
@@ -116,12 +117,15 @@ fn sort_into_waves<'a>(
         let is_ours = desired.declared(cell).is_some() || desired.spec.deployed_definition().is_some();
         let Some(spec) = desired.spec.waves.get(index).filter(|_| is_ours) else { continue };
         let (members, state) = (waves.entry((Phase::Deploy, index)).or_default(), input.state(cell));
-        if task.is_some_and(|task| task.deploys() || task.cause == Cause::InSync) {
+        // An untracked definition reaches such a cell too, but the run does not otherwise make it as declared.
+        let is_swept = task.is_some_and(CellTask::deploys) && (desired.is_held(cell) || !desired.run.contains(cell));
+        let lacks_definition = sequence.definition.propagation != Propagation::None && !is_swept;
+        if !is_swept && task.is_some_and(|task| task.deploys() || task.cause == Cause::InSync) {
             members.in_run.push(cell);
         } else if is_to_go || is_deleted {
             // Removing the last canary must not let a change through unchecked.
             members.has_unable |= !spec.check.is_empty() || !spec.bake.is_zero();
-        } else if sequence.definition.propagation != Propagation::None || !judge.is_as_declared(cell, state) {
+        } else if lacks_definition || !judge.is_as_declared(cell, state) {
             members.has_unable = true;
         } else if input.stuck(cell, state).is_some() {
             members.suspended.push(cell);

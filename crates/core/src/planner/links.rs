@@ -1,14 +1,17 @@
 //! What one set takes from others: their outputs, and their place in the order of auto-deployment.
 
-use std::fmt;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
+use super::definition::DEFAULT_EXECUTION_ROLE;
 use crate::diagnostic::{Problem, Refusal, RefusalCode, some_of};
-use crate::model::{Admin, Cell, DefinitionSpec, Directory, OutputRef, PermissionModel, Request, Secret, SetName, SetSpec, TemplateSource};
+use crate::model::{
+    Admin, Cell, DefinitionSpec, Directory, OutputRef, PermissionModel, Request, Secret, SetName, SetSpec,
+    TemplateSource,
+};
 use crate::plan::{CellAction, SetPlan};
 use crate::reading::{Need, OtherSets, SetReading};
 use crate::resolve::{DesiredSet, Outputs, Precedence};
-use super::definition::DEFAULT_EXECUTION_ROLE;
 
 #[derive(Clone, Debug, Default)]
 pub struct Links {
@@ -53,7 +56,8 @@ pub(super) fn find_links<'a>(
     for output in spec.outputs().filter(|_| !spec.is_absent()) {
         let cell = Cell::new(directory.find_account(&output.account)?, &output.region);
         let producer = upcoming(&output.stack_set).and_then(|producer| producer.planned);
-        let is_pending = producer.map_or(Ok(false), |(desired, plan)| is_pending(&request.admin, output, &cell, desired, plan));
+        let is_pending =
+            producer.map_or(Ok(false), |(desired, plan)| is_pending(&request.admin, output, &cell, desired, plan));
         let value = is_pending.and_then(|is_pending| match is_pending {
             true => Ok(None),
             false => present_value(&request.admin, output, cell, &reading.other_sets, needs),
@@ -96,7 +100,7 @@ fn present_value(
     let set = output.stack_set.clone();
     let need = match (read.definitions.get(&set), read.outputs.get(&(set.clone(), cell.clone()))) {
         (_, Some(Some(values))) => {
- let values = values.as_ref().map_err(Problem::clone)?;
+            let values = values.as_ref().map_err(Problem::clone)?;
             let value = values.get(&output.key).ok_or_else(|| missing_key(output, values.keys()))?;
             return Ok(Some(Secret::new(value)));
         }

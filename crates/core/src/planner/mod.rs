@@ -35,15 +35,13 @@ mod versions;
 mod warnings;
 mod waves;
 
-
 pub use self::definition::{DEFAULT_ADMINISTRATION_ROLE, DEFAULT_EXECUTION_ROLE};
 pub use self::draft::{DraftContext, Planning, SetDraft};
-pub use self::evidence::{gather_evidence};
-pub use self::fingerprints::{definition_fingerprint};
+pub use self::evidence::gather_evidence;
+pub use self::fingerprints::definition_fingerprint;
 pub use self::input::{AwaitedBy, SetInput};
 pub use self::links::{Links, read_role};
-pub use self::removal::{EarlierDeletes};
+pub use self::removal::EarlierDeletes;
 pub use self::run::{RunInput, plan_run};
-pub use self::service::{plan_service};
+pub use self::service::plan_service;
 pub use self::set::{differing_fields, drift_record, no_such_set, plan_set};
-

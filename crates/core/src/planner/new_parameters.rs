@@ -8,12 +8,12 @@
 //! Say the template gains `Extra`, which B overrides, and the run is killed after wave 1. B is OUTDATED, and the newest
 //! definition's id is marked. The next run brings B up to the definition, and only then sends `Extra`.
 
+use super::classify::CellTask;
+use super::sequence::Sequence;
 use crate::model::{CellStatus, Detail, ObservedCell, OperationStatus};
 use crate::operation_id::{Claim, OperationId, OperationKind};
 use crate::plan::CellAction;
 use crate::resolve::{WantedValues, read_back};
-use super::classify::CellTask;
-use super::sequence::Sequence;
 
 pub(super) const NEW_PARAMETER: &str = "a new parameter must reach an instance before it can be overridden there";
 

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::hidden::{Rotation, UncomparedSecrets, rotation};
+use super::input::SetInput;
 use crate::model::{CellStatus, Detail, ObservedCell, OtherOverrides, Values};
 use crate::operation_id::{OperationId, ValueLevel, Versions};
 use crate::resolve::{Wanted, WantedValues};
-use super::hidden::{Rotation, UncomparedSecrets, rotation};
-use super::input::SetInput;
 
 #[derive(Debug, Default)]
 pub(super) struct Comparison {
@@ -58,7 +58,14 @@ impl<'a> Comparer<'a> {
     pub fn new(input: &'a SetInput<'a>, uncompared: UncomparedSecrets) -> Self {
         let has_version = |value: &Wanted| matches!(value, Wanted::Hidden(hidden) if hidden.version.is_some());
         let versioned = input.desired.overrides.iter().map(|wanted| wanted.values().any(has_version)).collect();
-        Self { input, versioned, resends_versions: false, known: BTreeMap::new(), uncompared, nothing_to_keep: BTreeSet::new() }
+        Self {
+            input,
+            versioned,
+            resends_versions: false,
+            known: BTreeMap::new(),
+            uncompared,
+            nothing_to_keep: BTreeSet::new(),
+        }
     }
 
     pub fn compare(&mut self, declared: usize, state: Option<&'a ObservedCell>) -> Rc<Comparison> {

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use stackfleet_template::{Input as PreviewValue, Parameter, Template};
 
+use super::arguments::ArgumentList;
+use super::hidden::{UncomparedSecrets, rotation};
+use super::input::SetInput;
+use super::versions::recorded_version;
 use crate::diagnostic::Problem;
 use crate::model::{HIDDEN, Secret};
 use crate::operation_id::{ValueLevel, Versions};
 use crate::plan::{Field, FieldChange, SetChange};
 use crate::resolve::{HiddenValue, Wanted, is_no_echo};
-use super::arguments::ArgumentList;
-use super::hidden::{UncomparedSecrets, rotation};
-use super::input::SetInput;
-use super::versions::recorded_version;
 
 #[derive(Default)]
 pub(super) struct ParameterDiff {
@@ -26,12 +26,22 @@ pub(super) struct ParameterDiff {
 }
 
 impl ParameterDiff {
-    pub fn new(input: &SetInput<'_>, template: &Template, template_changes: bool, believes_garbled: bool) -> Result<Self, Problem> {
+    pub fn new(
+        input: &SetInput<'_>,
+        template: &Template,
+        template_changes: bool,
+        believes_garbled: bool,
+    ) -> Result<Self, Problem> {
         let mut diff = Self::default();
         for (key, parameter) in template.parameters() {
             let live = input.observed.and_then(|observed| observed.definition.parameters.get(key));
             match (input.desired.parameters.get(key), live) {
-                (None, Some(_)) if parameter.no_echo && !template_changes && input.options.forced.resend_hidden && input.allows(SetChange::Definition) => {
+                (None, Some(_))
+                    if parameter.no_echo
+                        && !template_changes
+                        && input.options.forced.resend_hidden
+                        && input.allows(SetChange::Definition) =>
+                {
                     let value = parameter.default.clone().map(Secret::new);
                     let wanted = Wanted::Hidden(HiddenValue { variable: None, version: None, value });
                     diff.change(key, true, live, &wanted, &format!("{HIDDEN}, the default"));
@@ -46,7 +56,12 @@ impl ParameterDiff {
                 }
                 (Some(Wanted::Previous), Some(live)) => diff.keep(key, live.as_deref()),
                 (Some(wanted @ Wanted::Hidden(hidden)), _) => diff.compare_hidden(input, key, wanted, hidden, live),
-                (Some(Wanted::Visible(text)), Some(Some(live))) if parameter.may_echo_as(text, live) && (believes_garbled || text.is_ascii() || !live.is_ascii()) => diff.repeat(key, text),
+                (Some(Wanted::Visible(text)), Some(Some(live)))
+                    if parameter.may_echo_as(text, live)
+                        && (believes_garbled || text.is_ascii() || !live.is_ascii()) =>
+                {
+                    diff.repeat(key, text)
+                }
                 (Some(wanted), _) => diff.change(key, parameter.no_echo, live, wanted, wanted.shown()),
             }
         }
@@ -95,11 +110,13 @@ impl ParameterDiff {
                 self.uncompared.reset_to_default.extend([key.to_owned()])
             }
             Some(_) if parameter.no_echo => {
-self.uncompared.undeclared.insert(key.to_owned());
-self.keep(key, None);
-}
+                self.uncompared.undeclared.insert(key.to_owned());
+                self.keep(key, None);
+            }
             // An echo may be garbled, and must not be sent back.
-Some(Some(text)) if parameter.is_default(text) => self.repeat(key, if default.is_ascii() { text } else { &default }),
+            Some(Some(text)) if parameter.is_default(text) => {
+                self.repeat(key, if default.is_ascii() { text } else { &default })
+            }
             Some(live) if template_changes => self.note(key, Some(live.as_deref().unwrap_or(HIDDEN)), &default),
             Some(_) => self.change(key, false, live, &Wanted::Visible(default.clone()), &default),
         }

@@ -1,18 +1,20 @@
 //! What the plan does inside the stacks.
 
-use std::ptr;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ptr;
 
-use stackfleet_template::{CellGroup as PreviewGroup, Input as Value, ResourceChange, Template, TemplateError, preview};
+use stackfleet_template::{
+    CellGroup as PreviewGroup, Input as Value, ResourceChange, Template, TemplateError, preview,
+};
 
-use crate::diagnostic::Problem;
-use crate::model::{AccountId, Cell, CellStatus, ObservedCell, Values};
-use crate::plan::{Cause, CellAction};
-use crate::resolve::{Wanted, WantedValues};
 use super::classify::{CellTask, Classified};
 use super::definition::{DefinitionDiff, Propagation};
 use super::input::SetInput;
 use super::overrides::Comparison;
+use crate::diagnostic::Problem;
+use crate::model::{AccountId, Cell, CellStatus, ObservedCell, Values};
+use crate::plan::{Cause, CellAction};
+use crate::resolve::{Wanted, WantedValues};
 
 #[derive(Default)]
 pub(super) struct Preview {

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use super::definition::Propagation;
+use super::gates::PlannedGates;
+use super::preview::Preview;
+use super::sequence::Sequence;
 use crate::diagnostic::{Message, Refusal, RefusalCode, Remedy, count, some_of};
 use crate::model::{CellStatus, Region, partition_of};
 use crate::operation_id::{ValueLevel, versions_fit};
 use crate::plan::{Phase, SetChange};
 use crate::resolve::{WantedValues, check_template_size, declared_versions};
-use super::definition::Propagation;
-use super::gates::PlannedGates;
-use super::preview::Preview;
-use super::sequence::Sequence;
 
 const IF_MEANT: &str = "if that is meant, add ";
 
@@ -110,6 +110,18 @@ fn unknown_tag(sequence: &Sequence<'_>) -> Option<Refusal> {
 }
 
 fn no_target_for_definition(sequence: &Sequence<'_>) -> Option<Refusal> {
+    if sequence.no_definition_target && sequence.definition.propagation == Propagation::Untracked {
+        let message = format!(
+            "only {} turns out to change, which must reach every instance at once, and so more than were approved",
+            sequence.definition.summary(SetChange::Definition)
+        );
+        return Some(refusal(
+            sequence,
+            RefusalCode::NoTargetForDefinition,
+            message,
+            "plan again, and review the new plan",
+        ));
+    }
     let message = "AWS deploys a new definition to at least one existing instance, and none may be deployed first";
     let hint = "put an existing instance that is not held into the first wave, and within --accounts and --regions";
     sequence.no_definition_target.then(|| refusal(sequence, RefusalCode::NoTargetForDefinition, message, hint))
@@ -156,7 +168,8 @@ fn too_many_versions(sequence: &Sequence<'_>) -> Option<Refusal> {
 
 fn other_partition(sequence: &Sequence<'_>) -> Option<Refusal> {
     let own = &sequence.input.identity.partition;
-    let foreign: Vec<&Region> = sequence.new_regions().into_iter().filter(|region| partition_of(region) != own).collect();
+    let foreign: Vec<&Region> =
+        sequence.new_regions().into_iter().filter(|region| partition_of(region) != own).collect();
     (!foreign.is_empty()).then(|| {
         let message = format!("the set is in the partition {own}, and cannot deploy to {}", some_of(foreign));
         let hint = "remove those regions; another partition needs a set of its own, made with its own credentials";

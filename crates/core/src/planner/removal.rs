@@ -10,11 +10,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::input::SetInput;
 use crate::model::{Cell, Detail, OperationStatus};
 use crate::operation_id::{OperationId, OperationKind, Sequel};
 use crate::reading::{Need, ResultsQuery};
 use crate::resolve::Deletable;
-use super::input::SetInput;
 
 #[derive(Debug, Default)]
 pub struct EarlierDeletes {
@@ -59,8 +59,7 @@ pub(super) fn earlier_deletes(
             break;
         }
         let query = ResultsQuery { operation_id: entry.id.clone(), only: None };
- let Some(cells) = results.get(&query).ok_or(Need::Results(query))?
-        else {
+        let Some(cells) = results.get(&query).ok_or(Need::Results(query))? else {
             found.is_incomplete = true;
             break;
         };

@@ -2,17 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::diagnostic::{Notice, Problems, WarningCode, count, number};
-use crate::model::{Directory, ObservedService, Options, Run, ServiceSpec, SetName};
-use crate::plan::{Administrator, Approval, Done, FEW_DELETES, FORMAT_VERSION, Plan, PlannedSet, WorkLeft, is_mass_delete};
-use crate::reading::Need;
-use crate::resolve::Dependencies;
 use super::dependents::{check_dependents_outside_run, hold_under_dependents};
 use super::draft::{DraftContext, Planning, SetDraft};
 use super::input::AwaitedBy;
 use super::links::Upcoming;
 use super::order::steps_of_run;
 use super::service::plan_service;
+use crate::diagnostic::{Notice, Problems, WarningCode, count, number};
+use crate::model::{Directory, ObservedService, Options, Run, ServiceSpec, SetName};
+use crate::plan::{
+    Administrator, Approval, Done, FEW_DELETES, FORMAT_VERSION, Plan, PlannedSet, WorkLeft, is_mass_delete,
+};
+use crate::reading::Need;
+use crate::resolve::Dependencies;
 
 #[derive(Clone, Copy)]
 pub struct RunInput<'a> {
@@ -119,7 +121,11 @@ fn wide_delete(sets: &[&PlannedSet]) -> Option<Notice> {
     let present: usize = sets.iter().map(|set| set.plan.present).sum();
     let losing = count(sets.iter().filter(|set| set.plan.instances.delete > 0).count(), "set");
     is_mass_delete(deletes, present).then(|| {
-        let message = format!("the plan deletes {} of the {} that its sets have, in {losing}", number(deletes), count(present, "instance"));
+        let message = format!(
+            "the plan deletes {} of the {} that its sets have, in {losing}",
+            number(deletes),
+            count(present, "instance")
+        );
         Notice::new(WarningCode::WideDelete, "", message)
     })
 }

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::diagnostic::{count, number};
-use crate::model::{AccountId, Cell, CellStatus, Region};
-use crate::operation_id::{Claim, IdRecord, OperationId, OperationKind, ValueLevel, VersionTag, Versions};
-use crate::plan::{Api, Call, CallStep, Cause, MissingInput, Phase, SetChange, SetWrite};
-use crate::resolve::{WantedValues, declared_versions};
 use super::address::Block;
 use super::classify::{CellTask, Classified};
 use super::definition::DefinitionDiff;
 use super::input::SetInput;
 use super::targets::Targets;
+use crate::diagnostic::{count, number};
+use crate::model::{AccountId, Cell, CellStatus, Region};
+use crate::operation_id::{Claim, IdRecord, OperationId, OperationKind, ValueLevel, VersionTag, Versions};
+use crate::plan::{Api, Call, CallStep, Cause, MissingInput, Phase, SetChange, SetWrite};
+use crate::resolve::{WantedValues, declared_versions};
 
 pub(super) struct Sequence<'a> {
     pub input: &'a SetInput<'a>,
@@ -69,7 +69,7 @@ impl<'a> Sequence<'a> {
     }
 
     pub fn record(&self, kind: OperationKind) -> IdRecord {
-        IdRecord { kind, claim: None, versions: self.versions.clone(), sequel: None }
+        IdRecord { kind, claim: None, versions: self.versions.clone(), sequel: None, may_leave_no_trace: false }
     }
 
     pub fn task(&self, cell: &Cell) -> Option<&'a CellTask<'a>> {
@@ -101,7 +101,8 @@ impl<'a> Sequence<'a> {
         // A cell that is not CURRENT afterwards gets its hidden values again, whatever its id says.
         let ends_current = |cell: &&Cell| {
             let state = self.input.state(cell);
-            let stays_behind = kind == OperationKind::Drift && state.is_some_and(|state| state.status != CellStatus::Current);
+            let stays_behind =
+                kind == OperationKind::Drift && state.is_some_and(|state| state.status != CellStatus::Current);
             !stays_behind && self.input.stuck(cell, state).is_none()
         };
         record.versions.extend(self.live_versions(cells.into_iter().filter(ends_current)));

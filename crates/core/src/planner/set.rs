@@ -3,10 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::diagnostic::Problem;
-use crate::model::{Cell, CellStatus, ConcurrencyMode, Preferences, SetName, partition};
-use crate::operation_id::{IdRecord, OperationKind};
-use crate::plan::{Cause, CellAction, CellGroup, Counts, Field, PlannedSet, SetAction, SetChange, SetPlan};
 use super::classify::{CellTask, classify};
 use super::definition::{DefinitionDiff, Propagation};
 use super::deletes::{add_deletes, record_sequels};
@@ -24,6 +20,10 @@ use super::set_calls::{add_creation, add_record_of_versions, add_settings};
 use super::versions::can_carry_versions;
 use super::warnings::collect_warnings;
 use super::waves::{WaveAreas, describe_waves};
+use crate::diagnostic::Problem;
+use crate::model::{Cell, CellStatus, ConcurrencyMode, Preferences, SetName, partition};
+use crate::operation_id::{IdRecord, OperationKind};
+use crate::plan::{Cause, CellAction, CellGroup, Counts, Field, PlannedSet, SetAction, SetChange, SetPlan};
 
 pub fn plan_set(input: &SetInput<'_>, earlier: &EarlierDeletes) -> Result<PlannedSet, Problem> {
     let desired = input.desired;

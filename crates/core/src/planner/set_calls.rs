@@ -1,8 +1,8 @@
 //! The calls that create the set, or change one of its settings.
 
+use super::sequence::Sequence;
 use crate::operation_id::{OperationKind, ValueLevel};
 use crate::plan::{Api, Call, CallStep, DefinitionCall, Phase, SetChange, SetWrite};
-use super::sequence::Sequence;
 
 pub(super) fn add_creation(sequence: &mut Sequence<'_>) {
     sequence.versions = sequence.definition.parameters.versions_after.clone();

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::{AccountId, OuId, OuTarget, Rectangle, Region, group_equal_lines};
-use crate::plan::{AccountFilter, CellAction};
-use crate::resolve::Deletable;
 use super::address::{Block, MAX_OUS, batches};
 use super::classify::CellTask;
 use super::input::SetInput;
+use crate::model::{AccountId, OuId, OuTarget, Rectangle, Region, group_equal_lines};
+use crate::plan::{AccountFilter, CellAction};
+use crate::resolve::Deletable;
 
 pub(super) struct Targets<'a> {
     input: &'a SetInput<'a>,

@@ -3,11 +3,11 @@
 //! A declared version is a promise that AWS holds that value. Where the ids cannot show it, the value is due: it is sent
 //! once, and that operation's id records it.
 
+use super::input::SetInput;
 use crate::model::{CellStatus, Digest, OperationAction};
 use crate::operation_id::{OperationId, ValueLevel, VersionTag, Versions, versions_fit};
 use crate::reading::shows_versions;
 use crate::resolve::{DesiredSet, Wanted, declared_versions};
-use super::input::SetInput;
 
 /// The version of a set's parameter that AWS holds.
 ///
@@ -40,7 +40,8 @@ pub(super) fn recorded_version(input: &SetInput<'_>, tag: VersionTag) -> Option<
 /// soon as it had ended.
 pub(super) fn can_carry_versions(input: &SetInput<'_>) -> bool {
     let desired = input.desired;
-    let mut all: Versions = desired.overrides.iter().flat_map(|values| declared_versions(values, ValueLevel::Override)).collect();
+    let mut all: Versions =
+        desired.overrides.iter().flat_map(|values| declared_versions(values, ValueLevel::Override)).collect();
     if all.is_empty() {
         return true;
     }

@@ -2,15 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use crate::diagnostic::{Message, Notice, Place, Remedy, WarningCode, count, some_of};
-use crate::model::{AccountId, Amount, Cell, CellStatus, ConcurrencyMode, OuTarget, Preferences, RegionConcurrency, Target, count_by_region, is_known_region};
-use crate::plan::{Cause, CellAction, SetChange};
-use crate::resolve::template_warnings;
 use super::definition::Propagation;
 use super::hidden::UncomparedSecrets;
 use super::preview::Preview;
 use super::removal::EarlierDeletes;
 use super::sequence::Sequence;
+use crate::diagnostic::{Message, Notice, Place, Remedy, WarningCode, count, some_of};
+use crate::model::{
+    AccountId, Amount, Cell, CellStatus, ConcurrencyMode, OuTarget, Preferences, RegionConcurrency, Target,
+    count_by_region, is_known_region,
+};
+use crate::plan::{Cause, CellAction, SetChange};
+use crate::resolve::template_warnings;
 
 const MAX_AUTO_DEPLOYMENT_DEPENDENCIES: usize = 10;
 
@@ -225,7 +228,9 @@ impl Warnings<'_> {
                 &uncompared.undeclared,
                 WarningCode::HiddenNotCompared,
                 "hidden and not declared, so AWS may hold another value than the default until the template changes",
-                Message::new(Remedy::ResendHidden).then(" sends the default").or(Remedy::KeepPreviousValue, " keeps what AWS holds"),
+                Message::new(Remedy::ResendHidden)
+                    .then(" sends the default")
+                    .or(Remedy::KeepPreviousValue, " keeps what AWS holds"),
             ),
             (
                 &uncompared.behind,
@@ -319,7 +324,9 @@ impl Warnings<'_> {
         let Sequence { input, definition, .. } = self.sequence;
         let unknown = some_of(self.sequence.new_regions().into_iter().filter(|region| !is_known_region(region)));
         if !unknown.is_empty() {
-            let message = format!("this release knows no region {unknown}; unless it is new, the rollout fails there, so check its spelling");
+            let message = format!(
+                "this release knows no region {unknown}; unless it is new, the rollout fails there, so check its spelling"
+            );
             self.add(WarningCode::UnknownRegion, message);
         }
         let dependencies = definition.sent_dependencies(input.desired);

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::classify::CellTask;
+use super::input::SetInput;
+use super::removal::EarlierDeletes;
 use crate::diagnostic::Problem;
 use crate::model::{AccountId, Cell, Rectangle, WaveSpec, partition};
 use crate::plan::{CellAction, Gate, Phase, Wave};
 use crate::resolve::Area;
-use super::classify::CellTask;
-use super::input::SetInput;
-use super::removal::EarlierDeletes;
 
 /// The declared waves' areas, with their percentages spelled out. Waves are counted from 0 here, and a cell that none
 /// selects is in one more.

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::set_reading::{Need, ResultsQuery, SetReading};
 use crate::model::{Cell, CellStatus, Detail, ObservedCell, ObservedSet, OperationAction, OperationSummary, Values};
 use crate::operation_id::{Claim, OperationId, ValueLevel, values_digest};
 use crate::resolve::{DesiredSet, WantedValues, declared_versions, read_back};
-use super::set_reading::{Need, ResultsQuery, SetReading};
 
 /// Corrects the reading as far as the results that have been read allow, and adds the others to `needs`. Where results
 /// may not be read, the listing stands. Calling it again changes nothing more.
@@ -17,15 +17,21 @@ pub fn correct_reading(reading: &mut SetReading, desired: &DesiredSet, trusts_id
         let stack_id = observed.cells.get_mut(&cell).and_then(|state| state.stack_id.take());
         failed_creates.extend(stack_id.map(|id| (cell, id)));
     }
-    for (cell, state) in observed.cells.iter_mut().filter(|_| desired.overrides.iter().any(|values| !values.is_empty())) {
-        let Some(wanted) = desired.declared(cell).map(|declared| &desired.overrides[declared.overrides]) else { continue };
+    follow_traceless_puts(observed, desired, &mut results);
+    for (cell, state) in observed.cells.iter_mut().filter(|_| desired.overrides.iter().any(|values| !values.is_empty()))
+    {
+        let Some(wanted) = desired.declared(cell).map(|declared| &desired.overrides[declared.overrides]) else {
+            continue;
+        };
         let as_sent = unechoed(desired, wanted, state);
         let is_garbled = as_sent.as_ref().is_some_and(|(_, is_garbled)| *is_garbled);
         if state.status == CellStatus::Current && (is_garbled || !shows_versions(wanted, state)) {
             let later = later_put(&observed.history, cell, state, wanted, &mut results);
             state.last_operation = later.or(state.last_operation.take());
         }
-        if let Some((values, _)) = as_sent.filter(|(values, _)| !is_garbled || !id_contradicts(state, values, trusts_ids)) {
+        if let Some((values, _)) =
+            as_sent.filter(|(values, _)| !is_garbled || !id_contradicts(state, values, trusts_ids))
+        {
             state.overrides = Some(Arc::new(values));
         }
     }
@@ -58,16 +64,20 @@ fn never_deployed(observed: &ObservedSet, results: &mut ResultsSoFar<'_>) -> BTr
     };
     let mut found = BTreeSet::new();
     for (position, create) in observed.history.iter().enumerate().filter(|(_, entry)| is_failed_create(entry)) {
-        let unfinished = observed.cells.iter().filter(|(_, state)| state.status == CellStatus::Outdated && state.stack_id.is_some());
-        let (sure, mut doubtful): (Vec<_>, Vec<_>) = unfinished
-            .filter(|(cell, _)| !found.contains(*cell))
-            .partition(|(_, state)| state.detail == Detail::Failed && state.last_operation.as_deref() == Some(&create.id));
+        let unfinished =
+            observed.cells.iter().filter(|(_, state)| state.status == CellStatus::Outdated && state.stack_id.is_some());
+        let (sure, mut doubtful): (Vec<_>, Vec<_>) =
+            unfinished.filter(|(cell, _)| !found.contains(*cell)).partition(|(_, state)| {
+                state.detail == Detail::Failed && state.last_operation.as_deref() == Some(&create.id)
+            });
         let sure: Vec<Cell> = sure.into_iter().map(|(cell, _)| cell.clone()).collect();
         if !doubtful.is_empty() {
             let failed = results.of(create, Some(Detail::Failed));
             doubtful.retain(|(cell, _)| failed.is_some_and(|failed| failed.get(cell) == Some(&Detail::Failed)));
         }
-        for later in observed.history[..position].iter().rev().filter(|entry| entry.action != OperationAction::DetectDrift) {
+        for later in
+            observed.history[..position].iter().rev().filter(|entry| entry.action != OperationAction::DetectDrift)
+        {
             if !doubtful.is_empty() {
                 let all = results.of(later, None);
                 doubtful.retain(|(cell, _)| all.is_some_and(|all| all.get(cell) != Some(&Detail::Succeeded)));
@@ -76,6 +86,32 @@ fn never_deployed(observed: &ObservedSet, results: &mut ResultsSoFar<'_>) -> BTr
         found.extend(sure.into_iter().chain(doubtful.into_iter().map(|(cell, _)| cell.clone())));
     }
     found
+}
+
+/// AWS may leave a cell's last operation as it is when a deployment changes none of its values, and the old id would then
+/// vouch for overrides that are gone. Our ids say when that may happen, and then the results say where it did.
+///
+/// Say the set has `Level: high`, and B gains the override `Level: high`. B may keep an id that says "no overrides".
+fn follow_traceless_puts(observed: &mut ObservedSet, desired: &DesiredSet, results: &mut ResultsSoFar<'_>) {
+    for (position, put) in observed.history.iter().enumerate().filter(|(_, entry)| entry.status.is_final()) {
+        let Some(record) = OperationId::parse(&put.id).map(|id| id.record).filter(|record| record.may_leave_no_trace)
+        else {
+            continue;
+        };
+        let since: BTreeSet<&str> = observed.history[..=position].iter().map(|entry| &*entry.id).collect();
+        let is_older = |state: &ObservedCell| state.last_operation.as_deref().is_none_or(|id| !since.contains(id));
+        for (cell, state) in
+            observed.cells.iter_mut().filter(|(_, state)| state.status == CellStatus::Current && is_older(state))
+        {
+            if results.of(put, None).is_some_and(|all| all.get(cell) == Some(&Detail::Succeeded)) {
+                let declared = desired.selected.get(cell).map(|own| read_back(&desired.overrides[own.overrides]));
+                let mut guesses =
+                    declared.into_iter().chain(state.overrides.as_deref().cloned()).chain([Values::new()]);
+                state.overrides = guesses.find(|values| record.claim == Some(Claim::sent(values))).map(Arc::new);
+                state.last_operation = Some(put.id.as_str().into());
+            }
+        }
+    }
 }
 
 /// Whether the cell's last operation shows each declared version of its hidden overrides, or a higher one.
@@ -100,7 +136,8 @@ fn later_put(
     let mut sent_these = newer.filter(|entry| {
         entry.status.is_final() && OperationId::parse(&entry.id).is_some_and(|id| id.record.claim == claim)
     });
-    let put = sent_these.find(|entry| results.of(entry, None).is_some_and(|all| all.get(cell) == Some(&Detail::Succeeded)))?;
+    let put = sent_these
+        .find(|entry| results.of(entry, None).is_some_and(|all| all.get(cell) == Some(&Detail::Succeeded)))?;
     Some(put.id.as_str().into())
 }
 
@@ -109,7 +146,9 @@ fn later_put(
 fn unechoed(desired: &DesiredSet, wanted: &WantedValues, state: &ObservedCell) -> Option<(Values, bool)> {
     let (live, parameters) = (state.overrides.as_deref()?, desired.template.as_ref()?.parameters());
     let mut as_sent: Option<(Values, bool)> = None;
-    for (key, sent, shown) in live.iter().filter_map(|(key, shown)| Some((key, wanted.get(key)?.visible()?, shown.as_ref()?))) {
+    for (key, sent, shown) in
+        live.iter().filter_map(|(key, shown)| Some((key, wanted.get(key)?.visible()?, shown.as_ref()?)))
+    {
         if sent != shown && parameters.get(key).is_some_and(|parameter| parameter.may_echo_as(sent, shown)) {
             let (values, is_garbled) = as_sent.get_or_insert_with(|| (live.clone(), false));
             values.insert(key.clone(), Some(sent.to_owned()));

@@ -5,10 +5,10 @@ mod declaration_needs;
 mod inference;
 mod set_reading;
 
-
-pub use self::corrections::{correct_reading};
-pub(crate) use self::corrections::{shows_versions};
-pub use self::declaration_needs::{AccountDetail, CellFilter, DeclarationNeeds, OLDER_OPERATIONS, ObservedNeeds, PAGE, READ_LAG, RECENT_OPERATIONS};
+pub use self::corrections::correct_reading;
+pub(crate) use self::corrections::shows_versions;
+pub use self::declaration_needs::{
+    AccountDetail, CellFilter, DeclarationNeeds, OLDER_OPERATIONS, ObservedNeeds, PAGE, READ_LAG, RECENT_OPERATIONS,
+};
 pub use self::inference::{doubtful_operations, infer_overrides, needs_older_history, sample_cells};
 pub use self::set_reading::{Need, OtherSets, OverrideScope, ResultsQuery, SetReading, StackValues};
-

@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use stackfleet_template::{Schemas, Template};
 
-use crate::diagnostic::Problem;
-use crate::model::{Cell, CellStatus, DefinitionSpec, Detail, Directory, ObservedCell, ObservedDefinition, ObservedSet, PermissionModel, SetName, SetSpec};
-use crate::resolve::DesiredSet;
 use super::declaration_needs::CellFilter;
+use crate::diagnostic::Problem;
+use crate::model::{
+    Cell, CellStatus, DefinitionSpec, Detail, Directory, ObservedCell, ObservedDefinition, ObservedSet,
+    PermissionModel, SetName, SetSpec,
+};
+use crate::resolve::DesiredSet;
 
 #[derive(Clone, Debug)]
 pub struct SetReading {
@@ -105,7 +108,7 @@ impl SetReading {
             is_partial: false,
             overrides_read: None,
             results: BTreeMap::new(),
-failed_creates: BTreeMap::new(),
+            failed_creates: BTreeMap::new(),
             schemas: Schemas::bundled(),
             types_asked: BTreeSet::new(),
             other_sets: OtherSets::default(),

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use super::outcome::FailureGroup;
 use crate::diagnostic::{Message, Remedy};
 use crate::model::Cell;
-use super::outcome::FailureGroup;
 
 /// Request ids and stack names would make every cell's reason its own.
 static UUID: LazyLock<Option<Regex>> =
@@ -28,7 +28,8 @@ pub fn group_failures(failed: &BTreeMap<Cell, String>) -> Vec<FailureGroup> {
 
 /// Whether the reason is one that a role gives while it is missing, or too new.
 pub(crate) fn is_about_role(reason: &str) -> bool {
-    let signs = ["role with trust relationship", "role has insufficient", "security token included in the request is invalid"];
+    let signs =
+        ["role with trust relationship", "role has insufficient", "security token included in the request is invalid"];
     signs.iter().any(|sign| reason.contains(sign))
 }
 

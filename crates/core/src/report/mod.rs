@@ -6,11 +6,9 @@ mod progress;
 mod stacks;
 mod status;
 
-
-pub use self::failures::{group_failures};
-pub(crate) use self::failures::{is_about_role};
+pub use self::failures::group_failures;
+pub(crate) use self::failures::is_about_role;
 pub use self::outcome::{Ending, FailureGroup, Halt, HaltKind, OperationRecord, Outcome, ServiceOutcome, SetOutcome};
 pub use self::progress::{Event, Tally};
 pub use self::stacks::{DriftReport, OutputsReport, SetDrift, StackOutputs};
 pub use self::status::{CellReport, SetStatus, Status};
-

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::failures::group_failures;
+use super::outcome::FailureGroup;
 use crate::diagnostic::Problem;
 use crate::model::{AccountId, Cell, Drift, ObservedSet, OperationResults, Region, SetName};
 use crate::resolve::DesiredSet;
-use super::failures::group_failures;
-use super::outcome::FailureGroup;
 
 /// The result of drift detection.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

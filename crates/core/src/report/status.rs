@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Notice;
-use crate::model::{AccountId, AutoDeployment, Cell, CellStatus, Detail, Drift, HIDDEN, ObservedSet, OuId, OuTarget, PermissionModel, Region, SetName, Values};
+use crate::model::{
+    AccountId, AutoDeployment, Cell, CellStatus, Detail, Drift, HIDDEN, ObservedSet, OuId, OuTarget, PermissionModel,
+    Region, SetName, Values,
+};
 use crate::plan::{Administrator, Cause, CellAction, FORMAT_VERSION, Plan, ServicePlan, SetPlan};
 use crate::planner::SetDraft;
 use crate::reading::SetReading;
@@ -63,9 +66,8 @@ pub struct CellReport {
 impl Status {
     /// What the drafts of a plan have read.
     pub fn of(plan: &Plan, drafts: &[SetDraft]) -> Self {
-        let of_set = |(plan, draft): (&SetPlan, &SetDraft)| {
-            Some(set_status(plan, draft.desired.as_ref()?, &draft.reading))
-        };
+        let of_set =
+            |(plan, draft): (&SetPlan, &SetDraft)| Some(set_status(plan, draft.desired.as_ref()?, &draft.reading));
         Self {
             format_version: FORMAT_VERSION,
             admin: plan.admin.clone(),
@@ -79,7 +81,7 @@ impl Status {
 }
 
 fn set_status(plan: &SetPlan, desired: &DesiredSet, reading: &SetReading) -> SetStatus {
- let observed = reading.observed.as_ref();
+    let observed = reading.observed.as_ref();
     let secrets = desired.secrets();
     let shown = |values: &Values| -> BTreeMap<String, String> {
         let text = |key, value: &Option<String>| {
@@ -100,7 +102,9 @@ fn set_status(plan: &SetPlan, desired: &DesiredSet, reading: &SetReading) -> Set
             detailed_status: state.map(|state| state.detail),
             drift_status: state.map(|state| state.drift),
             reason: state.and_then(|state| state.reason.as_deref()).map(|reason| secrets.mask(reason)),
-            stack_id: state.and_then(|state| state.stack_id.as_ref().or(reading.failed_creates.get(cell))).map(|id| id.to_string()),
+            stack_id: state
+                .and_then(|state| state.stack_id.as_ref().or(reading.failed_creates.get(cell)))
+                .map(|id| id.to_string()),
             ou: state.and_then(|state| state.ou.clone()),
             last_operation_id: state.and_then(|state| state.last_operation.as_deref()).map(String::from),
             overrides: state.and_then(|state| state.overrides.as_deref()).map(shown).unwrap_or_default(),

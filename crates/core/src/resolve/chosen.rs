@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use super::dependencies::dependency_order;
 use crate::diagnostic::{Problem, Problems};
 use crate::model::{Presence, Request, ServiceSpec, SetSpec};
-use super::dependencies::dependency_order;
 
 /// The sets of this run, dependencies first.
 pub fn chosen_sets(request: &Request) -> Result<Vec<Arc<SetSpec>>, Problems> {

@@ -6,7 +6,10 @@ use std::sync::Arc;
 use stackfleet_template::Template;
 
 use crate::diagnostic::{Place, Problem};
-use crate::model::{AccountId, Cell, CellStatus, HIDDEN, KNOWN_AFTER_APPLY, ObservedCell, OuId, OuTarget, OutputRef, PermissionModel, Region, Secret, Secrets, SetName, SetSpec, Values};
+use crate::model::{
+    AccountId, Cell, CellStatus, HIDDEN, KNOWN_AFTER_APPLY, ObservedCell, OuId, OuTarget, OutputRef, PermissionModel,
+    Region, Secret, Secrets, SetName, SetSpec, Values,
+};
 use crate::operation_id::{ValueLevel, VersionTag};
 
 #[derive(Clone, Debug)]

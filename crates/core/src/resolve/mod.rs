@@ -8,14 +8,14 @@ mod set;
 mod validate;
 mod values;
 
-
 pub use self::chosen::{chosen_services, chosen_sets};
 pub use self::dependencies::{Dependencies, dependency_order};
-pub use self::desired::{Area, Deletable, DesiredCell, DesiredSet, HiddenValue, Precedence, Wanted, WantedValues, is_no_echo, read_back};
-pub(crate) use self::desired::{declared_versions};
+pub(crate) use self::desired::declared_versions;
+pub use self::desired::{
+    Area, Deletable, DesiredCell, DesiredSet, HiddenValue, Precedence, Wanted, WantedValues, is_no_echo, read_back,
+};
 pub use self::select::{Selector, TargetSelection};
 pub use self::set::{MAX_CELLS, ResolveInput, resolve_set};
+pub(crate) use self::validate::missing_capability;
 pub use self::validate::{FaultSubject, check_against_template, check_template_size, check_text, template_warnings};
-pub(crate) use self::validate::{missing_capability};
-pub use self::values::{Outputs};
-
+pub use self::values::Outputs;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::desired::Area;
 use crate::diagnostic::{Place, Problem};
 use crate::model::{AccountId, AccountRef, Directory, Options, OuId, OuRef, Region, Target};
-use super::desired::Area;
 
 pub struct TargetSelection {
     pub accounts: BTreeSet<AccountId>,

@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use stackfleet_template::Template;
 
-use crate::diagnostic::{Place, Problem, Problems, number};
-use crate::model::{AccountId, AccountRef, Cell, DeleteScope, Directory, Options, OuId, OuRef, OuTarget, PermissionModel, Region, SetName, SetSpec, Target, ValueSpec};
 use super::desired::{Deletable, DesiredCell, DesiredSet, Precedence, Wanted, WantedValues};
 use super::select::{Selector, TargetSelection, not_in_organization};
 use super::validate::check_against_template;
 use super::values::{Outputs, ValueResolver, varies_by_account};
+use crate::diagnostic::{Place, Problem, Problems, number};
+use crate::model::{
+    AccountId, AccountRef, Cell, DeleteScope, Directory, Options, OuId, OuRef, OuTarget, PermissionModel, Region,
+    SetName, SetSpec, Target, ValueSpec,
+};
 
 /// More cells than this are refused before they are spelled out. AWS's default quota is a tenth of it.
 pub const MAX_CELLS: usize = 1_000_000;
@@ -184,9 +187,9 @@ impl CellBuilder<'_> {
                 // Nothing is deployed to a suspended account, so its missing tag must not stop the others.
                 Some(Err(_)) if suspended && varies_by_account(value) => {}
                 Some(Err(problem)) => {
-self.report(problem.at(place.clone()));
-wanted.insert(key.clone(), Wanted::Previous);
-}
+                    self.report(problem.at(place.clone()));
+                    wanted.insert(key.clone(), Wanted::Previous);
+                }
                 None => {}
             }
         }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use stackfleet_template::Template;
 
-use crate::diagnostic::Problem;
-use crate::model::{Account, AccountId, Directory, OutputRef, Piece, Secret, ValueSpec};
 use super::desired::{HiddenValue, Wanted, is_no_echo};
 use super::select::not_in_organization;
 use super::validate::check_text;
+use crate::diagnostic::Problem;
+use crate::model::{Account, AccountId, Directory, OutputRef, Piece, Secret, ValueSpec};
 
 /// Each output that is used, `None` while it is known only after apply, or why it cannot be had.
 pub type Outputs = BTreeMap<OutputRef, Result<Option<Secret>, Problem>>;
@@ -31,8 +31,8 @@ impl ValueResolver<'_> {
             (ValueSpec::Env { name, value, version }, _) if is_no_echo(self.template, key) => {
                 let variable = Some(name.clone());
                 // A pipeline gives an undefined secret as an empty variable.
- let value = value.clone().filter(|value| !value.expose().trim().is_empty());
-return Ok(Wanted::Hidden(HiddenValue { variable, version: *version, value }));
+                let value = value.clone().filter(|value| !value.expose().trim().is_empty());
+                return Ok(Wanted::Hidden(HiddenValue { variable, version: *version, value }));
             }
             (ValueSpec::Env { name, value, .. }, _) => value.clone().ok_or_else(|| {
                 Problem::new(format!("the environment variable {name}, for parameter {key}, is not set"))

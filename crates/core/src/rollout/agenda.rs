@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use crate::plan::{CallStep, Gate, Phase, PlannedSet, Step, StepId};
 use super::gate_trial::TrialScope;
+use crate::plan::{CallStep, Gate, Phase, PlannedSet, Step, StepId};
 
 pub(super) struct Agenda {
     pub phase: Phase,

@@ -11,11 +11,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::halting::Halting;
+use super::protocol::{Action, Next, Now, Reply};
 use crate::model::{OperationAction, OperationSummary};
 use crate::plan::Gate;
 use crate::reading::OLDER_OPERATIONS;
-use super::halting::Halting;
-use super::protocol::{Action, Next, Now, Reply};
 
 #[derive(Default)]
 pub(super) struct BakeStart {

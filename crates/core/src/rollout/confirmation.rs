@@ -1,14 +1,14 @@
 //! Reading the set again at the end, since an operation's success does not prove that the cells are as declared.
 
-use crate::diagnostic::{Notice, Problem, WarningCode, count, some_of};
-use crate::model::{Cell, partition};
-use crate::plan::{Cause, CellGroup, SetChange, SetPlan};
-use crate::report::HaltKind;
 use super::halting::Halting;
 use super::ledger::Ledger;
 use super::protocol::{Action, Next, Now, Reply, Wait};
 use super::set_state::{READS, SetState};
 use super::survey::{Purpose, Surveyed};
+use crate::diagnostic::{Notice, Problem, WarningCode, count, some_of};
+use crate::model::{Cell, partition};
+use crate::plan::{Cause, CellGroup, SetChange, SetPlan};
+use crate::report::HaltKind;
 
 /// The warnings that an apply can bring to light.
 const NEW_FACTS: [WarningCode; 3] = [WarningCode::SuspendedAccount, WarningCode::Inoperable, WarningCode::SetKept];

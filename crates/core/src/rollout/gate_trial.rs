@@ -7,16 +7,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::diagnostic::{Message, Problem, Remedy, count, some_of};
-use crate::model::{Cell, OperationSummary};
-use crate::plan::{Evidence, FORMAT_VERSION, Gate, Phase};
-use crate::report::{Event, HaltKind};
 use super::bake::BakeStart;
 use super::halting::Halting;
 use super::ledger::mend_and_apply_again;
 use super::protocol::{Action, Check, Next, Now, Reply, Wait};
 use super::set_state::{READS, SetState};
 use super::survey::{Purpose, Survey, Surveyed};
+use crate::diagnostic::{Message, Problem, Remedy, count, some_of};
+use crate::model::{Cell, OperationSummary};
+use crate::plan::{Evidence, FORMAT_VERSION, Gate, Phase};
+use crate::report::{Event, HaltKind};
 
 pub(super) struct GateTrial {
     pub gate: Arc<Gate>,
@@ -127,7 +127,8 @@ impl GateTrial {
 
     fn weigh(&mut self, set: &mut SetState, evidence: Evidence, now: Now) -> Result<Next<()>, Halting> {
         let (gate, ledger) = (self.gate.clone(), &set.ledger);
-        if evidence.lacking.iter().any(|cell| !ledger.failed.contains_key(cell)) && self.readings < READS {
+        let is_unexplained = evidence.lacking.iter().any(|cell| !ledger.failed.contains_key(cell));
+        if (is_unexplained && self.readings < READS) || (!evidence.left_alone.is_empty() && self.readings == 1) {
             return Ok(Next::Do(Action::BackOff(self.readings, Wait::ListingLag)));
         }
         // A listing that lags shows a cell as it was before our operation: CURRENT, on the old definition.

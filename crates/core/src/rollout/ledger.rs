@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use super::budget::Budget;
+use super::halting::Halting;
+use super::protocol::Now;
 use crate::diagnostic::{Message, Problem, Remedy, count, some_of};
 use crate::model::{Cell, OperationResults, OperationStatus, OperationSummary};
 use crate::operation_id::ValueLevel;
 use crate::plan::{Approval, CallStep, Cause, CellAction, CellGroup, Counts, Done, Phase, SetPlan, WorkLeft};
 use crate::report::{HaltKind, OperationRecord, is_about_role};
-use super::budget::Budget;
-use super::halting::Halting;
-use super::protocol::Now;
 
 /// IAM takes a while to let a new role be used everywhere.
 const ROLE_PATIENCE: Duration = Duration::from_secs(120);
@@ -25,7 +25,7 @@ pub(super) struct Ledger {
     pub failed: BTreeMap<Cell, String>,
     pub operations: Vec<OperationRecord>,
     pub instances: Counts,
-    /// The ids of the run's operations, by phase and wave.
+    /// The ids of the run's operations on cells, by phase and wave.
     pub by_wave: BTreeMap<(Phase, usize), Vec<Arc<str>>>,
     /// When the first operation ended that had only failures about roles, and how many such have been tried again.
     role_failures: Option<(SystemTime, u32)>,
@@ -53,7 +53,7 @@ impl Ledger {
     pub fn record_start(&mut self, call: &CallStep, operation_id: Option<&str>) {
         self.done.changes.extend(call.change);
         self.done.versions.extend(call.record.versions.iter().filter(|(tag, _)| tag.level != ValueLevel::Override));
-        if let (Some(id), Some(wave)) = (operation_id, call.operation.wave) {
+        if let (Some(id), Some(wave), false) = (operation_id, call.operation.wave, call.cells.is_empty()) {
             self.by_wave.entry((call.phase, wave)).or_default().push(id.into());
         }
         self.operations.push(OperationRecord {
@@ -72,9 +72,19 @@ impl Ledger {
 
     /// Whether the operation's failures are to be tried again, and not counted. A failed delete cannot be: it leaves its cell
     /// INOPERABLE.
-    pub fn retries_for_roles(&mut self, call: &CallStep, operation: &OperationSummary, results: &OperationResults, now: Now) -> bool {
+    pub fn retries_for_roles(
+        &mut self,
+        call: &CallStep,
+        operation: &OperationSummary,
+        results: &OperationResults,
+        now: Now,
+    ) -> bool {
         let only_roles = !results.failed.is_empty() && results.failed.values().all(|reason| is_about_role(reason));
-        if !only_roles || call.operation.api.deletes() || operation.status == OperationStatus::Stopped || now.interruption.is_some() {
+        if !only_roles
+            || call.operation.api.deletes()
+            || operation.status == OperationStatus::Stopped
+            || now.interruption.is_some()
+        {
             return false;
         }
         let ended = operation.ended.unwrap_or(now.time);
@@ -104,10 +114,13 @@ impl Ledger {
 
     /// Takes back the count of cells that an operation succeeded without reaching, as a new plan shows.
     pub fn uncount_unreached(&mut self, fresh: &SetPlan) {
-        let is_as_before = |cause| !matches!(cause, Cause::InSync | Cause::DefinitionChanged | Cause::Held | Cause::Failed);
+        let is_as_before =
+            |cause| !matches!(cause, Cause::InSync | Cause::DefinitionChanged | Cause::Held | Cause::Failed);
         for cell in fresh.cells.iter().filter(|group| is_as_before(group.cause)).flat_map(CellGroup::cells) {
             let was_counted = self.done.settled.contains(&cell) && !self.failed.contains_key(&cell);
-            if let Some(action) = self.approval.action(&cell).filter(|_| was_counted && !self.approval.detached.contains(&cell)) {
+            if let Some(action) =
+                self.approval.action(&cell).filter(|_| was_counted && !self.approval.detached.contains(&cell))
+            {
                 self.instances.remove(action);
             }
         }
@@ -116,13 +129,16 @@ impl Ledger {
     /// AWS has no conditional delete, so an account may still move into an OU between the last look and the call.
     pub fn check_within_plan(&self, call: &CallStep, results: &OperationResults) -> Result<(), Problem> {
         let deleted = results.succeeded.iter().flatten().filter(|_| call.operation.api.deletes());
-        let beyond: Vec<&Cell> = deleted.filter(|cell| self.approval.action(cell) != Some(CellAction::Delete)).collect();
+        let beyond: Vec<&Cell> =
+            deleted.filter(|cell| self.approval.action(cell) != Some(CellAction::Delete)).collect();
         if beyond.is_empty() {
             return Ok(());
         }
         let (how_many, which) = (count(beyond.len(), "instance"), some_of(beyond));
-        Err(Problem::new(format!("AWS deleted {how_many} beyond the plan, in accounts that had just joined the OU: {which}"))
-            .hint("apply again, which creates those that are declared"))
+        Err(Problem::new(format!(
+            "AWS deleted {how_many} beyond the plan, in accounts that had just joined the OU: {which}"
+        ))
+        .hint("apply again, which creates those that are declared"))
     }
 
     /// Whether the run may go on after this operation, whose results are recorded.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::halting::Halting;
 use crate::diagnostic::{Problem, some_of};
 use crate::model::{ObservedSet, OperationAction, OperationSummary};
 use crate::operation_id::OperationKind;
@@ -9,7 +10,6 @@ use crate::plan::{CallStep, SetChange};
 use crate::planner::{SetInput, definition_fingerprint, differing_fields};
 use crate::reading::RECENT_OPERATIONS;
 use crate::report::HaltKind;
-use super::halting::Halting;
 
 pub(super) struct Lookout {
     /// The definition and the history that the present calls were planned on.
@@ -67,7 +67,8 @@ impl Lookout {
 
     /// Whether one of those is an update by another tool.
     pub fn has_foreign_update(&self, history: &[OperationSummary]) -> bool {
-        self.unknown(history).any(|entry| entry.action == OperationAction::Update && OperationKind::of(&entry.id).is_none())
+        self.unknown(history)
+            .any(|entry| entry.action == OperationAction::Update && OperationKind::of(&entry.id).is_none())
     }
 
     fn unknown<'a>(&'a self, history: &'a [OperationSummary]) -> impl Iterator<Item = &'a OperationSummary> {

@@ -7,12 +7,14 @@ use serde::Serialize;
 use stackfleet_template::Template;
 use strum::{Display, IntoStaticStr};
 
-use crate::diagnostic::Problem;
-use crate::model::{Cell, CloudError, Directory, ObservedSet, OperationResults, OperationSummary, OuId, Preferences, SetName};
-use crate::plan::{CallStep, Phase, SetWrite, Upload};
-use crate::report::{Event, ServiceOutcome};
 use super::halting::{Halting, Interruption};
 use super::survey::{Survey, Surveyed};
+use crate::diagnostic::Problem;
+use crate::model::{
+    Cell, CloudError, Directory, ObservedSet, OperationResults, OperationSummary, OuId, Preferences, SetName,
+};
+use crate::plan::{CallStep, Phase, SetWrite, Upload};
+use crate::report::{Event, ServiceOutcome};
 
 /// When something is told to the machine, which has no clock of its own.
 #[derive(Clone, Copy, Debug)]

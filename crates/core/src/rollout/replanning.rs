@@ -1,10 +1,10 @@
 //! Planning what is left of the approved work, once the set is idle.
 
-use crate::plan::PlannedSet;
 use super::halting::Halting;
 use super::protocol::{Action, Next, Now, Reply, Wait};
 use super::set_state::SetState;
 use super::survey::{Purpose, ReplanReason, Surveyed};
+use crate::plan::PlannedSet;
 
 pub(super) struct Replanning {
     reason: ReplanReason,

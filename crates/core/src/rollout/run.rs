@@ -4,12 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::audit::{AuditInput, audit_set};
-use crate::diagnostic::{Notice, Place, Problem, Problems, WarningCode};
-use crate::model::{Directory, Run, SetName};
-use crate::plan::{Approval, Consent, Plan, ServicePlan, StepId, Upload, guard_refusals};
-use crate::planner::SetDraft;
-use crate::report::{Outcome, ServiceOutcome};
 use super::agenda::Agenda;
 use super::ledger::Ledger;
 use super::lookout::Lookout;
@@ -18,6 +12,12 @@ use super::schedule::{Ready, Schedule, Start};
 use super::sending::Sender;
 use super::set_rollout::{Output, SetRollout};
 use super::set_state::SetState;
+use crate::audit::{AuditInput, audit_set};
+use crate::diagnostic::{Notice, Place, Problem, Problems, WarningCode};
+use crate::model::{Directory, Run, SetName};
+use crate::plan::{Approval, Consent, Plan, ServicePlan, StepId, Upload, guard_refusals};
+use crate::planner::SetDraft;
+use crate::report::{Outcome, ServiceOutcome};
 
 pub struct Rollout {
     schedule: Schedule,

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::halting::Halting;
+use super::protocol::{Action, Next, Now, Reply, Wait};
+use super::set_state::SetState;
+use super::survey::ReplanReason;
 use crate::diagnostic::{Problem, Problems};
 use crate::model::{CloudError, ErrorKind, OperationStatus, Preferences, SetName};
 use crate::operation_id::OperationId;
 use crate::plan::{Api, CallStep};
 use crate::reading::{READ_LAG, RECENT_OPERATIONS};
 use crate::report::Event;
-use super::halting::Halting;
-use super::protocol::{Action, Next, Now, Reply, Wait};
-use super::set_state::SetState;
-use super::survey::ReplanReason;
 
 /// How often a call that got no answer, or named a missing cell, is tried again.
 const RETRIES: u32 = 4;
@@ -85,7 +85,7 @@ impl Sender {
             Reply::Head(head) => {
                 set.check_definition(head.as_deref())?;
                 // Such a call reaches whichever accounts the OU holds by then, and one may have moved in a moment ago.
-if call.is_open_ended() {
+                if call.is_open_ended() {
                     return Ok(Next::Do(Action::ReadMembers(call.operation.ous.clone())));
                 }
                 return self.write(set, call, now).map(Next::Do);

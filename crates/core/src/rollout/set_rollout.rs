@@ -3,10 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::diagnostic::{Notice, Place, Problem};
-use crate::model::{OperationStatus, SetName};
-use crate::plan::{CallStep, Phase, StepId};
-use crate::report::{Halt, HaltKind, SetOutcome, group_failures};
 use super::agenda::{Agenda, Due};
 use super::confirmation::{Confirmation, Confirmed, warn_of_halted_rollout};
 use super::gate_trial::GateTrial;
@@ -16,6 +12,10 @@ use super::replanning::Replanning;
 use super::sending::{Sender, Sent};
 use super::set_state::SetState;
 use super::survey::ReplanReason;
+use crate::diagnostic::{Notice, Place, Problem};
+use crate::model::{OperationStatus, SetName};
+use crate::plan::{CallStep, Phase, StepId};
+use crate::report::{Halt, HaltKind, SetOutcome, group_failures};
 
 pub(super) struct SetRollout {
     index: usize,

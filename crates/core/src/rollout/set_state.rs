@@ -5,17 +5,17 @@ use std::time::Duration;
 
 use stackfleet_template::Schemas;
 
+use super::halting::Halting;
+use super::ledger::Ledger;
+use super::lookout::Lookout;
+use super::protocol::{Action, Next, Now, Reply};
+use super::survey::{Purpose, Replanned, Survey};
 use crate::model::{Directory, ObservedSet, Run, SetName};
 use crate::plan::{PlannedSet, SetChange};
 use crate::planner::DraftContext;
 use crate::reading::DeclarationNeeds;
 use crate::report::Event;
 use crate::resolve::DesiredSet;
-use super::halting::Halting;
-use super::ledger::Ledger;
-use super::lookout::Lookout;
-use super::protocol::{Action, Next, Now, Reply};
-use super::survey::{Purpose, Replanned, Survey};
 
 /// Listings may lag behind an operation's end, so a mismatch is read this often before it is believed.
 pub(super) const READS: u32 = 5;

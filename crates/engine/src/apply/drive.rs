@@ -9,10 +9,10 @@ use stackfleet_core::rollout::{Completion, Rollout, RolloutInput, Task};
 use tokio::sync::Mutex;
 use tracing::debug;
 
-use crate::commands::Prepared;
-use crate::session::Session;
 use super::services::update_service;
 use super::set_worker::{SetStore, SetWorker};
+use crate::commands::Prepared;
+use crate::session::Session;
 
 pub(crate) async fn drive(session: &Session, prepared: Prepared, consent: Consent) -> Result<Outcome, Problems> {
     let Prepared { plan, run, mut sets, directory, directory_read } = prepared;

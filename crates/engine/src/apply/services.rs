@@ -13,7 +13,8 @@ const CONFIRM_READS: u32 = 5;
 
 pub(super) async fn update_service(session: &Session, plan: &ServicePlan) -> ServiceOutcome {
     let mut outcome = ServiceOutcome { name: plan.name.clone(), updated: false, error: None };
-    let result = session.clock.within_grace(GRACE, update_and_confirm(session, plan, &mut outcome.updated)).await.flatten();
+    let result =
+        session.clock.within_grace(GRACE, update_and_confirm(session, plan, &mut outcome.updated)).await.flatten();
     outcome.error = result.err().map(|halting| halting.problems.joined().at(Place::Named(plan.name.clone())));
     outcome
 }

@@ -14,7 +14,9 @@ use tracing::{debug, trace};
 use crate::clock::GRACE;
 use crate::cloud::CloudResult;
 use crate::operation::{Counter, ResultsListing, await_idle, await_own_operation, start_operation};
-use crate::read::{DirectoryReader, fan_out, meet_needs, read_cells, read_declared_cells, read_head, read_sets_and_organization};
+use crate::read::{
+    DirectoryReader, fan_out, meet_needs, read_cells, read_declared_cells, read_head, read_sets_and_organization,
+};
 use crate::session::Session;
 
 pub(super) struct SetWorker<'a> {
@@ -126,14 +128,18 @@ impl SetWorker<'_> {
     pub async fn follow(&self, id: &str, call: &CallStep) -> Result<EndedOperation, Halting> {
         let secrets = self.store.lock().await.draft.secrets();
         let counter = Counter::join(self.session, &self.name, call.operation.api, id, &call.cells);
-        let listing = if call.is_open_ended() && call.operation.api.deletes() { ResultsListing::Always } else { ResultsListing::UnlessClean };
+        let listing = if call.is_open_ended() && call.operation.api.deletes() {
+            ResultsListing::Always
+        } else {
+            ResultsListing::UnlessClean
+        };
         let (summary, results) =
             await_own_operation(self.session, counter.begin(&secrets, call.operation.wave), &secrets, listing).await?;
         let history = match call.keeps_overrides() {
             true => {
-let listing = self.session.cloud.list_operations(self.name.as_str(), RECENT_OPERATIONS);
-self.session.clock.unless_interrupted(listing).await.ok().and_then(Result::ok)
-}
+                let listing = self.session.cloud.list_operations(self.name.as_str(), RECENT_OPERATIONS);
+                self.session.clock.unless_interrupted(listing).await.ok().and_then(Result::ok)
+            }
             false => None,
         };
         Ok(EndedOperation { summary, results, history })
@@ -144,8 +150,9 @@ self.session.clock.unless_interrupted(listing).await.ok().and_then(Result::ok)
         let store = self.store.lock().await;
         let SetReading { template, spec, .. } = &store.draft.reading;
         let template = template.as_ref().ok_or_else(|| Problem::internal("there is no template to upload"))?;
-        let writing = self.session.clock.unless_interrupted(self.session.cloud.write_object(bucket, key, template.body()));
-let written = writing.await.map_err(|halting| halting.problems.joined())?;
+        let writing =
+            self.session.clock.unless_interrupted(self.session.cloud.write_object(bucket, key, template.body()));
+        let written = writing.await.map_err(|halting| halting.problems.joined())?;
         written.map_err(|error| error.problem.at(spec.as_place()))
     }
 

@@ -2,18 +2,20 @@
 
 use futures::future::join_all;
 use stackfleet_core::diagnostic::{Place, Problem, Problems};
-use stackfleet_core::model::{Amount, Cell, ConcurrencyMode, ErrorKind, OperationStatus, Preferences, RegionConcurrency, Request, SetName};
+use stackfleet_core::model::{
+    Amount, Cell, ConcurrencyMode, ErrorKind, OperationStatus, Preferences, RegionConcurrency, Request, SetName,
+};
 use stackfleet_core::operation_id::OperationId;
 use stackfleet_core::plan::{Api, Call, FORMAT_VERSION, SetPlan};
 use stackfleet_core::planner::{DraftContext, SetDraft, drift_record, no_such_set};
 use stackfleet_core::report::{DriftReport, SetDrift};
 use stackfleet_core::rollout::{Halting, Wait};
 
+use super::plan::{Prepared, ReadMode, prepare};
 use crate::clock::GRACE;
 use crate::operation::{Counter, ResultsListing, await_idle, await_own_operation, start_operation};
 use crate::read::read_declared_cells;
 use crate::session::Session;
-use super::plan::{Prepared, ReadMode, prepare};
 
 /// How often other clients may get their operation in ahead of ours.
 const ATTEMPTS: u32 = 20;
@@ -86,7 +88,7 @@ async fn start_when_free(
         session.clock.check_interrupted()?;
         attempt += 1;
         let starting = start_operation(&*session.cloud, set, id, &Call::DetectDrift, preferences);
-match session.clock.within_grace(GRACE, starting).await.map_err(|halting| halting.with_operation_running(id))? {
+        match session.clock.within_grace(GRACE, starting).await.map_err(|halting| halting.with_operation_running(id))? {
             Err(error) if matches!(error.kind, ErrorKind::Busy | ErrorKind::Quota) && attempt < ATTEMPTS => {
                 session.clock.back_off(set.as_str(), attempt, Wait::Retry).await?;
                 await_idle(session, set).await?;

@@ -14,7 +14,10 @@ use stackfleet_core::resolve::{chosen_services, chosen_sets};
 use stackfleet_core::rollout::Halting;
 
 use crate::operation::await_idle;
-use crate::read::{DirectoryReader, checked_identity, fan_out, meet_needs, read_declared_template, read_head, read_sets_and_organization};
+use crate::read::{
+    DirectoryReader, checked_identity, fan_out, meet_needs, read_declared_template, read_head,
+    read_sets_and_organization,
+};
 use crate::session::Session;
 
 /// A plan, with what applying it needs.

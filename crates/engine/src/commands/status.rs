@@ -4,8 +4,8 @@ use stackfleet_core::diagnostic::Problems;
 use stackfleet_core::model::Request;
 use stackfleet_core::report::Status;
 
-use crate::session::Session;
 use super::plan::{ReadMode, prepare};
+use crate::session::Session;
 
 pub(crate) async fn read_status(
     session: &Session,

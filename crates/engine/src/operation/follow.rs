@@ -10,10 +10,10 @@ use stackfleet_core::rollout::{Halting, Interruption, Wait};
 use tokio::time::Instant;
 use tracing::debug;
 
-use crate::clock::{GRACE, logged_sleep};
-use crate::session::Session;
 use super::counter::Counter;
 use super::results::{REREADS, ResultsListing, read_results};
+use crate::clock::{GRACE, logged_sleep};
+use crate::session::Session;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Starter {

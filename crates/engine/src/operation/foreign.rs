@@ -7,10 +7,10 @@ use stackfleet_core::reading::RECENT_OPERATIONS;
 use stackfleet_core::report::Event;
 use stackfleet_core::rollout::Halting;
 
-use crate::read::read_history;
-use crate::session::Session;
 use super::counter::Counter;
 use super::follow::{Starter, follow};
+use crate::read::read_history;
+use crate::session::Session;
 
 /// Waits until no operation runs or is queued. Tells whether someone stopped an operation of stackfleet's meanwhile.
 pub(crate) async fn await_idle(session: &Session, set: &SetName) -> Result<bool, Halting> {
@@ -31,7 +31,11 @@ pub(crate) async fn await_foreign_operation(
     set: &SetName,
     operation: &OperationSummary,
 ) -> Result<OperationSummary, Halting> {
-    let cells = session.clock.unless_interrupted(cells_to_show(session, set, operation)).await.map_err(|halting| halting.with_operation_running(&operation.id))?;
+    let cells = session
+        .clock
+        .unless_interrupted(cells_to_show(session, set, operation))
+        .await
+        .map_err(|halting| halting.with_operation_running(&operation.id))?;
     let api = match operation.action {
         OperationAction::Create => Api::CreateStackInstances,
         OperationAction::Delete => Api::DeleteStackInstances,

@@ -1,6 +1,6 @@
 //! Many reads at once.
 
-use futures::stream::{StreamExt, TryStreamExt, self};
+use futures::stream::{self, StreamExt, TryStreamExt};
 
 /// The connection has its own limit on calls in flight; this one only bounds memory.
 const WIDTH: usize = 32;

@@ -9,13 +9,13 @@ use stackfleet_core::planner::{DraftContext, SetDraft};
 use stackfleet_core::reading::{CellFilter, DeclarationNeeds, Need, OLDER_OPERATIONS, OverrideScope, SetReading};
 use tracing::debug;
 
-use crate::cloud::CloudResult;
-use crate::session::Session;
 use super::fan_out::fan_out;
 use super::organization::DirectoryReader;
 use super::overrides::OverrideReader;
 use super::set::{read_cells, read_head};
 use super::support::read_stack_outputs;
+use crate::cloud::CloudResult;
+use crate::session::Session;
 
 /// Lists the cells that matter to the declaration, or every cell if `whole`.
 pub(crate) async fn read_declared_cells(
@@ -108,7 +108,8 @@ pub(crate) async fn meet_needs(
             }
             Need::Cells { set, listings } => {
                 let name = set.as_str();
-                let lists = match fan_out(listings, |filter| async move { cloud.list_cells(name, &filter).await }).await {
+                let lists = match fan_out(listings, |filter| async move { cloud.list_cells(name, &filter).await }).await
+                {
                     Err(error) if error.kind == ErrorKind::NoSuchSet => Vec::new(),
                     lists => lists?,
                 };

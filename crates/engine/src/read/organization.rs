@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use stackfleet_core::model::{Account, AccountId, Directory, ErrorKind, Options, Ou, OuId, OuRef, PermissionModel, SetSpec};
+use stackfleet_core::model::{
+    Account, AccountId, Directory, ErrorKind, Options, Ou, OuId, OuRef, PermissionModel, SetSpec,
+};
 use stackfleet_core::reading::{AccountDetail, DeclarationNeeds, ObservedNeeds};
 use stackfleet_core::resolve::Selector;
 
-use crate::cloud::{Cloud, CloudResult};
 use super::fan_out::fan_out;
+use crate::cloud::{Cloud, CloudResult};
 
 /// Past this many accounts, lists of twenty a page cost fewer calls than a question about each.
 const FEW_ACCOUNTS: usize = 20;
@@ -121,7 +123,8 @@ impl<'a> DirectoryReader<'a> {
                 self.root().await?;
                 loop {
                     let (_, on_the_way) = self.directory.follow_path(names);
-                    let unlisted: Vec<OuId> = on_the_way.into_iter().filter(|ou| !self.ous_listed.contains(ou)).cloned().collect();
+                    let unlisted: Vec<OuId> =
+                        on_the_way.into_iter().filter(|ou| !self.ous_listed.contains(ou)).cloned().collect();
                     if unlisted.is_empty() {
                         break;
                     }

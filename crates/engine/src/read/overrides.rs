@@ -4,16 +4,19 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use stackfleet_core::model::{Cell, CellStatus, Detail, ObservedCell, ObservedSet, SetName, Values};
-use stackfleet_core::reading::{OLDER_OPERATIONS, OverrideScope, PAGE, RECENT_OPERATIONS, doubtful_operations, infer_overrides, needs_older_history, sample_cells};
+use stackfleet_core::reading::{
+    OLDER_OPERATIONS, OverrideScope, PAGE, RECENT_OPERATIONS, doubtful_operations, infer_overrides,
+    needs_older_history, sample_cells,
+};
 use stackfleet_core::resolve::DesiredSet;
 use stackfleet_core::rollout::Wait;
 
+use super::fan_out::fan_out;
+use super::set::{LAG_PAUSES, forget_hidden};
 use crate::cache::shows_hidden;
 use crate::clock::logged_sleep;
 use crate::cloud::CloudResult;
 use crate::session::Session;
-use super::fan_out::fan_out;
-use super::set::{LAG_PAUSES, forget_hidden};
 
 /// Describing no more cells than this beats listing the results of an operation, which may have had 100,000.
 const FEW_CELLS: usize = 30;
@@ -74,8 +77,9 @@ impl OverrideReader<'_> {
     fn remember(&self, observed: &ObservedSet, cells: Vec<Cell>) {
         let entry = |cell: Cell| {
             let state = observed.cells.get(&cell).filter(|state| state.status == CellStatus::Current)?;
-            let overrides = state.overrides.clone().filter(|values| !shows_hidden(values, |key| self.is_hidden(observed, key)))?;
-Some((cell, (state.last_operation.clone()?, overrides)))
+            let overrides =
+                state.overrides.clone().filter(|values| !shows_hidden(values, |key| self.is_hidden(observed, key)))?;
+            Some((cell, (state.last_operation.clone()?, overrides)))
         };
         self.session.cache.add(&observed.definition.id, cells.into_iter().filter_map(entry).collect());
     }

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use stackfleet_core::diagnostic::count;
-use stackfleet_core::model::{Cell, Detail, ErrorKind, ObservedCell, ObservedSet, OperationStatus, OperationSummary, PermissionModel, SetName, Values};
+use stackfleet_core::model::{
+    Cell, Detail, ErrorKind, ObservedCell, ObservedSet, OperationStatus, OperationSummary, PermissionModel, SetName,
+    Values,
+};
 use stackfleet_core::operation_id::OperationKind;
 use stackfleet_core::reading::{CellFilter, READ_LAG, SetReading};
 use stackfleet_core::resolve::is_no_echo;
@@ -13,10 +16,10 @@ use stackfleet_core::rollout::Wait;
 use stackfleet_template::Template;
 use tracing::debug;
 
+use super::fan_out::fan_out;
 use crate::clock::logged_sleep;
 use crate::cloud::{Cloud, CloudResult};
 use crate::session::Session;
-use super::fan_out::fan_out;
 
 /// The waits between reads of something that seems to lag.
 pub(super) const LAG_PAUSES: [Duration; 3] =

@@ -9,6 +9,7 @@ use stackfleet_core::model::{
     OperationSummary, Options, OuTarget, Role, Secret, SetName,
 };
 use stackfleet_core::operation_id::{IdRecord, OperationId, OperationKind, Sequel, ValueLevel, Versions};
+use stackfleet_core::reading::ResultsQuery;
 use stackfleet_core::resolve::{DesiredSet, ResolveInput, Wanted, WantedValues, is_no_echo, read_back, resolve_set};
 
 use super::join::declared_template;
@@ -22,8 +23,12 @@ pub struct Deployed {
     pub(super) name: SetName,
     pub(super) observed: ObservedSet,
     /// The instances that each operation reached, by its id.
-    pub(super) results: BTreeMap<String, Vec<Cell>>,
+    pub(super) results: BTreeMap<String, BTreeMap<Cell, Detail>>,
     pub(super) denies_results: bool,
+}
+
+pub(super) fn all_succeeded(cells: impl IntoIterator<Item = Cell>) -> BTreeMap<Cell, Detail> {
+    cells.into_iter().map(|cell| (cell, Detail::Succeeded)).collect()
 }
 
 /// AWS holds exactly this declaration: every instance is CURRENT, and one operation records the hidden values' versions.
@@ -38,9 +43,13 @@ pub fn deployed_in(organization: &Organization, set: Set) -> Deployed {
         template: declared_template(&spec),
         model: spec.ownership.definition.as_ref().unwrap().permission_model.unwrap_or_default(),
         directory: &organization.0,
-        outputs: &spec.outputs().map(|output| (output.clone(), Some(Secret::new(output_value(&output.key))))).collect(),
+        outputs: &spec
+            .outputs()
+            .map(|output| (output.clone(), Ok(Some(Secret::new(output_value(&output.key))))))
+            .collect(),
         auto_deploy_after: BTreeMap::new(),
         options: &Options::default(),
+        only_looks: false,
     };
     let desired = resolve_set(&spec, context).unwrap();
     let overrides = desired.overrides.iter().flat_map(|values| versions(values, ValueLevel::Override));
@@ -125,14 +134,26 @@ impl Deployed {
     /// Our run with this number deleted these instances. `sequel` is what the id says was to follow; the first release's
     /// ids say nothing.
     pub fn deleted(mut self, instances: &str, run: u64, sequel: Option<Sequel>) -> Self {
-        let record = IdRecord { kind: OperationKind::Delete, claim: None, versions: Versions::new(), sequel };
+        let record = IdRecord {
+            kind: OperationKind::Delete,
+            claim: None,
+            versions: Versions::new(),
+            sequel,
+            may_leave_no_trace: false,
+        };
         let sequence = self.observed.history.len().try_into().unwrap();
         let id = OperationId { nonce: run, sequence, record, after: 0 }.to_string();
         self.observed.cells.retain(|cell, _| !cells(instances).contains(cell));
-        self.results.insert(id.clone(), cells(instances));
+        self.results.insert(id.clone(), all_succeeded(cells(instances)));
         let entry = OperationSummary { action: OperationAction::Delete, ..summary(id, OperationStatus::Succeeded) };
         self.observed.history.insert(0, entry);
         self
+    }
+
+    pub(super) fn results_of(&self, query: &ResultsQuery) -> BTreeMap<Cell, Detail> {
+        let mut results = self.results.get(&query.operation_id).cloned().unwrap_or_default();
+        results.retain(|_, status| query.only.is_none_or(|only| only == *status));
+        results
     }
 
     /// The credentials may not list the results of operations.
@@ -201,8 +222,13 @@ fn versions(values: &WantedValues, level: ValueLevel) -> Versions {
 }
 
 fn our_id(kind: OperationKind, versions: Versions) -> String {
-    OperationId { nonce: 0, sequence: 0, record: IdRecord { kind, claim: None, versions, sequel: None }, after: 0 }
-        .to_string()
+    OperationId {
+        nonce: 0,
+        sequence: 0,
+        record: IdRecord { kind, claim: None, versions, sequel: None, may_leave_no_trace: false },
+        after: 0,
+    }
+    .to_string()
 }
 
 pub(super) fn summary(id: String, status: OperationStatus) -> OperationSummary {

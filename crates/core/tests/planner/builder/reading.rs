@@ -49,7 +49,13 @@ impl Run {
                 reading.results.insert(query, results);
             }
             Need::Cells { set, .. } => {
-                let cells = self.deployed.get(&set).iter().flat_map(|set| &set.observed.cells).map(|(cell, state)| (cell.clone(), state.status)).collect();
+                let cells = self
+                    .deployed
+                    .get(&set)
+                    .iter()
+                    .flat_map(|set| &set.observed.cells)
+                    .map(|(cell, state)| (cell.clone(), state.status))
+                    .collect();
                 reading.other_sets.cells.insert(set, cells);
             }
             Need::ResourceType(name) => drop(reading.types_asked.insert(name)),

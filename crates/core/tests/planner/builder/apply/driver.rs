@@ -145,7 +145,7 @@ impl Driver {
                 let is_asked = |entry: &&OperationSummary| ids.contains(&entry.id);
                 Reply::Operations(aws.set(name).observed.history.iter().filter(is_asked).cloned().collect())
             }
-            Action::ReadResults(id) => Reply::Cells(aws.set(name).results[&id].clone()),
+            Action::ReadResults(id) => Reply::Cells(aws.set(name).results[&id].keys().cloned().collect()),
             Action::Check(check) => {
                 aws.note(name, format!("{} {}", check.command.join(" "), instance_names(&check.cells)));
                 let fails = check.cells.iter().any(|cell| aws.faults.unhealthy.contains(cell));

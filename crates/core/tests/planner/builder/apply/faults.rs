@@ -124,7 +124,7 @@ impl Aws {
             state.last_operation = Some(id.as_str().into());
             edit(state);
         }
-        set.results.insert(id.clone(), reached);
+        set.results.insert(id.clone(), crate::builder::deployed::all_succeeded(reached));
         let entry = OperationSummary { action, created: time, ended: time, ..summary(id, OperationStatus::Succeeded) };
         set.observed.history.insert(0, entry);
     }

@@ -179,7 +179,8 @@ impl Aws {
             }
         }
         let (ended, set) = (Some(self.time), self.set(name));
-        set.results.insert(id.into(), succeeded.iter().chain(failed.keys()).cloned().collect());
+        let done = succeeded.iter().map(|cell| (cell.clone(), Detail::Succeeded));
+        set.results.insert(id.into(), done.chain(failed.keys().map(|cell| (cell.clone(), Detail::Failed))).collect());
         let entry = set.observed.history.iter_mut().find(|entry| entry.id == id).unwrap();
         (entry.status, entry.ended, entry.failed_cells) = (status, ended, Some(failed.len()));
         let (summary, history) = (entry.clone(), Some(set.observed.history.clone()));
