@@ -50,6 +50,7 @@ impl Error {
             }
             ErrorKind::MissingAnchorOrAliasName => "quote a value that starts with * or &, as in \"*\"",
             ErrorKind::UnclosedQuotedScalar | ErrorKind::InvalidQuotedScalarIndent => "add the closing quote",
+            ErrorKind::PlainScalarStartsWithDashFlowIndicator => "quote the value that starts with a dash, as in \"-\"",
             ErrorKind::UnknownQuotedScalarEscape => "double the backslash, or use single quotes",
             ErrorKind::UnclosedFlowCollection { .. }
             | ErrorKind::MismatchedFlowCollectionEnd { .. }

@@ -4,6 +4,7 @@
 //!
 //! Internal to stackfleet: this API may change in any release.
 
+mod dash;
 mod error;
 pub mod limits;
 mod load;
@@ -11,6 +12,6 @@ mod node;
 mod text;
 
 pub use error::Error;
-pub use load::parse;
+pub use load::{Repeat, parse, parse_unique, parse_with_repeats};
 pub use node::{Entry, Node, Position, Value};
-pub use text::{decode, read_file};
+pub use text::{Decoded, decode, read_file};

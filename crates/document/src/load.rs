@@ -3,27 +3,49 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use granit_parser::{Event, Options, Parser, ScalarStyle, Span, StrInput, Tag};
+use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, Span, StrInput, Tag};
 
 use crate::error::position_of;
 use crate::limits::{MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_FILE_BYTES, MAX_NODES};
-use crate::{Entry, Error, Node, Position, Value};
+use crate::{Entry, Error, Node, Position, Value, dash};
 
-/// Reads one YAML or JSON document. An empty one is [`Value::Null`].
+/// A key that its map has already.
+#[derive(Clone, Debug)]
+pub struct Repeat {
+    pub key: Arc<str>,
+    pub position: Position,
+    pub earlier: Position,
+}
+
+/// Reads one YAML or JSON document. An empty one is [`Value::Null`]. Of two equal keys the last counts, as it does
+/// for CloudFormation.
 pub fn parse(text: &str) -> Result<Node, Error> {
+    parse_with_repeats(text).map(|(root, _)| root)
+}
+
+/// [`parse`] for our own formats, in which a repeated key is an error.
+pub fn parse_unique(text: &str) -> Result<Node, Error> {
+    let (root, repeats) = parse_with_repeats(text)?;
+    let Some(Repeat { key, position, earlier }) = repeats.first() else { return Ok(root) };
+    let message = format!("duplicate key `{}`, first given at {earlier}", key.escape_debug());
+    Err(Error::new(*position, message, "remove or rename one of the two"))
+}
+
+/// [`parse`], with the keys that were repeated.
+pub fn parse_with_repeats(text: &str) -> Result<(Node, Vec<Repeat>), Error> {
     if text.len() > MAX_FILE_BYTES {
         let message = format!("the document is over the limit of {} MiB", MAX_FILE_BYTES >> 20);
         return Err(Error::new(Position::START, message, "split it into several files"));
     }
     refuse_nul(text)?;
-    let mut options = Options::default();
-    options.set_emit_comments(false);
-    // As libyaml and its descendants read a file that ends inside a block scalar.
-    options.block_scalar_eof_without_line_feed = true;
-    let events = Parser::new_from_str_with_options(text, options);
-    Loader { events, anchors: HashMap::new(), spent: Size::default(), deepest: 0 }
-        .document()
-        .map_err(|error| error.with_paste_hint(text))
+    let mut loader = Loader::new(text, false);
+    let mut loaded = loader.document();
+    if loader.met_bare_dash
+        && let Some(hidden) = dash::hide(text)
+    {
+        loaded = Loader::new(&hidden, true).document();
+    }
+    loaded.map_err(|error| error.with_paste_hint(text))
 }
 
 /// The parser would take a NUL for the end of the input, and so read half a file as the whole.
@@ -53,14 +75,34 @@ struct Loader<'a> {
     spent: Size,
     /// The greatest depth reached within the node being read.
     deepest: usize,
+    repeats: Vec<Repeat>,
+    met_bare_dash: bool,
+    /// Whether the text comes from [`dash::hide`].
+    has_hidden_dashes: bool,
 }
 
 impl<'a> Loader<'a> {
-    fn document(mut self) -> Result<Node, Error> {
+    fn new(text: &'a str, has_hidden_dashes: bool) -> Self {
+        let mut options = Options::default();
+        options.set_emit_comments(false);
+        // As libyaml and its descendants read a file that ends inside a block scalar.
+        options.block_scalar_eof_without_line_feed = true;
+        Self {
+            events: Parser::new_from_str_with_options(text, options),
+            anchors: HashMap::new(),
+            spent: Size::default(),
+            deepest: 0,
+            repeats: Vec::new(),
+            met_bare_dash: false,
+            has_hidden_dashes,
+        }
+    }
+
+    fn document(&mut self) -> Result<(Node, Vec<Repeat>), Error> {
         let mut root = Node { value: Value::Null, tag: None, position: Position::START };
         loop {
             match self.next()? {
-                (Event::StreamEnd { .. }, _) => return Ok(root),
+                (Event::StreamEnd { .. }, _) => return Ok((root, std::mem::take(&mut self.repeats))),
                 (event, span) if event.is_node() => {
                     let node = self.node(event, span, 0)?;
                     // A stray `---` at either end makes an empty document, which holds nothing to lose.
@@ -78,7 +120,10 @@ impl<'a> Loader<'a> {
 
     fn next(&mut self) -> Result<(Event<'a>, Span), Error> {
         match self.events.next() {
-            Some(result) => result.map_err(|error| Error::from_syntax(&error)),
+            Some(result) => result.map_err(|error| {
+                self.met_bare_dash = matches!(error.kind(), ErrorKind::PlainScalarStartsWithDashFlowIndicator);
+                Error::from_syntax(&error)
+            }),
             None => Err(Error::new(Position::START, "the document ends too early", "check that the file is whole")),
         }
     }
@@ -96,6 +141,9 @@ impl<'a> Loader<'a> {
         let value = match &event {
             Event::SequenceStart { .. } => self.list(depth + 1)?,
             Event::MappingStart { .. } => self.map(depth + 1)?,
+            Event::Scalar { value, style, tag, .. } if self.has_hidden_dashes => {
+                scalar(&dash::restore(value), *style, tag.as_deref())
+            }
             Event::Scalar { value, style, tag, .. } => scalar(value, *style, tag.as_deref()),
             _ => return Err(Error::new(position, "expected a value", "check the indentation and brackets")),
         };
@@ -162,7 +210,7 @@ impl<'a> Loader<'a> {
             if value.is_null() && span.is_empty() {
                 value.position = key.position;
             }
-            map.insert(&key, typed, value)?;
+            self.repeats.extend(map.insert(&key, typed, value)?);
         }
     }
 }
@@ -183,18 +231,19 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Value {
 #[derive(Default)]
 struct MapBuilder {
     entries: Vec<Entry>,
-    seen: HashMap<Arc<str>, Position>,
+    /// Where each key is among the entries.
+    seen: HashMap<Arc<str>, usize>,
     /// The values of merge keys, each with the number of entries written before it.
     merges: Vec<(usize, Node)>,
 }
 
 impl MapBuilder {
-    fn insert(&mut self, key: &Node, typed: Option<String>, value: Node) -> Result<(), Error> {
-        let key_position = key.position;
+    fn insert(&mut self, key: &Node, typed: Option<String>, value: Node) -> Result<Option<Repeat>, Error> {
+        let (key_position, key_quoted) = (key.position, matches!(key.value, Value::Scalar { quoted: true, .. }));
         let key: Arc<str> = match (&key.value, &key.tag, typed) {
             (Value::Scalar { text, quoted: false }, None, _) if &**text == "<<" => {
                 self.merges.push((self.entries.len(), value));
-                return Ok(());
+                return Ok(None);
             }
             (Value::Scalar { text, .. }, None, _) => text.clone(),
             (Value::Null, None, Some(typed)) => typed.into(),
@@ -203,12 +252,14 @@ impl MapBuilder {
                 return Err(Error::new(key_position, "a key must be text, with no tag", hint));
             }
         };
-        if let Some(first) = self.seen.insert(key.clone(), key_position) {
-            let message = format!("duplicate key `{}`, first given at {first}", key.escape_debug());
-            return Err(Error::new(key_position, message, "remove or rename one of the two"));
-        }
-        self.entries.push(Entry { key, key_position, value });
-        Ok(())
+        let index = *self.seen.entry(key.clone()).or_insert(self.entries.len());
+        let entry = Entry { key, key_position, key_quoted, value };
+        let Some(slot) = self.entries.get_mut(index) else {
+            self.entries.push(entry);
+            return Ok(None);
+        };
+        let earlier = std::mem::replace(slot, entry);
+        Ok(Some(Repeat { key: earlier.key, position: key_position, earlier: earlier.key_position }))
     }
 
     /// A map's own keys win over merged ones, and an earlier merged map over a later one.
@@ -225,7 +276,7 @@ impl MapBuilder {
                     let hint = "write `<<: *name` or `<<: [*one, *two]`, where each anchor is on a map";
                     return Err(Error::new(source.position, "only a map with no tag can be merged", hint));
                 };
-                let is_new = |entry: &&Entry| self.seen.insert(entry.key.clone(), entry.key_position).is_none();
+                let is_new = |entry: &&Entry| self.seen.insert(entry.key.clone(), 0).is_none();
                 entries.extend(source.iter().filter(is_new).cloned());
             }
         }

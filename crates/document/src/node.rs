@@ -46,6 +46,8 @@ pub enum Value {
 pub struct Entry {
     pub key: Arc<str>,
     pub key_position: Position,
+    /// As for a [`Value::Scalar`].
+    pub key_quoted: bool,
     pub value: Node,
 }
 

@@ -9,6 +9,7 @@ mod keys;
 pub mod limits;
 mod load;
 mod manifest;
+mod near_reference;
 mod read;
 mod reader;
 mod reference;

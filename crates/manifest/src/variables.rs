@@ -8,9 +8,9 @@ use stackfleet_document::limits::{MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_NODES};
 use stackfleet_document::{Entry, Node, Value};
 
 use crate::item::{Data, Item, Part, Span, Text};
-use crate::limits::MAX_VARIABLE_DEPTH;
+use crate::limits::{MAX_PROBLEMS, MAX_VARIABLE_DEPTH};
 use crate::reader::{Reader, nearest, split_flag};
-use crate::{Builtins, Needs};
+use crate::{Builtins, Needs, near_reference};
 
 pub struct Variables<'a> {
     reader: &'a Reader,
@@ -23,6 +23,8 @@ pub struct Variables<'a> {
     depth: usize,
     /// The greatest depth reached within the variable being expanded.
     deepest: usize,
+    /// The misspelt references that were warned of. An alias repeats those of its anchor.
+    misspelt: BTreeSet<(Span, String)>,
     pub needs: Needs,
 }
 
@@ -75,6 +77,7 @@ impl<'a> Variables<'a> {
             spent: Size::default(),
             depth: 0,
             deepest: 0,
+            misspelt: BTreeSet::new(),
             needs: Needs::default(),
         }
     }
@@ -99,7 +102,7 @@ impl<'a> Variables<'a> {
             None => (false, false),
         };
         let source = if (is_list || is_map) && text.trim_start().starts_with(['[', '{']) {
-            match stackfleet_document::parse(text) {
+            match stackfleet_document::parse_unique(text) {
                 Ok(node) => Source::Document(node),
                 Err(error) => return self.reader.error(&place, error.message, error.hint),
             }
@@ -123,7 +126,7 @@ impl<'a> Variables<'a> {
         let is_known =
             |name: &Rc<str>, definition: &Definition| definition.declared || self.expanded.contains_key(name);
         let (known, strays): (Vec<_>, Vec<_>) = self.definitions.iter().partition(|(name, each)| is_known(name, each));
-        for (name, Definition { place, .. }) in strays.into_iter().take(crate::limits::MAX_PROBLEMS) {
+        for (name, Definition { place, .. }) in strays.into_iter().take(MAX_PROBLEMS) {
             let message = format!("the manifest neither declares nor uses the variable `{name}`");
             let hint = match nearest(name, known.iter().map(|(name, _)| &***name)) {
                 Some(similar) => format!("did you mean `{similar}`?"),
@@ -225,7 +228,10 @@ impl<'a> Variables<'a> {
                 return self.spend(place, Size { values: 1, bytes: 0 }).map(|()| true);
             }
             _ => {
-                let Some(name) = name.strip_prefix("var.") else { return Some(false) };
+                let Some(name) = name.strip_prefix("var.") else {
+                    self.warn_if_misspelt(place, name);
+                    return Some(false);
+                };
                 let value = self.variable(place, name)?;
                 return value.joined().map(|value| text.append(&value)).map(|()| true).or_else(|| {
                     let message = format!("variable `{name}` cannot stand within text");
@@ -237,6 +243,20 @@ impl<'a> Variables<'a> {
         text.provisional |= known.is_none();
         text.push_str(known.as_deref().unwrap_or(placeholder));
         Some(true)
+    }
+
+    fn warn_if_misspelt(&mut self, place: &Span, typed: &str) {
+        if self.misspelt.len() < MAX_PROBLEMS
+            && let Some(meant) = near_reference::meant(typed, self.definitions.keys().map(|name| &**name).take(200))
+            && self.misspelt.insert((place.clone(), typed.to_owned()))
+        {
+            let typed = typed.escape_debug();
+            let message = format!(
+                "`${{{typed}}}` is not a reference, so it stays as text; did you mean `${{{meant}}}`? \
+                 For the text, write `$${{{typed}}}`"
+            );
+            self.reader.warn(Notice::new(WarningCode::UnknownReference, place, message));
+        }
     }
 
     fn variable(&mut self, place: &Span, name: &str) -> Option<Data> {

@@ -7,6 +7,8 @@ mod echo;
 mod input;
 mod parameter;
 mod preview;
+mod reading;
+mod remarks;
 mod scalar;
 mod schemas;
 mod syntax;
@@ -16,7 +18,8 @@ pub use change::{Action, Disposal, PropertyChange, Rectangle, Replacement, Resou
 pub use echo::text_may_echo_as;
 pub use input::{CellGroup, Input};
 pub use parameter::Parameter;
-pub use preview::preview;
+pub use preview::{preview, preview_as_written};
+pub use remarks::{Remark, RemarkKind};
 pub use schemas::Schemas;
 /// Has `position`, `message` and `hint`; displays as "line 3, column 5: message".
 pub use stackfleet_document::Error as TemplateError;

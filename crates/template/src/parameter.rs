@@ -7,7 +7,7 @@ use stackfleet_document::{Entry, Node};
 use crate::TemplateError;
 use crate::echo::{number_may_echo_as, text_may_echo_as};
 use crate::scalar;
-use crate::syntax::{bare, field, one_or_many};
+use crate::syntax::{bare, doubtful, field, one_or_many};
 
 #[derive(Clone)]
 pub struct Parameter {
@@ -44,10 +44,9 @@ impl Parameter {
     pub fn is_default(&self, value: &str) -> bool {
         let (Some(read), Some(node)) = (&self.default, field(&self.declaration, "Default")) else { return false };
         let typed: Vec<_> = one_or_many(node).iter().filter_map(Node::as_str).collect();
-        let is_bare_number = |typed| scalar::is_doubtful(typed) && number_may_echo_as(typed, value);
         self.may_echo_as(read, value)
             || self.may_echo_as(&typed.join(","), value)
-            || bare(node).is_some_and(is_bare_number)
+            || doubtful(node).is_some_and(|typed| number_may_echo_as(typed, value))
     }
 
     /// Whether AWS may answer `shown` when it was sent `sent`: the same text, a list without the spaces around its

@@ -15,6 +15,11 @@ pub fn altered(typed: &str) -> Option<String> {
     (read != typed).then_some(read)
 }
 
+/// [`altered`], unless it is only the case of `True` or `FALSE` that changes.
+pub fn altered_beyond_case(typed: &str) -> Option<String> {
+    altered(typed).filter(|read| !read.eq_ignore_ascii_case(typed))
+}
+
 /// Whether readers of YAML 1.1 disagree on a bare value. `012345678901`, which is not octal, and `1e3` are text by the
 /// standard, yet CloudFormation is reported to pass the first on as `1.2345678901E10`.
 pub fn is_doubtful(typed: &str) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 use stackfleet_document::{Entry, Node, Position, Value};
 
-use crate::TemplateError;
+use crate::{TemplateError, scalar};
 
 pub const LOOP_PREFIX: &str = "Fn::ForEach::";
 pub const INLINE_MACRO: &str = "Fn::Transform";
@@ -17,10 +17,14 @@ pub fn normalize(node: &Node) -> Result<Node, TemplateError> {
     let value = match &node.value {
         Value::List(items) => Value::List(items.iter().map(normalize).collect::<Result<_, _>>()?),
         Value::Map(entries) => {
-            let entries =
-                entries.iter().map(|entry| Ok(entry_of(&entry.key, entry.key_position, normalize(&entry.value)?)));
+            let entries = entries.iter().map(|entry| {
+                let normal = entry_of(&entry.key, entry.key_position, normalize(&entry.value)?);
+                Ok(Entry { key_quoted: entry.key_quoted, ..normal })
+            });
             sorted_map(entries.collect::<Result<_, TemplateError>>()?)
         }
+        // A tag keeps YAML from looking for a number or a boolean.
+        Value::Scalar { text, .. } if node.tag.is_some() => Value::Scalar { text: text.clone(), quoted: true },
         other => other.clone(),
     };
     let plain = untagged(value, node.position);
@@ -44,7 +48,7 @@ fn entry_of(key: &str, key_position: Position, mut value: Node) -> Entry {
         "Fn::GetAZs" if value.is_null() => value = text("", value.position),
         _ => {}
     }
-    Entry { key: key.into(), key_position, value }
+    Entry { key: key.into(), key_position, key_quoted: true, value }
 }
 
 /// `A.B.C`, `[A, B.C]` and `[A, B, C]` all name the attribute `B.C` of `A`.
@@ -108,14 +112,9 @@ pub fn bare(node: &Node) -> Option<&str> {
     if let Value::Scalar { text, quoted: false } = &node.value { Some(text) } else { None }
 }
 
-/// CloudFormation reads YAML 1.1, where these words are booleans unless quoted.
-pub fn as_boolean(node: &Node) -> Option<&'static str> {
-    let Value::Scalar { text, quoted: false } = &node.value else { return None };
-    match &**text {
-        "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some("true"),
-        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some("false"),
-        _ => None,
-    }
+/// The text of a bare value that CloudFormation may or may not take for a number.
+pub fn doubtful(node: &Node) -> Option<&str> {
+    bare(node).filter(|text| scalar::is_doubtful(text))
 }
 
 pub type Fingerprint = [u8; 32];
@@ -133,7 +132,12 @@ pub fn fingerprint(node: &Node) -> Fingerprint {
     fn feed(hasher: &mut Sha256, node: &Node) {
         match &node.value {
             Value::Null => head(hasher, b'n', 0),
-            Value::Scalar { text, .. } => feed_text(hasher, text),
+            Value::Scalar { text, .. } => {
+                if doubtful(node).is_some() {
+                    head(hasher, b'd', 0);
+                }
+                feed_text(hasher, text);
+            }
             Value::List(items) => {
                 head(hasher, b'l', items.len());
                 items.iter().for_each(|item| feed(hasher, item));
@@ -157,7 +161,7 @@ pub fn same(a: Option<&Node>, b: Option<&Node>) -> bool {
     let (Some(a), Some(b)) = (a, b) else { return a.is_none() && b.is_none() };
     match (&a.value, &b.value) {
         (Value::Null, Value::Null) => true,
-        (Value::Scalar { text: a, .. }, Value::Scalar { text: b, .. }) => a == b,
+        (Value::Scalar { .. }, Value::Scalar { .. }) => a.as_str() == b.as_str() && doubtful(a) == doubtful(b),
         (Value::List(a), Value::List(b)) => {
             a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| same(Some(a), Some(b)))
         }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
-use stackfleet_document::{Entry, Node};
+use stackfleet_document::{Decoded, Entry, Node};
 
 use crate::echo::garbled;
-use crate::syntax::{self, INLINE_MACRO, LOOP_PREFIX, field, function, one_or_many, same, section, walk};
-use crate::{Parameter, TemplateError};
+use crate::syntax::{self, Fingerprint, INLINE_MACRO, LOOP_PREFIX, field, function, one_or_many, same, section, walk};
+use crate::{Parameter, Remark, RemarkKind, TemplateError, reading, remarks};
 
 pub(crate) const NESTED_STACK: &str = "AWS::CloudFormation::Stack";
 const LANGUAGE_EXTENSIONS: &str = "AWS::LanguageExtensions";
@@ -15,24 +16,68 @@ const IAM: &str = "CAPABILITY_IAM";
 const NAMED_IAM: &str = "CAPABILITY_NAMED_IAM";
 const AUTO_EXPAND: &str = "CAPABILITY_AUTO_EXPAND";
 
+/// Many sets may share one, so whatever takes a walk of the whole is worked out once.
 #[derive(Clone)]
 pub struct Template {
-    body: String,
+    body: Arc<str>,
+    file: Option<String>,
     digest: String,
+    meaning: Fingerprint,
     parameters: BTreeMap<String, Parameter>,
+    remarks: Vec<Remark>,
+    uses_transform: bool,
+    has_nested_stacks: bool,
+    required_capabilities: BTreeSet<&'static str>,
     /// Normalized: see [`syntax`].
+    pub(crate) typed: Node,
+    /// The same as CloudFormation reads it: see [`reading`].
     pub(crate) root: Node,
 }
 
 impl Template {
     pub fn parse(body: &str) -> Result<Self, TemplateError> {
-        let root = syntax::normalize(&stackfleet_document::parse(body)?)?;
-        let digest = hex::encode(syntax::fingerprint(&root));
-        let mut template = Self { body: body.to_owned(), digest, parameters: BTreeMap::new(), root };
+        let (document, repeats) = stackfleet_document::parse_with_repeats(body)?;
+        let mut template = Self::new(body.into(), syntax::normalize(&document)?)?;
+        let bare_values = remarks::bare_values(&template.typed, &template.parameters);
+        template.remarks = remarks::repeated_keys(&repeats).chain(bare_values).collect();
+        Ok(template)
+    }
+
+    /// [`Template::parse`] for a file or an object in S3, which its remarks will call `name`.
+    pub fn from_file(name: impl ToString, contents: &Decoded) -> Result<Self, TemplateError> {
+        let mut template = Self { file: Some(name.to_string()), ..Self::parse(&contents.text)? };
+        let remark = |message| Remark { kind: RemarkKind::NotUnicode, position: None, message };
+        template.remarks.splice(..0, contents.warning().map(remark));
+        Ok(template)
+    }
+
+    /// For a preview only, since the body stays as it is.
+    pub(crate) fn with_tree(&self, typed: Node) -> Result<Self, TemplateError> {
+        Self::new(self.body.clone(), typed)
+    }
+
+    fn new(body: Arc<str>, typed: Node) -> Result<Self, TemplateError> {
+        let root = reading::as_read(&typed);
+        let mut template = Self {
+            body,
+            file: None,
+            digest: hex::encode(syntax::fingerprint(&reading::as_digested(&typed))),
+            meaning: syntax::fingerprint(&root),
+            parameters: BTreeMap::new(),
+            remarks: Vec::new(),
+            uses_transform: false,
+            has_nested_stacks: false,
+            required_capabilities: BTreeSet::new(),
+            typed,
+            root,
+        };
         template.check_shape()?;
-        for entry in section(&template.root, "Parameters").iter().filter(|entry| &*entry.key != INLINE_MACRO) {
+        for entry in section(&template.typed, "Parameters").iter().filter(|entry| &*entry.key != INLINE_MACRO) {
             template.parameters.insert(entry.key.to_string(), Parameter::parse(entry)?);
         }
+        template.uses_transform = template.find_transform();
+        template.has_nested_stacks = template.find_nested_stack();
+        template.required_capabilities = template.find_capabilities();
         Ok(template)
     }
 
@@ -63,7 +108,17 @@ impl Template {
         &self.body
     }
 
-    /// Hex SHA-256 of the meaning: equal exactly when [`Template::same_meaning`] holds.
+    /// The name given to [`Template::from_file`].
+    pub fn file(&self) -> Option<&str> {
+        self.file.as_deref()
+    }
+
+    /// Where CloudFormation will read something other than the author probably does.
+    pub fn remarks(&self) -> &[Remark] {
+        &self.remarks
+    }
+
+    /// Hex SHA-256 of the meaning, for saved plans. Unlike [`Template::same_meaning`], it takes a bare `True` as typed.
     pub fn digest(&self) -> &str {
         &self.digest
     }
@@ -87,6 +142,10 @@ impl Template {
 
     /// Whether there is a `Transform` section or an `Fn::Transform` anywhere.
     pub fn uses_transform(&self) -> bool {
+        self.uses_transform
+    }
+
+    fn find_transform(&self) -> bool {
         let mut found = self.transforms().next().is_some();
         walk(&self.root, &mut |entry| found |= &*entry.key == INLINE_MACRO);
         found
@@ -113,11 +172,19 @@ impl Template {
     }
 
     pub fn has_nested_stacks(&self) -> bool {
+        self.has_nested_stacks
+    }
+
+    fn find_nested_stack(&self) -> bool {
         self.resource_types().iter().any(|kind| matches!(*kind, NESTED_STACK | "AWS::Serverless::Application"))
     }
 
     /// What AWS demands. With named IAM resources that is `CAPABILITY_NAMED_IAM` alone, which covers `CAPABILITY_IAM`.
     pub fn required_capabilities(&self) -> BTreeSet<&'static str> {
+        self.required_capabilities.clone()
+    }
+
+    fn find_capabilities(&self) -> BTreeSet<&'static str> {
         let mut required: BTreeSet<_> =
             self.resources().iter().filter_map(|entry| iam_capability(&entry.value)).collect();
         if required.contains(NAMED_IAM) {
@@ -141,23 +208,29 @@ impl Template {
         missing
     }
 
-    /// Format, tags, key order, comments, line ends and quoting make no difference; the text of every value does.
+    /// Format, tags, key order, comments and line ends make no difference; every value does, as CloudFormation reads
+    /// it. So quotes matter around `010` or `no`, and not around `80` or `true`.
     pub fn same_meaning(&self, other: &Self) -> bool {
-        self.digest == other.digest
+        self.meaning == other.meaning
     }
 
     /// [`Template::same_meaning`], allowing for AWS having turned our non-ASCII characters into `?`.
     pub fn matches_echo(&self, echoed: &Self) -> bool {
         let is_echoed =
-            |body: String| body == echoed.body || Self::parse(&body).is_ok_and(|ours| ours.same_meaning(echoed));
+            |body: String| *body == *echoed.body || Self::parse(&body).is_ok_and(|ours| ours.same_meaning(echoed));
         self.same_meaning(echoed) || garbled(&self.body).any(is_echoed)
     }
 
     /// [`Template::matches_echo`] for the text that AWS returned, which its `?`s may have made unreadable.
     pub fn matches_echo_text(&self, echoed: &str) -> bool {
-        self.body == echoed
+        &*self.body == echoed
             || garbled(&self.body).any(|body| body == echoed)
             || Self::parse(echoed).is_ok_and(|echoed| self.matches_echo(&echoed))
+    }
+
+    /// Whether `echoed` matches only thanks to its `?`s, so that it may as well be the echo of other characters.
+    pub fn may_hide_edit(&self, echoed: &Self) -> bool {
+        !self.same_meaning(echoed) && self.matches_echo(echoed)
     }
 
     /// The top-level sections that differ, which explain an update that changes no resource.

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use serde::Serialize;
-use stackfleet_core::diagnostic::{Place, Problem, Problems};
+use stackfleet_core::diagnostic::{Notice, Place, Problem, Problems};
 use stackfleet_core::model::{AccountId, Region};
 use stackfleet_core::plan::FORMAT_VERSION;
-use stackfleet_template::{CellGroup, Input, ResourceChange, Schemas, Template, TemplateError, preview};
-use stackfleet_view::resource_changes_text;
+use stackfleet_document::Decoded;
+use stackfleet_template::{CellGroup, Input, ResourceChange, Schemas, Template, TemplateError, preview_as_written};
+use stackfleet_view::{notices_text, resource_changes_text};
 
 use crate::args::{TextOrJson, assignments, parse};
 use crate::{Exit, output};
@@ -66,10 +67,12 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
         new: side("--new-parameter", &args.new_parameter, &new)?,
         cells: vec![(&account, args.region.as_ref().map_or("", Region::as_str))],
     }];
-    let changes = preview(Some(&old), Some(&new), &groups, &Schemas::bundled()).map_err(|error| {
-        let only_new = preview(None, Some(&new), &groups, &Schemas::bundled());
+    let changes = preview_as_written(Some(&old), Some(&new), &groups, &Schemas::bundled()).map_err(|error| {
+        let only_new = preview_as_written(None, Some(&new), &groups, &Schemas::bundled());
         only_new.err().map_or_else(|| located(&args.old, error), |error| located(&args.new, error))
     })?;
+    let warnings = [Notice::of_template("old", &old), Notice::of_template("new", &new)].concat();
+    output::note(&notices_text(&warnings, output::stderr_style()));
     match args.format {
         TextOrJson::Text => output::print(&resource_changes_text(&changes, output::stdout_style(args.verbose))),
         TextOrJson::Json => {
@@ -80,10 +83,10 @@ pub fn run(args: &Args) -> Result<Exit, Problems> {
 }
 
 fn read(path: &Path) -> Result<Template, Problem> {
-    let body = stackfleet_document::read_file(path).map_err(|error| {
+    let contents = Decoded::read(path).map_err(|error| {
         Problem::new(format!("cannot read {}: {error}", path.display())).hint("name two template files, YAML or JSON")
     })?;
-    Template::parse(&body).map_err(|error| located(path, error))
+    Template::from_file(path.display(), &contents).map_err(|error| located(path, error))
 }
 
 fn located(path: &Path, error: TemplateError) -> Problem {

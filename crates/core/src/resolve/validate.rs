@@ -1,6 +1,6 @@
 //! The checks of a declaration that need no AWS call.
 
-use stackfleet_template::Template;
+use stackfleet_template::{Remark, RemarkKind, Template};
 
 use crate::diagnostic::{Message, Notice, Problem, Remedy, WarningCode, number};
 use crate::model::{
@@ -138,4 +138,24 @@ pub fn template_warnings(name: &SetName, model: PermissionModel, template: &Temp
                    set has a custom execution role";
     (model == PermissionModel::ServiceManaged && unsupported)
         .then(|| Notice::new(WarningCode::ServiceManagedTransform, name, message))
+}
+
+impl Notice {
+    /// The warnings of what CloudFormation will read otherwise than the template's author probably does.
+    pub fn of_template(subject: impl ToString, template: &Template) -> Vec<Self> {
+        let notice = |Remark { kind, position, message }: &Remark| {
+            let code = match kind {
+                RemarkKind::BareValueAltered => WarningCode::BareValueAltered,
+                RemarkKind::NotUnicode => WarningCode::FileNotUnicode,
+                RemarkKind::RepeatedKey => WarningCode::RepeatedKey,
+            };
+            let place = match (template.file(), position) {
+                (Some(file), Some(at)) => format!("{file}:{}:{}", at.line, at.column),
+                (None, Some(at)) => format!("{at} of the template"),
+                (file, None) => file.unwrap_or("the template").to_owned(),
+            };
+            Self::new(code, subject.to_string(), format!("{place}: {message}"))
+        };
+        template.remarks().iter().map(notice).collect()
+    }
 }

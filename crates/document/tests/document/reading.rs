@@ -1,4 +1,4 @@
-use stackfleet_document::{Node, Position, Value, decode, limits, parse, read_file};
+use stackfleet_document::{Decoded, Node, Position, Value, decode, limits, parse, parse_unique, read_file};
 
 fn show(node: &Node) -> String {
     let body = match &node.value {
@@ -28,6 +28,8 @@ fn documents_are_read_as_typed() {
         ),
         ("'<<': 1", "{<<=1}"),
         ("---\na: 1\n---\n", "{a=1}"),
+        ("{a: 1, b: 2, a: 3}", "{a=3 b=2}"),
+        ("a: !Join [-, [x, -]]\nb: {c: -}\nd: '[-, -]'", "{a=!Join([- [x -]]) b={c=-} d=\"[-, -]\"}"),
         ("# nothing", "∅"),
     ] {
         assert_eq!(show(&parse(text).unwrap()), expected, "{text}");
@@ -54,7 +56,7 @@ fn faults_name_their_place() {
         ("a: 1\nb\0: 2", "line 2, column 2: found a NUL"),
         ("a: *nowhere", "line 1, column 4: not valid YAML"),
     ] {
-        let error = parse(text).unwrap_err();
+        let error = parse_unique(text).unwrap_err();
         assert!(error.to_string().starts_with(expected), "{text}: {error}");
     }
 }
@@ -88,6 +90,25 @@ fn usual_encodings_give_the_same_text() {
     for bytes in [text.into(), marked.clone().into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), latin1] {
         assert_eq!(decode(&bytes), text);
     }
+}
+
+#[test]
+fn only_a_guessed_or_damaged_encoding_is_warned_of() {
+    for bytes in [&b"plain"[..], "£100".as_bytes(), b"\xff\xfe\xa3\0", b""] {
+        assert_eq!(Decoded::new(bytes).warning(), None);
+    }
+    for (bytes, expected) in [
+        (&b"limit: \xa3100"[..], "was read as windows-125"),
+        (b"M\xc3\xbcller \xff", "is not Unicode"),
+        (b"\xef\xbb\xbfM\xfcller", "bytes that are not UTF-8"),
+    ] {
+        assert!(Decoded::new(bytes).warning().unwrap().contains(expected), "{expected}");
+    }
+}
+
+#[test]
+fn a_bare_dash_that_cannot_be_read_gets_a_hint() {
+    assert!(parse("[-, \u{fdd0}]").unwrap_err().hint.contains("dash"));
 }
 
 #[test]

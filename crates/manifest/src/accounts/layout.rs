@@ -172,7 +172,7 @@ fn account_in(row: &Row, column: usize, ids_only: bool) -> Result<AccountRef, Fa
     row.cell(column).ok_or_else(missing).and_then(|text| account(text, ids_only)).map_err(|problem| (row.line, problem))
 }
 
-fn account(text: &str, ids_only: bool) -> Result<AccountRef, Problem> {
+pub fn account(text: &str, ids_only: bool) -> Result<AccountRef, Problem> {
     /// AWS's limit on an account's name.
     const MAX_NAME_CHARS: usize = 128;
     if text.chars().count() > MAX_NAME_CHARS || text.contains('\n') {

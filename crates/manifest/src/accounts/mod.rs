@@ -1,9 +1,10 @@
-//! Account lists, as people write them or export them from the AWS console or a spreadsheet.
+//! Account lists, as people write them or export them from the AWS console, a spreadsheet or a program.
 //!
 //! An account that is dropped loses its stacks, so no line that could be an account is skipped without a message.
 
 mod comments;
 mod heading;
+mod json;
 mod layout;
 mod table;
 
@@ -44,9 +45,11 @@ pub fn parse_text(text: &str, place: &str) -> Result<AccountList, Problems> {
     if text.contains('\0') {
         return refuse("the account list is not text", "export it as CSV, or save it as UTF-8");
     }
-    let table = table::read(text).map_err(locate)?;
-    let layout = layout::find(&table.rows).map_err(locate)?;
-    layout.column.map_or(Ok(()), |column| comments::check(text, table.separator, column)).map_err(locate)?;
+    let table = (!json::is_array(text)).then(|| table::read(text)).transpose().map_err(locate)?;
+    let layout = table.as_ref().map_or_else(|| json::read(text), |table| layout::find(&table.rows)).map_err(locate)?;
+    if let Some((table, column)) = table.as_ref().zip(layout.column) {
+        comments::check(text, table.separator, column).map_err(locate)?;
+    }
     let (mut accounts, mut seen, mut problems) = (Vec::new(), BTreeSet::new(), Vec::new());
     for account in layout.accounts {
         match account {

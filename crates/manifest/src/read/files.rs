@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use stackfleet_core::diagnostic::number;
+use stackfleet_core::diagnostic::{Notice, WarningCode, number};
 use stackfleet_core::model::AccountRef;
-use stackfleet_document::{Node, read_file};
+use stackfleet_document::{Decoded, Node};
 use stackfleet_template::Template;
 
 use crate::item::{Item, Span};
@@ -32,20 +32,22 @@ impl<'a> Files<'a> {
     }
 
     pub fn template(&self, item: &Item) -> Option<Arc<Template>> {
-        self.cached(&self.templates, item, |path, body| {
+        self.cached(&self.templates, item, |path, contents| {
+            let body = &contents.text;
             if body.len() > MAX_TEMPLATE_BYTES {
                 let (size, most) = (number(body.len()), number(MAX_TEMPLATE_BYTES));
                 let message =
                     format!("{} has {size} bytes, and AWS takes a template of at most {most}", path.display());
                 return self.reader.fail(&item.place, message, "split it over several sets");
             }
-            located(self.reader, path, Template::parse(body)).map(Arc::new)
+            located(self.reader, path, Template::from_file(path.display(), contents)).map(Arc::new)
         })
     }
 
     pub fn accounts(&self, item: &Item) -> Option<Rc<[AccountRef]>> {
-        let accounts = self.cached(&self.account_lists, item, |path, text| {
-            let parsed = crate::accounts::parse_text(text, &path.display().to_string());
+        let accounts = self.cached(&self.account_lists, item, |path, contents| {
+            warn_of_encoding(self.reader, path, contents);
+            let parsed = crate::accounts::parse_text(&contents.text, &path.display().to_string());
             let report = |problem| self.reader.report(&item.place, problem);
             let list = parsed.map_err(|problems| problems.0.into_iter().for_each(report)).ok()?;
             list.warnings.into_iter().for_each(|warning| self.reader.warn(warning));
@@ -55,7 +57,12 @@ impl<'a> Files<'a> {
     }
 
     /// Gives nothing, with no error, for a path that depends on a built-in that is not yet known.
-    fn cached<T: Clone>(&self, cache: &Cache<T>, item: &Item, parse: impl Fn(&Path, &str) -> Option<T>) -> Option<T> {
+    fn cached<T: Clone>(
+        &self,
+        cache: &Cache<T>,
+        item: &Item,
+        parse: impl Fn(&Path, &Decoded) -> Option<T>,
+    ) -> Option<T> {
         let typed = self.reader.word(item).filter(|_| !item.is_provisional())?;
         if typed.contains("://") {
             let hint = "name a local file; a template in S3 goes under template_url";
@@ -64,22 +71,30 @@ impl<'a> Files<'a> {
         // A manifest written on Windows should work in a Linux pipeline.
         let path = self.folder.join(typed.replace('\\', "/"));
         let read = |path: &PathBuf| {
-            parse(path, &text(self.reader, &item.place, path, "check the path, which is relative to the manifest")?)
+            parse(path, &contents(self.reader, &item.place, path, "check the path, which is relative to the manifest")?)
         };
         cache.borrow_mut().entry(path).or_insert_with_key(read).clone()
     }
 }
 
 pub fn document(reader: &Reader, path: &Path, hint: &str) -> Option<Node> {
-    located(reader, path, stackfleet_document::parse(&text(reader, &Span::whole(""), path, hint)?))
+    let contents = contents(reader, &Span::whole(""), path, hint)?;
+    warn_of_encoding(reader, path, &contents);
+    located(reader, path, stackfleet_document::parse_unique(&contents.text))
 }
 
-fn text(reader: &Reader, named_at: &Span, path: &Path, hint: &str) -> Option<String> {
+fn warn_of_encoding(reader: &Reader, path: &Path, contents: &Decoded) {
+    if let Some(message) = contents.warning() {
+        reader.warn(Notice::new(WarningCode::FileNotUnicode, path.display(), message));
+    }
+}
+
+fn contents(reader: &Reader, named_at: &Span, path: &Path, hint: &str) -> Option<Decoded> {
     let report = |error: std::io::Error| {
         let hint = if error.kind() == std::io::ErrorKind::FileTooLarge { "split it into several files" } else { hint };
         reader.error(named_at, format!("cannot read {}: {error}", path.display()), hint);
     };
-    read_file(path).map_err(report).ok()
+    Decoded::read(path).map_err(report).ok()
 }
 
 fn located<T>(reader: &Reader, path: &Path, result: Result<T, stackfleet_document::Error>) -> Option<T> {

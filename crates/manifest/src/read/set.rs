@@ -1,5 +1,6 @@
 //! One entry of `stack_sets`.
 
+use stackfleet_core::diagnostic::Notice;
 use stackfleet_core::model::{
     DeleteScope, OtherOverrides, OutputRef, Ownership, Presence, SetName, SetSpec, TemplateSource, ValueSpec,
 };
@@ -154,5 +155,6 @@ fn check_template(context: &Context, spec: &SetSpec, template: &Template, places
     reader.accept(places.key("template"), check_template_size(spec, context.admin));
     let model =
         spec.ownership.definition.as_ref().and_then(|definition| definition.permission_model).unwrap_or_default();
-    template_warnings(&spec.name, model, template).into_iter().for_each(|notice| reader.warn(notice));
+    let of_model = template_warnings(&spec.name, model, template);
+    of_model.into_iter().chain(Notice::of_template(&spec.name, template)).for_each(|notice| reader.warn(notice));
 }

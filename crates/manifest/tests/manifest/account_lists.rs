@@ -27,6 +27,9 @@ fn the_same_accounts_are_read_however_they_were_saved() {
         "'@1\n'@2",
         "=\"@1\",a\n\"=\"\"@2\"\"\",b",
         "- @1\n- @2",
+        "[\n    \"@1\",\n    \"@2\"\n]\n",
+        "\u{feff} [\"@1\",\"@2\",\"@1\"]",
+        "[@1, @2]",
         "account_id\n@1\n@2",
         "Accounts\nAccount ID\n@1\n@2",
         "Production accounts\n\n@1\n@2",
@@ -50,6 +53,21 @@ fn the_same_accounts_are_read_however_they_were_saved() {
     ];
     for form in forms {
         assert_eq!(read(form), Ok(vec![A.to_owned(), B.to_owned()]), "{form:?}");
+    }
+}
+
+#[test]
+fn a_json_array_holds_accounts_and_nothing_else() {
+    assert_eq!(read(r#"["Log Archive", "@1"]"#).unwrap(), ["Log Archive", A]);
+    assert_eq!(read("[old] payments\n@1").unwrap(), ["[old] payments", A]);
+    for (text, expected) in [
+        ("[]", "is empty"),
+        ("[\n\"@1\",\n{\"Id\": \"@2\"}]", "list:3"),
+        ("[\"@1\", null]", "not an account's id or name"),
+        ("[\"@1\",\n\"@2\"", "not valid YAML or JSON"),
+        ("[12345678901]", "12345678901"),
+    ] {
+        assert!(read(text).unwrap_err().contains(expected), "{text}: {:?}", read(text));
     }
 }
 
@@ -108,7 +126,6 @@ fn whatever_could_drop_an_account_names_its_line_and_cause() {
         ("Account\n@1,checkout", "list:2: this row may have an account in a column with no heading"),
         ("Name,Account ID\na,@1\nsum,TBD", "list:3: \"TBD\" is not an account id"),
         ("@1,@2,payments", "list:1: several columns"),
-        ("[\"@1\",\"333333333333\",\"@2\"]", "list:1: several columns"),
     ];
     for (text, wanted) in cases {
         assert_holds(&read(text).expect_err(text), &[wanted, "hint: "]);

@@ -11,7 +11,8 @@ use super::classes::{Probe, Varying};
 use super::equality::{Comparer, Purpose, Sameness};
 use super::input::When;
 use super::value::{DoubtKind, Opaque, Piece, Place, Reference, Value};
-use crate::syntax::{Fingerprint, INLINE_MACRO, LOOP_PREFIX, as_boolean, field, function, section};
+use crate::reading::look_up;
+use crate::syntax::{Fingerprint, INLINE_MACRO, LOOP_PREFIX, field, function, section};
 use crate::{Position, TemplateError};
 
 /// Expressions within expressions, through conditions too. A document can nest less than this by itself.
@@ -57,7 +58,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn declared(&self, section: &str, name: &str) -> Option<&Node> {
-        field(field(&self.root, section)?, name)
+        look_up(field(&self.root, section)?, name)
     }
 
     pub fn value(&self, node: &Node, probe: &Probe) -> Evaluated {
@@ -203,8 +204,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn plain_truth(&self, node: &Node, probe: &Probe) -> Evaluated {
-        let value = as_boolean(node).map_or_else(|| self.value(node, probe), |word| Ok(word.into()))?;
-        let value = self.settled(value, probe);
+        let value = self.settled(self.value(node, probe)?, probe);
         Ok(if value.as_truth().is_some() { value } else { Opaque::call("Condition", &[value], None).into() })
     }
 
@@ -225,12 +225,7 @@ impl<'a> Evaluator<'a> {
 
     fn equals(&self, a: &Node, b: &Node, probe: &Probe) -> Evaluated {
         let values = [self.value(a, probe)?, self.value(b, probe)?];
-        let reads_as = |node, other: &Value| {
-            as_boolean(node).is_some_and(|word| self.known_text(other, probe).as_deref() == Some(word))
-        };
-        if reads_as(a, &values[1]) || reads_as(b, &values[0]) {
-            return Ok(true.into());
-        }
+        let values = values.map(|value| value.as_doubtful_text().map(Value::from).unwrap_or(value));
         Ok(match (Comparer { fleet: self.fleet, probe, purpose: Purpose::Condition }).compare(&values[0], &values[1]) {
             Sameness::Same => true.into(),
             Sameness::Different => false.into(),
@@ -240,7 +235,10 @@ impl<'a> Evaluator<'a> {
 
     /// The text with the cell's symbols filled in, if that leaves nothing unknown or secret.
     pub fn known_text(&self, value: &Value, probe: &Probe) -> Option<String> {
-        value.as_pieces()?.iter().map(|piece| self.fleet.known(piece, probe)).collect()
+        match value.as_doubtful_text() {
+            Some(text) => Some(text.to_owned()),
+            None => value.as_pieces()?.iter().map(|piece| self.fleet.known(piece, probe)).collect(),
+        }
     }
 
     /// [`Evaluator::known_text`] if there is one, and otherwise the value as it is.

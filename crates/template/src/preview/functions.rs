@@ -8,6 +8,7 @@ use super::classes::{Probe, VALUE_BYTES};
 use super::evaluate::{Evaluated, Evaluator, Fact, broken, copy};
 use super::value::display;
 use super::value::{DoubtKind, Opaque, Piece, Place, Value};
+use crate::reading::look_up;
 use crate::syntax::{field, fingerprint, one_or_many};
 use crate::{Position, TemplateError};
 
@@ -94,7 +95,7 @@ impl Evaluator<'_> {
             let mut next = Vec::new();
             for (path, node) in candidates {
                 match key {
-                    Some(key) => next.extend(field(node, key).map(|found| (path, found))),
+                    Some(key) => next.extend(look_up(node, key).map(|found| (path, found))),
                     None => next.extend(
                         node.as_map()
                             .unwrap_or_default()

@@ -59,7 +59,8 @@ impl Expansion<'_> {
         let value = match &node.value {
             Syntax::Null => Syntax::Null,
             Syntax::Scalar { text, quoted } => {
-                Syntax::Scalar { text: self.text(text, position)?.into(), quoted: *quoted }
+                let filled = self.text(text, position)?;
+                Syntax::Scalar { quoted: *quoted || *filled != **text, text: filled.into() }
             }
             Syntax::List(items) => Syntax::List(items.iter().map(|item| self.node(item)).collect::<Result<_, _>>()?),
             Syntax::Map(entries) => {
@@ -80,7 +81,7 @@ impl Expansion<'_> {
                     key.extend(self.bindings.iter().map(|(_, item)| format!("::{item}")));
                     self.probe.spend(key.len(), entry.key_position)?;
                 }
-                out.push(Entry { key: key.into(), key_position: entry.key_position, value: self.node(&entry.value)? });
+                out.push(Entry { key: key.into(), value: self.node(&entry.value)?, ..entry.clone() });
             }
         }
         Ok(())

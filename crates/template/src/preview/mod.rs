@@ -16,6 +16,7 @@ mod judge;
 mod loops;
 mod report;
 mod resource;
+mod ungarble;
 mod value;
 mod verdict;
 
@@ -36,7 +37,23 @@ const SIDES: [When; 2] = [When::Old, When::New];
 ///
 /// `old` is `None` for cells being created, and `new` for cells being deleted. The errors are cycles, malformed loops
 /// and runaway expansion; an expression that CloudFormation would fail on is reported as unknown instead.
+///
+/// The old template and values are taken to be AWS's answers: one that is an echo of the new one is no change.
 pub fn preview(
+    old: Option<&Template>,
+    new: Option<&Template>,
+    groups: &[CellGroup<'_>],
+    schemas: &Schemas,
+) -> Result<Vec<ResourceChange>, TemplateError> {
+    let Some((old, new)) = old.zip(new) else { return preview_as_written(old, new, groups, schemas) };
+    let restored = ungarble::template(old, new);
+    let old = restored.as_ref().unwrap_or(old);
+    let groups: Vec<_> = groups.iter().map(|group| ungarble::group(group, old, new)).collect();
+    preview_as_written(Some(old), Some(new), &groups, schemas)
+}
+
+/// [`preview`] for an old side that is exact, as a file is: there, `Z?rich` to `Zürich` is an edit.
+pub fn preview_as_written(
     old: Option<&Template>,
     new: Option<&Template>,
     groups: &[CellGroup<'_>],

@@ -39,7 +39,7 @@ fn functions_are_evaluated() {
         ("!Join [',', [a, !Ref AWS::NoValue, b]]", "a,b"),
         ("!Select [1, !Split ['-', !Ref AWS::Region]]", "north"),
         ("!Split ['/', 'a//b/']", r#"["a","","b",""]"#),
-        ("!FindInMap [Sizes, !Ref AWS::Region, !Ref Name]", "1.10"),
+        ("!FindInMap [Sizes, !Ref AWS::Region, !Ref Name]", "1.1"),
         ("!Select ['1', !FindInMap [Sizes, cn-north-1, all]]", "y"),
         ("!FindInMap [Sizes, elsewhere, web, {DefaultValue: !Ref Name}]", "web"),
         (

@@ -23,9 +23,9 @@ fn spelling_is_no_change() {
 }
 
 #[test]
-fn values_are_compared_as_typed() {
+fn values_are_compared_in_full() {
     for (a, b) in [
-        ("1.10", "1.1"),
+        ("'1.10'", "1.1"),
         ("010", "10"),
         ("12345678901234567890123", "12345678901234567890124"),
         ("!Ref X", "X"),

@@ -1,4 +1,5 @@
-//! The files that people give it: manifests, variables and account lists.
+//! The files that people give it: manifests, templates, variables and account lists.
 
+mod misreadings;
 mod saved_forms;
 mod values;

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use stackfleet_document::{Node, Value as Syntax};
 
 use super::classes::VALUE_BYTES;
+use crate::syntax::doubtful;
 
 pub const DYNAMIC_OPENING: &str = "{{resolve:";
 
@@ -82,6 +83,9 @@ pub struct Opaque {
     pub is_secret: bool,
     /// Whether it may turn out to be `AWS::NoValue`.
     pub may_vanish: bool,
+    /// A bare value that may be read as a number. Where it picks a branch, an entry or a loop's item it is taken as
+    /// `shown`, or one such account id would leave everything undecided in every account.
+    pub is_doubtful_text: bool,
     pub references: BTreeSet<Reference>,
 }
 
@@ -144,6 +148,7 @@ impl Opaque {
             doubt: doubt.unwrap_or_else(fallback),
             is_secret: arguments.iter().any(Value::has_secret),
             may_vanish: false,
+            is_doubtful_text: false,
             references: arguments.iter().flat_map(Value::references).cloned().collect(),
         }
     }
@@ -193,6 +198,10 @@ impl Value {
     pub fn data(node: &Node) -> Self {
         match &node.value {
             Syntax::Null => Self::Absent,
+            Syntax::Scalar { text, .. } if doubtful(node).is_some() => {
+                let doubt = DoubtKind::Untold.because(format!("CloudFormation may read the bare {text} as a number"));
+                Opaque { shown: text.to_string(), is_doubtful_text: true, ..Opaque::named(text, doubt) }.into()
+            }
             Syntax::Scalar { text, .. } => (**text).into(),
             Syntax::List(items) => Self::List(items.iter().map(Self::data).collect()),
             Syntax::Map(entries) => {
@@ -211,6 +220,10 @@ impl Value {
 
     pub fn as_opaque(&self) -> Option<&Opaque> {
         if let [Piece::Opaque(opaque)] = self.as_pieces()? { Some(opaque) } else { None }
+    }
+
+    pub fn as_doubtful_text(&self) -> Option<&str> {
+        self.as_opaque().filter(|opaque| opaque.is_doubtful_text).map(|opaque| &*opaque.shown)
     }
 
     /// The outcome of a condition, if it could be decided.
