@@ -107,6 +107,12 @@ pub fn walk<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Entry)) {
     }
 }
 
+pub fn has_loop(node: &Node) -> bool {
+    let mut found = false;
+    walk(node, &mut |entry| found |= entry.key.starts_with(LOOP_PREFIX));
+    found
+}
+
 /// The text of a value that has no quotes.
 pub fn bare(node: &Node) -> Option<&str> {
     if let Value::Scalar { text, quoted: false } = &node.value { Some(text) } else { None }

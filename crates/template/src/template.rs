@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use stackfleet_document::{Decoded, Entry, Node};
 
@@ -22,16 +22,19 @@ pub struct Template {
     body: Arc<str>,
     file: Option<String>,
     digest: String,
-    meaning: Fingerprint,
+    pub(crate) meaning: Fingerprint,
     parameters: BTreeMap<String, Parameter>,
     remarks: Vec<Remark>,
     uses_transform: bool,
     has_nested_stacks: bool,
+    pub(crate) has_loop: bool,
     required_capabilities: BTreeSet<&'static str>,
     /// Normalized: see [`syntax`].
     pub(crate) typed: Node,
     /// The same as CloudFormation reads it: see [`reading`].
     pub(crate) root: Node,
+    /// Kept here for the preview, which makes it.
+    pub(crate) outline: OnceLock<Node>,
 }
 
 impl Template {
@@ -67,6 +70,8 @@ impl Template {
             remarks: Vec::new(),
             uses_transform: false,
             has_nested_stacks: false,
+            has_loop: syntax::has_loop(&root),
+            outline: OnceLock::new(),
             required_capabilities: BTreeSet::new(),
             typed,
             root,

@@ -7,8 +7,8 @@ use stackfleet_document::{Entry, Node, Value as Syntax};
 use super::classes::{Probe, VALUE_BYTES};
 use super::evaluate::Evaluator;
 use super::value::Value;
-use crate::syntax::{self, Fingerprint, LOOP_PREFIX, function, sorted_map, untagged, walk};
-use crate::{Position, TemplateError};
+use crate::syntax::{self, Fingerprint, LOOP_PREFIX, function, has_loop, sorted_map, untagged};
+use crate::{Position, Template, TemplateError};
 
 /// A template with its loops expanded, apart from those over a collection that is not known.
 pub struct Expanded {
@@ -30,7 +30,10 @@ impl Hash for Expanded {
     }
 }
 
-pub fn expand(evaluator: &Evaluator<'_>, probe: &Probe) -> Result<Expanded, TemplateError> {
+pub fn expand(template: &Template, evaluator: &Evaluator<'_>, probe: &Probe) -> Result<Expanded, TemplateError> {
+    if !template.has_loop {
+        return Ok(Expanded { root: evaluator.root.clone(), fingerprint: template.meaning });
+    }
     let root = Expansion { evaluator, probe, bindings: Vec::new() }.node(&evaluator.root);
     let root = root.map_err(|error| evaluator.locate(error))?;
     Ok(Expanded { fingerprint: syntax::fingerprint(&root), root })
@@ -133,12 +136,6 @@ impl Expansion<'_> {
         }
         Ok(text)
     }
-}
-
-fn has_loop(node: &Node) -> bool {
-    let mut found = false;
-    walk(node, &mut |entry| found |= entry.key.starts_with(LOOP_PREFIX));
-    found
 }
 
 fn unique_map(entries: Vec<Entry>) -> Result<Syntax, TemplateError> {

@@ -14,6 +14,7 @@ mod functions;
 mod input;
 mod judge;
 mod loops;
+mod outline;
 mod report;
 mod resource;
 mod ungarble;
@@ -72,10 +73,16 @@ pub fn preview_as_written(
     let fleet = PreviewCells::new(input, cells);
 
     // A loop over a parameter or a mapping gives different cells different resources; each such part goes by itself.
+    let root = |template: &Template| match old.zip(new) {
+        None if !template.has_loop => template.outline.get_or_init(|| outline::of(&template.root)).clone(),
+        _ => template.root.clone(),
+    };
     let sides =
-        SIDES.map(|when| input.template(when).map(|template| Evaluator::new(&fleet, when, template.root.clone())));
+        SIDES.map(|when| input.template(when).map(|template| (template, Evaluator::new(&fleet, when, root(template)))));
     let expansions = fleet.classes.evaluate(|probe| {
-        let [old, new] = sides.each_ref().map(|side| side.as_ref().map(|side| loops::expand(side, probe)).transpose());
+        let [old, new] = sides
+            .each_ref()
+            .map(|side| side.as_ref().map(|(template, side)| loops::expand(template, side, probe)).transpose());
         Ok([old?, new?])
     })?;
     let mut report = Report::default();

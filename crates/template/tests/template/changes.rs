@@ -260,3 +260,22 @@ fn the_largest_template_is_previewed() {
     let changes = edit(&text);
     assert_eq!(changes.iter().filter(|change| change.replacement == Replacement::Yes).count(), 500);
 }
+
+#[test]
+fn a_whole_stack_shows_what_lies_deep_in_its_properties() {
+    let template = parse(
+        r#"
+Resources:
+  Broken: {Type: T, Properties: {A: [x, {B: y, C: !Ref Nowhere}]}}
+  Member: {Type: AWS::RDS::DBInstance, Properties: {DBClusterIdentifier: main}}
+  Policy: {Type: T, Properties: {A: [{B: {Statement: []}}]}}
+  Text: {Type: T, Properties: {A: {B: '{"Statement": []}'}}}"#,
+    );
+    let of = |old, new, id: &str| {
+        let changes = stackfleet_template::preview(old, new, &[grid(&[A], &[US])], &Default::default()).unwrap();
+        changes.into_iter().find(|change| change.logical_id == id).unwrap()
+    };
+    assert!(of(None, Some(&template), "Broken").unknown[0].contains("Nowhere"));
+    assert!(of(None, Some(&template), "Policy").iam && of(None, Some(&template), "Text").iam);
+    assert_eq!(of(Some(&template), None, "Member").old_resource, Some(stackfleet_template::Disposal::Deleted));
+}
