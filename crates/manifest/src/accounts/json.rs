@@ -8,14 +8,20 @@ use super::layout::{Layout, account};
 
 /// An account's name may start with a bracket too, as `[old] payments` does.
 pub fn is_array(text: &str) -> bool {
-    let Some(inside) = text.trim_start().strip_prefix('[').map(str::trim_start) else { return false };
+    let is_preamble = |line: &&str| {
+        line.trim().is_empty() || ["#", "//", "```"].iter().any(|mark| line.trim_start().starts_with(mark))
+    };
+    let start: usize = text.split_inclusive('\n').take_while(is_preamble).map(str::len).sum();
+    let Some(inside) = text[start..].trim_start().strip_prefix('[').map(str::trim_start) else { return false };
     inside.is_empty()
         || inside.starts_with(['"', '\'', '{', '[', ']'])
         || inside.bytes().take_while(u8::is_ascii_digit).count() >= 9
 }
 
 pub fn read(text: &str) -> Result<Layout<'static>, Fault> {
-    let root = stackfleet_document::parse_unique(text)
+    // People write comments in JSON too. The lines stay, so that errors have the right numbers.
+    let lines: Vec<_> = text.lines().map(|line| if line.trim_start().starts_with("//") { "" } else { line }).collect();
+    let root = stackfleet_document::parse_unique(&lines.join("\n"))
         .map_err(|error| (error.position.line, Problem::new(error.message).hint(error.hint)))?;
     let read_item = |item: &Node| {
         let text = item.as_str().map(str::trim).filter(|text| !text.is_empty()).ok_or_else(|| {

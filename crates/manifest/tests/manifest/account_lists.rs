@@ -30,6 +30,7 @@ fn the_same_accounts_are_read_however_they_were_saved() {
         "[\n    \"@1\",\n    \"@2\"\n]\n",
         "\u{feff} [\"@1\",\"@2\",\"@1\"]",
         "[@1, @2]",
+        "# production\n// and staging\n[\n\"@1\",\n// \"333333333333\",\n\"@2\",\n]",
         "account_id\n@1\n@2",
         "Accounts\nAccount ID\n@1\n@2",
         "Production accounts\n\n@1\n@2",
@@ -62,6 +63,7 @@ fn a_json_array_holds_accounts_and_nothing_else() {
     assert_eq!(read("[old] payments\n@1").unwrap(), ["[old] payments", A]);
     for (text, expected) in [
         ("[]", "is empty"),
+        ("```json\n[\"@1\"]\n```", "backticks"),
         ("[\n\"@1\",\n{\"Id\": \"@2\"}]", "list:3"),
         ("[\"@1\", null]", "not an account's id or name"),
         ("[\"@1\",\n\"@2\"", "not valid YAML or JSON"),
