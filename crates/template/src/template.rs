@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use sha2::{Digest, Sha256};
 use stackfleet_document::{Decoded, Entry, Node};
 
 use crate::echo::garbled;
@@ -20,6 +21,7 @@ const AUTO_EXPAND: &str = "CAPABILITY_AUTO_EXPAND";
 #[derive(Clone)]
 pub struct Template {
     body: Arc<str>,
+    body_digest: OnceLock<String>,
     file: Option<String>,
     digest: String,
     pub(crate) meaning: Fingerprint,
@@ -63,6 +65,7 @@ impl Template {
         let root = reading::as_read(&typed);
         let mut template = Self {
             body,
+            body_digest: OnceLock::new(),
             file: None,
             digest: hex::encode(syntax::fingerprint(&reading::as_digested(&typed))),
             meaning: syntax::fingerprint(&root),
@@ -111,6 +114,19 @@ impl Template {
     /// The text as given.
     pub fn body(&self) -> &str {
         &self.body
+    }
+
+    /// [`Template::body`] for a caller that keeps it, with no copy.
+    pub fn shared_body(&self) -> Arc<str> {
+        self.body.clone()
+    }
+
+    /// Hex SHA-256 of the text's length and the text. It names the upload in saved plans, so it must not change.
+    pub fn body_digest(&self) -> &str {
+        self.body_digest.get_or_init(|| {
+            let length = (self.body.len() as u64).to_be_bytes();
+            hex::encode(Sha256::new().chain_update(length).chain_update(&*self.body).finalize())
+        })
     }
 
     /// The name given to [`Template::from_file`].

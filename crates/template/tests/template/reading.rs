@@ -127,3 +127,11 @@ Resources:
     assert_eq!(new.changed_sections(&old), ["Outputs", "Resources"]);
     assert_eq!(Vec::from_iter(new.output_names()), ["O"]);
 }
+
+#[test]
+fn the_digest_that_names_an_upload_stays() {
+    assert_eq!(
+        parse("Resources: {}").body_digest(),
+        "9c7d0d4d2461731635aa2496e7678f7698ee9201857f99f77e2f67cf0105e892"
+    );
+}
