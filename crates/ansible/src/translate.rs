@@ -10,7 +10,8 @@ use stackfleet_core::model::{
     Presence, Region, Request, Role, SetName, SetSpec, Target, TemplateSource, ValueSpec,
 };
 use stackfleet_core::plan::Consent;
-use stackfleet_template::Template;
+use stackfleet_document::Decoded;
+use stackfleet_template::{Template, TemplateError};
 
 use super::protocol::{Parameters, State, TargetArguments, Task};
 
@@ -104,13 +105,15 @@ impl Faults {
 fn definition(task: &Task, faults: &mut Faults) -> DefinitionSpec {
     let template = match (&task.template, &task.template_body, &task.template_url) {
         (Some(path), ..) => {
-            let text = stackfleet_document::read_file(path).map_err(|error| {
+            let contents = Decoded::read(path).map_err(|error| {
                 Problem::new(format!("cannot read {}: {error}", path.display()))
                     .hint("the file must be on the host that runs the task; to send one there, use template_body")
             });
-            faults.check("template", text).and_then(|text| faults.check(&path.display().to_string(), parse(&text)))
+            let name = path.display().to_string();
+            let contents = faults.check("template", contents);
+            contents.and_then(|contents| faults.check(&name, source(Template::from_file(&name, &contents))))
         }
-        (_, Some(text), _) => faults.check("template_body", parse(text)),
+        (_, Some(text), _) => faults.check("template_body", source(Template::parse(text))),
         (.., url) => url.clone().map(TemplateSource::Url),
     };
     DefinitionSpec {
@@ -127,8 +130,8 @@ fn definition(task: &Task, faults: &mut Faults) -> DefinitionSpec {
     }
 }
 
-fn parse(text: &str) -> Result<TemplateSource, Problem> {
-    let template = Template::parse(text).map_err(|error| Problem::new(error.to_string()).hint(error.hint))?;
+fn source(parsed: Result<Template, TemplateError>) -> Result<TemplateSource, Problem> {
+    let template = parsed.map_err(|error| Problem::new(error.to_string()).hint(error.hint))?;
     Ok(TemplateSource::Body(Arc::new(template)))
 }
 

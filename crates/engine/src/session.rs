@@ -6,17 +6,20 @@ use crate::cache::Cache;
 use crate::clock::Clock;
 use crate::cloud::SharedCloud;
 use crate::host::Host;
+use crate::read::TemplateReader;
 
 pub(crate) struct Session {
     pub cloud: SharedCloud,
     pub host: Host,
     pub clock: Clock,
     pub cache: Cache,
+    pub templates: TemplateReader,
 }
 
 impl Session {
     pub fn new(cloud: SharedCloud, host: Host) -> Self {
-        Self { cloud, clock: Clock::new(&host), cache: Cache::new(host.cache_dir.clone()), host }
+        let (clock, cache) = (Clock::new(&host), Cache::new(host.cache_dir.clone()));
+        Self { cloud, host, clock, cache, templates: TemplateReader::default() }
     }
 
     pub fn announce(&self, event: Event) {

@@ -9,8 +9,8 @@ use super::parameters::ParameterDiff;
 use super::versions::{recorded_version, text_version};
 use crate::diagnostic::{Problem, some_of};
 use crate::model::{
-    AutoDeployment, DefinitionSpec, Digest, KNOWN_AFTER_APPLY, MAX_INLINE_TEMPLATE_BYTES, ObservedDefinition,
-    PermissionModel, Role, SetName, TemplateSource,
+    AutoDeployment, DefinitionSpec, KNOWN_AFTER_APPLY, MAX_INLINE_TEMPLATE_BYTES, ObservedDefinition, PermissionModel,
+    Role, SetName, TemplateSource,
 };
 use crate::plan::{
     Access, AutoDeploymentCall, DefinitionCall, Field, FieldChange, MissingInput, NewSet, SetChange, Setting,
@@ -287,10 +287,13 @@ impl DefinitionDiff {
     /// Where the template must be put, if it is sent and is too large to go inline.
     pub fn upload(&self, input: &SetInput<'_>) -> Option<Upload> {
         let is_sent = self.sends_template && (self.propagation != Propagation::None || input.observed.is_none());
-        let body = input.desired.template.as_ref()?.body();
-        let bucket =
-            input.admin.template_bucket.clone().filter(|_| is_sent && body.len() > MAX_INLINE_TEMPLATE_BYTES)?;
-        Some(Upload { bucket, key: format!("stackfleet/{}.template", Digest::default().add(body).hex()) })
+        let template = input.desired.template.as_ref()?;
+        let bucket = input
+            .admin
+            .template_bucket
+            .clone()
+            .filter(|_| is_sent && template.body().len() > MAX_INLINE_TEMPLATE_BYTES)?;
+        Some(Upload { bucket, key: format!("stackfleet/{}.template", template.body_digest()) })
     }
 
     /// Whether an operation that keeps overrides may put its id on every cell.

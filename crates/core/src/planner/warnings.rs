@@ -54,10 +54,10 @@ pub(super) fn collect_warnings(
         let message = format!("a value is not compared, since it cannot be had: {}", problem.message);
         warnings.add(WarningCode::ValueNotCompared, message);
     }
-    let template = desired.template.as_ref().filter(|_| desired.spec.deployed_definition().is_some());
-    warnings
-        .notices
-        .extend(template.and_then(|template| template_warnings(&desired.spec.name, desired.model, template)));
+    if let (Some(template), Some(_)) = (&desired.template, desired.spec.deployed_definition()) {
+        warnings.notices.extend(template_warnings(&desired.spec.name, desired.model, template));
+        warnings.notices.extend(Notice::of_template(&desired.spec.name, template));
+    }
     warnings.notices
 }
 

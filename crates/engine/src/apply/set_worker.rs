@@ -52,7 +52,7 @@ impl SetWorker<'_> {
             Action::BackOff(attempt, wait) => clock.back_off(name, attempt, wait).await.map(|()| Reply::Waited)?,
             Action::AwaitIdle => await_idle(self.session, &self.name).await.map(|_| Reply::Waited)?,
             Action::ReadHead { depth, likely_template } => {
-                Reply::Head(read_head(&**cloud, &self.name, likely_template.as_ref(), depth).await?.map(Box::new))
+                Reply::Head(read_head(self.session, &self.name, likely_template.as_ref(), depth).await?.map(Box::new))
             }
             Action::ReadMembers(ous) => {
                 let mut reader = DirectoryReader::keeping_constants(&**cloud, &self.store.lock().await.directory);

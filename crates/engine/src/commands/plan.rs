@@ -14,10 +14,7 @@ use stackfleet_core::resolve::{chosen_services, chosen_sets};
 use stackfleet_core::rollout::Halting;
 
 use crate::operation::await_idle;
-use crate::read::{
-    DirectoryReader, checked_identity, fan_out, meet_needs, read_declared_template, read_head,
-    read_sets_and_organization,
-};
+use crate::read::{DirectoryReader, checked_identity, fan_out, meet_needs, read_head, read_sets_and_organization};
 use crate::session::Session;
 
 /// A plan, with what applying it needs.
@@ -97,10 +94,10 @@ async fn begin_draft(
     options: &Options,
     when_idle: bool,
 ) -> Result<SetDraft, Halting> {
-    let template = session.clock.unless_interrupted(read_declared_template(&*session.cloud, &spec)).await??;
+    let template = session.clock.unless_interrupted(session.templates.declared(&*session.cloud, &spec)).await??;
     let depth = DeclarationNeeds::of(&spec, options).history_depth;
     loop {
-        let head = read_head(&*session.cloud, &spec.name, template.as_ref(), depth);
+        let head = read_head(session, &spec.name, template.as_ref(), depth);
         let head = session.clock.unless_interrupted(head).await??;
         if head.is_none() && spec.needs_existing_set() {
             return Err(no_such_set(&spec.name).into());

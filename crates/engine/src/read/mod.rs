@@ -6,9 +6,11 @@ mod organization;
 mod overrides;
 mod set;
 mod support;
+mod templates;
 
 pub(crate) use self::fan_out::fan_out;
 pub(crate) use self::needs::{meet_needs, read_declared_cells, read_sets_and_organization, read_whole_set};
 pub(crate) use self::organization::{DirectoryReader, read_whole_organization};
 pub(crate) use self::set::{read_cells, read_head, read_history};
-pub(crate) use self::support::{checked_identity, read_declared_template, read_stack_outputs};
+pub(crate) use self::support::{checked_identity, read_stack_outputs};
+pub(crate) use self::templates::TemplateReader;

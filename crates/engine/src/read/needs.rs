@@ -127,7 +127,7 @@ pub(crate) async fn meet_needs(
 
 /// The set with every cell's overrides.
 pub(crate) async fn read_whole_set(session: &Session, set: &SetName) -> CloudResult<Option<ObservedSet>> {
-    let head = read_head(&*session.cloud, set, None, OLDER_OPERATIONS).await?;
+    let head = read_head(session, set, None, OLDER_OPERATIONS).await?;
     let mut reading = SetReading::new(Arc::new(SetSpec::new(set.clone())), None, head);
     read_cells(session, &mut reading, vec![CellFilter::default()]).await?;
     if let Some(observed) = &mut reading.observed {

@@ -53,25 +53,19 @@ pub(crate) async fn read_history(
 /// The definition and the history, with no cells yet. The history is read first, so that whatever changes the rest shows
 /// as a newer operation. `likely` is a template that the set may well have, which saves parsing it again.
 pub(crate) async fn read_head(
-    cloud: &dyn Cloud,
+    session: &Session,
     set: &SetName,
     likely: Option<&Arc<Template>>,
     depth: usize,
 ) -> CloudResult<Option<ObservedSet>> {
+    let cloud = &*session.cloud;
     let history = match read_history(cloud, set, depth).await {
         Err(error) if error.kind == ErrorKind::NoSuchSet => return Ok(None),
         history => history,
     };
     // Describing the set gives the clearer error, and has the last word on whether it exists.
     let Some(mut definition) = cloud.describe_set(set.as_str()).await? else { return Ok(None) };
-    let body = &definition.template_body;
-    let template = match likely.filter(|likely| likely.body() == body) {
-        Some(likely) => Some(likely.clone()),
-        None => Template::parse(body)
-            .ok()
-            .map(Arc::new)
-            .or_else(|| likely.filter(|likely| likely.matches_echo_text(body)).cloned()),
-    };
+    let template = session.templates.live(&definition.template_body, likely).await;
     forget_hidden(&mut definition.parameters, template.as_deref());
     Ok(Some(ObservedSet { definition, template, cells: BTreeMap::new(), armed: BTreeSet::new(), history: history? }))
 }

@@ -1,17 +1,12 @@
-//! Reading what lies outside StackSets: the caller's identity, templates in S3, and member stacks.
+//! Reading what lies outside StackSets: the caller's identity, and member stacks.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use stackfleet_core::diagnostic::{Place, Problem};
-use stackfleet_core::model::{Admin, Cell, CloudError, ErrorKind, Identity, SetSpec, TemplateSource};
-use stackfleet_template::Template;
+use stackfleet_core::model::{Admin, Cell, CloudError, ErrorKind, Identity};
 
 use crate::cloud::Cloud;
 use crate::session::Session;
-
-/// A little over AWS's own limit.
-const MAX_TEMPLATE_BYTES: usize = 2 << 20;
 
 pub(crate) async fn checked_identity(session: &Session, admin: &Admin) -> Result<Identity, Problem> {
     let identity = session.cloud.identity().await?;
@@ -22,24 +17,6 @@ pub(crate) async fn checked_identity(session: &Session, admin: &Admin) -> Result
                 .at(Place::argument("admin.account")))
         }
         _ => Ok(identity),
-    }
-}
-
-pub(crate) async fn read_declared_template(
-    cloud: &dyn Cloud,
-    spec: &SetSpec,
-) -> Result<Option<Arc<Template>>, Problem> {
-    match spec.ownership.definition.as_ref().map(|definition| &definition.template) {
-        Some(TemplateSource::Body(template)) => Ok(Some(template.clone())),
-        Some(TemplateSource::Url(url)) if !spec.is_absent() => {
-            let bytes = cloud.read_object(url, MAX_TEMPLATE_BYTES).await?;
-            // A presigned address carries credentials in its query.
-            let shown = url.split('?').next().unwrap_or_default();
-            let template = Template::parse(&stackfleet_document::decode(&bytes))
-                .map_err(|error| Problem::new(format!("the template {shown}, at {error}")).hint(error.hint))?;
-            Ok(Some(Arc::new(template)))
-        }
-        _ => Ok(None),
     }
 }
 

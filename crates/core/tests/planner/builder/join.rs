@@ -46,8 +46,10 @@ pub fn prepare(given: &Run) -> Result<Prepared, Problems> {
     let services = chosen_services(&run.request).into_iter().map(|spec| (spec, given.services.get(&spec.id).cloned()));
     let (services, saved) = (&services.collect::<Vec<_>>(), given.saved.as_ref());
     loop {
-        match plan_run(RunInput { run: &run, directory: &directory, services, saved, only_looks: false }, &mut drafts)?
-        {
+        match plan_run(
+            RunInput { run: &run, directory: &directory, services, saved, only_looks: given.only_looks },
+            &mut drafts,
+        )? {
             Planning::Done(plan) => return Ok(Prepared { run: run.clone(), directory, plan, drafts }),
             Planning::NeedsReading => given.meet_needs(&mut drafts),
         }

@@ -5,7 +5,13 @@ use std::str::FromStr;
 
 use stackfleet_core::model::{AccountId, Cell, Region};
 
-const REGIONS: [(&str, &str); 3] = [("us", "us-east-1"), ("eu", "eu-west-1"), ("ap", "ap-south-1")];
+const REGIONS: [(&str, &str); 5] = [
+    ("us", "us-east-1"),
+    ("eu", "eu-west-1"),
+    ("ap", "ap-south-1"),
+    ("china", "cn-north-1"),
+    ("mistyped", "us-east-9"),
+];
 const LETTERS: u64 = 100_000_000_001;
 const NUMBERED: u64 = 200_000_000_000;
 const MANAGEMENT: u64 = 999_999_999_999;

@@ -22,6 +22,7 @@ pub struct Run {
     pub(super) deployed: BTreeMap<SetName, Deployed>,
     pub(super) services: BTreeMap<ServiceId, ObservedService>,
     pub(super) approval: Approval,
+    pub(super) only_looks: bool,
     pub(super) saved: Option<plan::Plan>,
     /// `None` agrees to any delete.
     pub(super) consent: Option<Consent>,
@@ -88,6 +89,12 @@ impl Run {
     pub fn narrowed(mut self, accounts: &str, region_names: &str) -> Self {
         self.request.options.accounts = parse_each(accounts);
         self.request.options.regions = regions(region_names);
+        self
+    }
+
+    /// As `status` and `drift` plan.
+    pub fn only_looking(mut self) -> Self {
+        self.only_looks = true;
         self
     }
 

@@ -33,7 +33,7 @@ pub fn previous() -> Value {
     Value(ValueSpec::Previous)
 }
 
-/// Reads `value-of-KEY` once its stack exists.
+/// Reads `value-of-KEY` once its stack exists. The key `City` reads as garbled text.
 pub fn output(set: &str, instance: &str, key: &str) -> Value {
     let (account, region_name) = instance.split_once(':').unwrap();
     Value(ValueSpec::Output(OutputRef {
@@ -45,7 +45,8 @@ pub fn output(set: &str, instance: &str, key: &str) -> Value {
 }
 
 pub(super) fn output_value(key: &str) -> String {
-    format!("value-of-{key}")
+    // As AWS is reported to return `Zürich`.
+    if key == "City" { "Z?rich".into() } else { format!("value-of-{key}") }
 }
 
 pub fn account_tag(key: &str, default: Option<&str>) -> Value {

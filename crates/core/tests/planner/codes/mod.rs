@@ -29,7 +29,13 @@ fn cases() -> impl Iterator<Item = (Case, fn(&Plan) -> Vec<Finding>)> {
 }
 
 /// Only reading a manifest gives these, so their cases are in that crate.
-const OF_THE_MANIFEST: [&str; 3] = ["account_line_skipped", "deprecated_placement_strategy", "unused_variable"];
+const OF_THE_MANIFEST: [&str; 5] = [
+    "account_line_skipped",
+    "deprecated_placement_strategy",
+    "file_not_unicode",
+    "unknown_reference",
+    "unused_variable",
+];
 /// Only applying gives this one, so its case is in `rollout::halts`.
 const OF_AN_APPLY: &str = "halted_with_auto_deployment";
 
@@ -66,9 +72,7 @@ fn each_code_says_what_is_wrong_and_what_to_do() {
     for (case, findings) in cases() {
         for finding in findings(&case.raised.plan()).into_iter().filter(|finding| finding.code == case.code) {
             lines.push(format!("{} [{}]: {}", finding.code, finding.subject, finding.message));
-            // This hint allows eight versions, though eight are refused, so it is not pinned.
-            let hint = finding.hint.filter(|_| case.code != "too_many_versions");
-            lines.extend(hint.map(|hint| format!("    hint: {hint}")));
+            lines.extend(finding.hint.map(|hint| format!("    hint: {hint}")));
             lines.extend(finding.flag.map(|flag| format!("    flag: {flag}")));
         }
     }

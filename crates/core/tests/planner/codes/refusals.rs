@@ -85,7 +85,9 @@ fn values() -> Vec<Case> {
         case("no_previous_value", change(sent(), kept("a b")), change(sent(), kept("a"))),
         case("template_too_large", sized(51_201), sized(51_200)),
         case("template_too_large", sized(51_201), sized(51_201).template_bucket()),
-        case("too_many_versions", with_versions(9), with_versions(7)),
+        case("too_many_versions", with_versions(8), with_versions(7)),
+        case("garbled_output", reading_city("Zürich"), reading_city("Z?rich")),
+        case("other_partition", create(app("a", "us china")), create(app("a", "us eu"))),
     ]
 }
 
@@ -93,4 +95,9 @@ fn with_versions(count: usize) -> Run {
     let keys = || (0..count).map(|index| format!("Token{index}"));
     let template = keys().fold(queue(), |template, key| with_hidden(template, &key));
     create(keys().fold(both().template(template), |set, key| set.parameter(&key, versioned(&key, 1))))
+}
+
+fn reading_city(city: &str) -> Run {
+    let network = set("network").template(format!("{}  City: {{Value: '{city}'}}\n", queue())).on("a", "us");
+    unchanged(network).declare(both().parameter("Level", output("network", "a:us", "City")))
 }

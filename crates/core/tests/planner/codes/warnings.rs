@@ -2,13 +2,23 @@
 
 use super::{Case, case};
 use crate::builder::{
-    Organization, Run, Sequel, Set, app, app_in_ous, change, create, deployed, env, previous, service, set, target,
-    unchanged, versioned, wave,
+    Organization, Run, Sequel, Set, account_tag, app, app_in_ous, change, create, deployed, env, previous, service,
+    set, target, unchanged, versioned, wave,
 };
 use crate::templates::{queue, queue_with_token, retained_queue, slower_queue, with_hidden};
 
 pub fn cases() -> Vec<Case> {
-    let groups = [left_alone(), selections(), effects(), hidden_values(), ou_targets(), pace(), services()];
+    let groups = [
+        left_alone(),
+        selections(),
+        effects(),
+        hidden_values(),
+        ou_targets(),
+        pace(),
+        services(),
+        templates(),
+        limits(),
+    ];
     groups.into_iter().flatten().collect()
 }
 
@@ -181,5 +191,32 @@ fn services() -> Vec<Case> {
             run(service().daemon().member_of("attribute:pool == web")),
             run(service().member_of("attribute:pool == web")),
         ),
+    ]
+}
+
+fn templates() -> Vec<Case> {
+    let with = |text| create(both().template(queue().replace("DelaySeconds: 0", text)));
+    vec![
+        case("bare_value_altered", with("DelaySeconds: 010"), with("DelaySeconds: '010'")),
+        case("repeated_key", with("DelaySeconds: 0\n      DelaySeconds: 5"), with("DelaySeconds: 5")),
+    ]
+}
+
+fn limits() -> Vec<Case> {
+    let numbered = |count| (0..count).map(|index| format!("set{index}"));
+    let emptying =
+        |count| numbered(count).fold(Run::default(), |run, name| run.change(set(&name).on("a b", "us"), set(&name)));
+    let following = |count| {
+        let auto_deploying = |name: &str| set(name).service_managed().on("/Prod", "us").auto_deploying();
+        let last = auto_deploying("app").depends_on(&Vec::from_iter(numbered(count)).join(" "));
+        numbered(count).fold(create(last), |run, name| run.declare(auto_deploying(&name)))
+    };
+    let tiered = |default| set("app").target(target("a", "us").overriding("Level", account_tag("tier", default)));
+    let status = |default| change(app("a", "us"), tiered(default)).only_looking();
+    vec![
+        case("wide_delete", emptying(6), emptying(5)),
+        case("auto_deployment_dependency_limit", following(11), following(10)),
+        case("unknown_region", create(app("a", "mistyped")), create(app("a", "eu"))),
+        case("value_not_compared", status(None), status(Some("low"))),
     ]
 }
