@@ -105,6 +105,7 @@ Resources:
                     - organizations:DescribeAccount
                     - organizations:DescribeOrganization
                     - organizations:ListParents
+                    - organizations:ListRoots
                   Resource: "*"
                 - !Ref AWS::NoValue
               - !If

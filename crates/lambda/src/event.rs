@@ -3,6 +3,9 @@
 use serde::Deserialize;
 use serde_json::Value;
 use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::Secrets;
+
+use crate::properties::readable_overrides;
 
 /// Not `Debug`: the response URL and the overrides are secrets. Only what an answer needs is required.
 #[derive(Clone, Deserialize)]
@@ -30,6 +33,12 @@ impl Event {
             Problem::new("the event is not a custom resource request, so it cannot be answered")
                 .hint("it needs ResponseURL, StackId, RequestId and LogicalResourceId, as CloudFormation sends them")
         })
+    }
+
+    /// A stack that rolls back may quote the old values too.
+    pub fn secrets(&self, is_hidden: impl Fn(&str) -> bool) -> Secrets {
+        let both = [&self.resource_properties, &self.old_resource_properties];
+        Secrets::among(both.into_iter().flat_map(readable_overrides), is_hidden)
     }
 
     pub fn log(&self, message: impl std::fmt::Display) {

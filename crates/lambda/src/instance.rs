@@ -7,8 +7,9 @@ use std::time::Duration;
 use stackfleet_aws::{Aws, Connection};
 use stackfleet_core::diagnostic::{Problem, Problems};
 use stackfleet_core::model::{
-    AccountRef, Cell, DeleteScope, Detail, ObservedCell, ObservedDefinition, OperationAction, OperationStatus, Options,
-    Presence, Request, SetName, SetReference, SetSpec, Target, ValueSpec, Values,
+    AccountRef, Cell, DeleteScope, Detail, ObservedCell, ObservedDefinition, OperationAction, OperationStatus,
+    OperationSummary, Options, OtherOverrides, Presence, Request, SetName, SetReference, SetSpec, Target, ValueSpec,
+    Values,
 };
 use stackfleet_core::plan::{Consent, Plan};
 use stackfleet_core::report::Ending;
@@ -42,6 +43,10 @@ pub enum Goal<'a> {
         overrides: &'a Overrides,
         resend_hidden: bool,
     },
+    /// Deploys the cell with these overrides, even if it has them.
+    Adopted(&'a Overrides),
+    /// Deploys the cell as it is, if it exists.
+    Redeployed,
     Gone,
 }
 
@@ -86,7 +91,7 @@ impl Instance {
         let mut cells = status.stack_sets.iter().flat_map(|set| &set.cells);
         let exists =
             cells.any(|it| it.account == self.cell.account && it.region == self.cell.region && it.status.is_some());
-        if exists && matches!(goal, Goal::New(_)) {
+        if matches!((goal, exists), (Goal::New(_), true) | (Goal::Redeployed, false)) {
             return Ok(Some(false));
         }
         let outcome = engine.apply(prepared, Consent { allow_delete: true, max_deletes: Some(1) }).await?;
@@ -103,7 +108,9 @@ impl Instance {
         match (goal, self.describe().await?) {
             (Goal::New(_), Some(_)) | (Goal::Gone, None) => Ok(Some(false)),
             _ if !outcome.succeeded() => outcome.to_result().map(|()| None),
-            (Goal::Has { overrides, .. }, Some((_, held))) if agree(overrides, &held) => Ok(Some(false)),
+            (Goal::Has { overrides, .. } | Goal::Adopted(overrides), Some((_, held))) if agree(overrides, &held) => {
+                Ok(Some(false))
+            }
             _ => Err(self.passed_over(&plan, goal)),
         }
     }
@@ -113,18 +120,26 @@ impl Instance {
         set.preferences = self.settings.preferences.clone();
         set.retain_stacks = self.settings.retain_stack;
         let mut options = Options::default();
+        options.forced.resend_hidden = matches!(goal, Goal::Has { resend_hidden: true, .. } | Goal::Adopted(_));
+        options.forced.redeploy = matches!(goal, Goal::Adopted(_) | Goal::Redeployed);
+        let target = Target {
+            accounts: vec![AccountRef::Id(self.cell.account)],
+            regions: vec![self.cell.region.clone()],
+            ..Target::default()
+        };
         match goal {
-            Goal::New(overrides) | Goal::Has { overrides, .. } => {
-                options.forced.resend_hidden = matches!(goal, Goal::Has { resend_hidden: true, .. });
+            Goal::New(overrides) | Goal::Has { overrides, .. } | Goal::Adopted(overrides) => {
                 set.targets = vec![Target {
-                    accounts: vec![AccountRef::Id(self.cell.account)],
-                    regions: vec![self.cell.region.clone()],
                     overrides: overrides
                         .iter()
                         .map(|(key, text)| (key.clone(), ValueSpec::Text(text.clone())))
                         .collect(),
-                    ..Target::default()
+                    ..target
                 }];
+            }
+            Goal::Redeployed => {
+                set.targets = vec![target];
+                set.ownership.other_overrides = OtherOverrides::Kept;
             }
             Goal::Gone => {
                 options.forced.detach_stuck = self.settings.retain_stack;
@@ -177,6 +192,22 @@ impl Instance {
         let reason = failure.and_then(|result| result.reason).or(operation.reason);
         let reason = reason.as_deref().unwrap_or("it failed or was stopped");
         Err(Problem::new(format!("operation {id} did not succeed on {self}: {reason}")).into())
+    }
+
+    /// The set's operations, newest first.
+    pub async fn history(&self) -> Result<Vec<OperationSummary>, Problems> {
+        let mut history = self.cloud.list_operations(self.name.as_str(), usize::MAX).await?;
+        // The list is only eventually consistent.
+        let last = self.describe().await?.and_then(|(cell, _)| cell.last_operation);
+        if let Some(unlisted) = last.filter(|last| history.iter().all(|operation| operation.id != **last)) {
+            history.splice(0..0, self.cloud.describe_operation(self.name.as_str(), &unlisted).await?);
+        }
+        Ok(history)
+    }
+
+    pub async fn was_reached_by(&self, operation_id: &str) -> Result<bool, Problems> {
+        let results = self.cloud.list_results(self.name.as_str(), operation_id, None).await?;
+        Ok(results.iter().any(|result| result.cell == self.cell))
     }
 
     /// Whether the nonce's resource created the cell, and nobody has deleted it since.

@@ -32,7 +32,8 @@ pub async fn handle(payload: Value, context: &Context) -> Result<(), Problem> {
                     event.log("handed over to a new invocation");
                     return Ok(());
                 }
-                Ok(Err(problem)) => Err(problem.into()),
+                // Lambda was sent the whole event, and which of its overrides are hidden is not known here.
+                Ok(Err(problem)) => Err(event.secrets(|_| true).mask_problems(problem.into())),
                 Err(_) => Err(not_handed_over("no answer").into()),
             }
         }

@@ -1,14 +1,14 @@
 //! What Create, Update and Delete mean, and whose an instance is. Each starts from what AWS shows, so it can be repeated.
 
 use stackfleet_core::diagnostic::{Place, Problem, Problems};
-use stackfleet_core::model::Secrets;
 
+use crate::adoption;
 use crate::event::Event;
 use crate::instance::{Goal, Instance};
-use crate::nonce::{Nonce, Step};
+use crate::nonce::{Mark, Nonce, Step};
 use crate::physical_id::{NOTHING, Origin, PhysicalId};
 use crate::properties::{self, Properties, Settings};
-use crate::response::Success;
+use crate::response::{self, Success};
 
 pub async fn run(event: Event) -> Result<Success, Problems> {
     match event.request_type.as_str() {
@@ -34,23 +34,42 @@ pub fn id_on_failure(event: &Event) -> String {
 async fn delete(event: &Event) -> Result<Success, Problems> {
     let done = Success { physical_id: id_on_failure(event), attributes: None };
     let id = PhysicalId::parse(event.physical_resource_id.as_deref().unwrap_or_default())?;
-    let Some(id) = id.filter(|id| id.origin != Origin::Adopted) else { return Ok(done) };
-    let settings = Settings::for_delete(&event.resource_properties)?;
-    let found = Instance::find(&id.set, &id.cell, settings).await?;
-    if let Some(instance) = found
-        && stands_for(&id, &instance).await?
-    {
-        let deleted = instance.converge(Nonce::new(event, Step::Delete), Goal::Gone).await;
-        deleted.map_err(|problems| redacted(problems, event, &instance))?;
+    let Some(id) = id else { return Ok(done) };
+    let deleted = async {
+        let settings = Settings::for_delete(&event.resource_properties)?;
+        let Some(instance) = Instance::find(&id.set, &id.cell, settings).await? else { return Ok(()) };
+        remove(event, &id, &instance).await.map_err(|problems| redacted(problems, event, &instance))
+    };
+    match deleted.await {
+        Err(problems) if id.origin == Origin::Adopted => log_not_let_go(event, &problems),
+        deleted => deleted?,
     }
     Ok(done)
 }
 
-/// A stack that rolls back may quote the old values too.
+async fn remove(event: &Event, id: &PhysicalId, instance: &Instance) -> Result<(), Problems> {
+    // A failed Create may have got as far as adopting.
+    if id.origin == Origin::Adopted || !stands_for(id, instance).await? {
+        if let Err(problems) = adoption::let_go(event, instance).await {
+            log_not_let_go(event, &redacted(problems, event, instance));
+        }
+    } else if adoption::is_held(event, instance).await? {
+        event.log(format_args!("{instance} stays, since another resource has adopted it"));
+    } else {
+        instance.converge(Nonce::new(event, Step::Delete), Goal::Gone).await?;
+    }
+    Ok(())
+}
+
+/// At worst the instance outlives its creator, which is no reason to hold up a stack's delete or rollback.
+fn log_not_let_go(event: &Event, problems: &Problems) {
+    event.log(format_args!("if the instance was adopted, it may still count as such: {}", response::reason(problems)));
+}
+
+/// A parameter that has left the template may have been NoEcho, and an old failure may still quote its value.
 fn redacted(problems: Problems, event: &Event, instance: &Instance) -> Problems {
-    let both = [&event.resource_properties, &event.old_resource_properties];
-    let overrides = both.into_iter().flat_map(|properties| properties::overrides(properties).unwrap_or_default());
-    Secrets::among(overrides, |key| instance.definition.hides(key)).mask_problems(problems)
+    let is_shown = |key: &str| instance.definition.parameters.get(key).is_some_and(Option::is_some);
+    event.secrets(|key| !is_shown(key)).mask_problems(problems)
 }
 
 async fn stands_for(id: &PhysicalId, instance: &Instance) -> Result<bool, Problems> {
@@ -82,6 +101,12 @@ impl<'a> Deployment<'a> {
     }
 
     async fn run(&self) -> Result<Success, Problems> {
+        // An empty value may be meant. If it is not, the right one is a change of the properties, and is sent.
+        for (key, value) in &self.properties.overrides {
+            if value.expose().is_empty() && self.instance.definition.hides(key) {
+                self.event.log(format_args!("the hidden override {key} is empty: is its secret defined?"));
+            }
+        }
         let old_id = self.event.physical_resource_id.as_deref().map(PhysicalId::parse).transpose()?.flatten();
         match old_id {
             Some(id) if stands_for(&id, &self.instance).await? => {
@@ -119,7 +144,12 @@ impl<'a> Deployment<'a> {
                 .hint("set Adopt to true to manage its overrides from here; deleting the resource then leaves it")
                 .into());
         };
-        self.update(true).await?;
+        if origin == Origin::Adopted && !adoption::was_created_by_another_tool(&self.instance).await? {
+            let hold = Nonce::marking(self.event, Mark::Holds, &self.instance.cell);
+            self.instance.converge(hold, Goal::Adopted(&self.properties.overrides)).await?;
+        } else {
+            self.update(true).await?;
+        }
         self.success(self.instance.id(origin)).await
     }
 

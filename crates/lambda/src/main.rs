@@ -1,5 +1,6 @@
 //! `Custom::StackInstance`: one stack instance of a set that someone else owns, as a CloudFormation resource.
 
+mod adoption;
 mod event;
 mod hand_over;
 mod instance;

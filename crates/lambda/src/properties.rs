@@ -79,14 +79,23 @@ impl Settings {
 pub fn overrides(properties: &Value) -> Result<Overrides, Problem> {
     let fields = Fields::of(&properties["ParameterOverrides"], "ParameterOverrides")?;
     let entry = |(key, value): (&String, &Value)| {
-        let text = match value {
-            Value::Array(items) => items.iter().map(scalar).collect::<Option<Vec<_>>>().map(|items| items.join(",")),
-            other => scalar(other),
-        };
         let not_text = || Problem::new("the value is neither text nor a list of texts").at(fields.place(key));
-        Ok((key.clone(), Secret::new(text.ok_or_else(not_text)?)))
+        Ok((key.clone(), Secret::new(joined(value).ok_or_else(not_text)?)))
     };
     fields.entries().map(entry).collect()
+}
+
+/// The overrides that can be read, whatever is wrong with the others.
+pub fn readable_overrides(properties: &Value) -> impl Iterator<Item = (&String, Secret)> {
+    let entries = properties["ParameterOverrides"].as_object().into_iter().flatten();
+    entries.filter_map(|(key, value)| Some((key, Secret::new(joined(value)?))))
+}
+
+fn joined(value: &Value) -> Option<String> {
+    match value {
+        Value::Array(items) => items.iter().map(scalar).collect::<Option<Vec<_>>>().map(|items| items.join(",")),
+        other => scalar(other),
+    }
 }
 
 fn preferences(properties: &Value) -> Result<Preferences, Problem> {

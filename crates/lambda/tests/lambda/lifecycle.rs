@@ -159,6 +159,17 @@ fn a_hidden_override_is_sent_when_it_changes_and_never_shown() {
 }
 
 #[test]
+fn a_hidden_override_is_masked_beside_an_unreadable_one_and_an_empty_one_is_noted() {
+    let stack = Stack::new();
+    let id = stack.create(&properties(json!({"ParameterOverrides": {"Token": ""}}))).succeeded();
+    assert!(stack.lambda.log().contains("the hidden override Token is empty"));
+    stack.sim.fail_cells(CellFailure::new("Value 'hunter2' is in use"));
+    let broken = properties(json!({"ParameterOverrides": {"Token": "hunter2", "Level": {"not": "text"}}}));
+    stack.delete(&id, &broken).failed("Value '****' is in use");
+    assert!(!stack.lambda.log().contains("hunter"));
+}
+
+#[test]
 fn a_tolerated_failure_still_fails_the_resource() {
     let stack = Stack::new();
     stack.sim.fail_cells(CellFailure::new("Topic quota exceeded"));

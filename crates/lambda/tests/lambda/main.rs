@@ -6,6 +6,7 @@ mod always_answers;
 mod lifecycle;
 mod organizations;
 mod ownership;
+mod renaming;
 mod runtime;
 mod shipped_files;
 mod stack;

@@ -32,6 +32,15 @@ fn the_functions_role_allows_exactly_the_calls_that_it_makes() {
     stack.delete(&id, &level("strict")).succeeded();
     let id = stack.create(&level("strict")).succeeded();
     stack.update(&id, &level("strict"), &properties(json!({}))).succeeded();
+    // An account directly under the root, a set that targets the root, and a rename that is rolled back.
+    stack.sim.add_account("333333333333", "loner", "/").unwrap();
+    let at_root = properties(json!({"AccountId": "333333333333", "Adopt": true}));
+    let id = stack.create(&at_root).succeeded();
+    stack.sim.create_ou_instances("logs", &["/"], &["us-west-2"]).unwrap();
+    stack.rename_to("Renamed");
+    stack.delete(&stack.create(&at_root).succeeded(), &at_root).succeeded();
+    stack.rename_to("Logs");
+    stack.delete(&id, &at_root).succeeded();
     let mut needed: BTreeSet<_> = stack.sim.calls().iter().map(|call| call.iam_action()).collect();
     // Anyone may ask who they are, and AWS itself checks a delegate's registration.
     needed.remove("sts:GetCallerIdentity");

@@ -23,6 +23,7 @@ pub struct Stack {
     pub lambda: Lambda,
     pub sim: SimServer,
     requests: Cell<u32>,
+    logical_id: Cell<&'static str>,
 }
 
 /// B's cell of `logs`, with `changes` laid over it.
@@ -39,7 +40,7 @@ pub fn level(level: &str) -> Value {
 impl Stack {
     pub fn without_sets() -> Self {
         let sim = SimServer::start();
-        Self { lambda: Lambda::start(sim.endpoint()), sim, requests: Cell::new(0) }
+        Self { lambda: Lambda::start(sim.endpoint()), sim, requests: Cell::new(0), logical_id: Cell::new("Logs") }
     }
 
     /// Beside the self-managed set `logs`, which holds A.
@@ -50,13 +51,18 @@ impl Stack {
         stack
     }
 
+    /// Later events are about the resource with this logical id.
+    pub fn rename_to(&self, logical_id: &'static str) {
+        self.logical_id.set(logical_id);
+    }
+
     pub fn event(&self, kind: &str, properties: &Value) -> Value {
         self.requests.set(self.requests.get() + 1);
         json!({
             "RequestType": kind,
             "RequestId": format!("request-{}", self.requests.get()),
             "StackId": "arn:aws:cloudformation:us-east-1:111111111111:stack/account/1",
-            "LogicalResourceId": "Logs",
+            "LogicalResourceId": self.logical_id.get(),
             "ResourceType": "Custom::StackInstance",
             "ServiceToken": FUNCTION_ARN,
             "ResponseURL": self.lambda.response_url(),
