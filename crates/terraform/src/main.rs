@@ -3,7 +3,9 @@
 //! `plugin` speaks the protocol and knows nothing of AWS. The resources translate Terraform's values into requests for
 //! the engine, which plans and applies.
 
+mod claims;
 mod duration;
+mod home;
 mod instances;
 mod logging;
 mod placement;

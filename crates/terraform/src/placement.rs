@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use serde_json::json;
 use stackfleet_core::diagnostic::{Problem, Problems};
 use stackfleet_core::model::{
     CallAs, Constraint, ObservedService, Request, ServiceId, ServiceSpec, Strategy, same_constraints,
@@ -13,15 +14,31 @@ use stackfleet_core::model::{
 use stackfleet_core::plan::{Consent, SetAction};
 use stackfleet_core::planner::plan_service;
 
+use crate::home::Home;
 use crate::plugin::{Block, Diagnostics, Field, Nesting, Object, Planned, Resource, Type, Value};
 use crate::session::{Session, split_region};
 
 const STRATEGIES: &str = "ordered_placement_strategy";
 const CONSTRAINTS: &str = "placement_constraints";
+/// The first release stored no private data.
+const PRIVATE_VERSION: u32 = 1;
 
 pub struct ServicePlacement(pub Arc<Session>);
 
 impl ServicePlacement {
+    /// Refuses another account than the resource's, which may well have a service of the same name. Gives the private
+    /// data that records the account.
+    async fn check_account(&self, id: &ServiceId, resource: &Object) -> Result<Vec<u8>, Problems> {
+        let cloud = self.0.cloud(id.region.as_ref(), CallAs::Own).await?;
+        let account = self.0.until_stopped(async { Ok(cloud.identity().await?) }).await?.account;
+        let stored = Home::stored_in(&resource.private).filter(|_| !resource.value.is_null());
+        if let Some(home) = stored.filter(|home| home.account != account) {
+            return Err(home.is_not_seen_by(account, &format!("ECS service {}/{}", id.cluster, id.service)).into());
+        }
+        let home = Home { region: cloud.region().clone(), account, owner: account };
+        Ok(json!({"stackfleet_placement": PRIVATE_VERSION, "home": home}).to_string().into_bytes())
+    }
+
     async fn observe(&self, id: &ServiceId) -> Result<Option<ObservedService>, Problems> {
         let cloud = self.0.cloud(id.region.as_ref(), CallAs::Own).await?;
         self.0.until_stopped(async { Ok(cloud.describe_service(id).await?) }).await
@@ -83,6 +100,7 @@ impl Resource for ServicePlacement {
             return Ok(current.clone());
         }
         let id = Diagnostics::strictly(|found| service_id(&Field::root(&current.value), found))?;
+        let private = self.check_account(&id, current).await?;
         let Some(observed) = self.observe(&id).await? else { return Ok(Object::default()) };
         let (live, mut value) = (observed.placement, current.value.clone());
         // Where the two mean the same, the state keeps its own spelling. A stored rule that is invalid just differs.
@@ -96,12 +114,13 @@ impl Resource for ServicePlacement {
         {
             value.set(CONSTRAINTS, constraint_blocks(&live.placement_constraints));
         }
-        Ok(Object { value, private: Vec::new() })
+        Ok(Object { value, private })
     }
 
     async fn plan(&self, prior: &Object, config: &Value, diagnostics: &mut Diagnostics) -> Result<Planned, Problems> {
+        let region = self.0.planned_region(config.get("region"), prior).await?;
         let (prior, mut value) = (&prior.value, config.clone());
-        value.set("region", self.0.planned_region(config.get("region")).await?);
+        value.set("region", region);
         value.set(STRATEGIES, respelled(config.get(STRATEGIES), prior.get(STRATEGIES)));
         let names = config.get("cluster").as_str().zip(config.get("service").as_str());
         value.set("id", names.map_or(Value::Unknown, |(cluster, service)| Value::Text(format!("{cluster}/{service}"))));
@@ -115,11 +134,12 @@ impl Resource for ServicePlacement {
 
     async fn apply(&self, prior: &Object, planned: &Value, _diagnostics: &mut Diagnostics) -> Result<Object, Problems> {
         let spec = Diagnostics::strictly(|found| declared(planned, &prior.value, found))?;
+        let private = self.check_account(&spec.id, prior).await?;
         let engine = self.0.engine(&self.0.cloud(spec.id.region.as_ref(), CallAs::Own).await?, None);
         let prepared = engine.plan(&Request { services: vec![spec], ..Request::default() }).await?;
         let outcome = engine.apply(prepared, Consent::default()).await?;
         Problems::check(outcome.ecs_services.into_iter().filter_map(|service| service.error).collect())?;
-        Ok(Object { value: planned.clone(), private: Vec::new() })
+        Ok(Object { value: planned.clone(), private })
     }
 
     async fn destroy(&self, _prior: &Object, _diagnostics: &mut Diagnostics) -> Result<(), Problems> {

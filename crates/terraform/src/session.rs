@@ -1,4 +1,4 @@
-//! What the resources share: connections to AWS, turns on a set, and cancellation.
+//! What the resources share: connections to AWS, turns on a set, claims to its instances, and cancellation.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -13,7 +13,9 @@ use stackfleet_engine::{Engine, Host};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio_util::sync::CancellationToken;
 
-use crate::plugin::Value;
+use crate::claims::Claims;
+use crate::home::Home;
+use crate::plugin::{Object, Value};
 use crate::progress;
 
 pub struct Settings {
@@ -33,6 +35,7 @@ pub struct Session {
     clouds: Mutex<Vec<(CallAs, SharedCloud)>>,
     default_region: OnceLock<Region>,
     turns: Mutex<BTreeMap<(Region, SetName), Turn>>,
+    pub claims: Claims,
     cancel: CancellationToken,
 }
 
@@ -47,6 +50,11 @@ impl Session {
 
     pub fn is_configured(&self) -> bool {
         self.settings.get().is_some()
+    }
+
+    /// Whether any credentials that connect are for an account in `allowed_account_ids`.
+    pub fn limits_accounts(&self) -> bool {
+        self.settings.get().is_some_and(|settings| !settings.allowed_accounts.is_empty())
     }
 
     /// With no `region`, the provider's.
@@ -76,13 +84,23 @@ impl Session {
         Ok(cloud)
     }
 
-    /// The planned value of a resource's `region`: what is configured, or else the provider's.
-    pub async fn planned_region(&self, configured: &Value) -> Result<Value, Problems> {
-        Ok(match configured {
-            Value::Null if self.is_configured() => Value::text(self.cloud(None, CallAs::Own).await?.region()),
-            Value::Null => Value::Unknown,
-            configured => configured.clone(),
-        })
+    /// The planned value of a resource's `region`: its own, the provider block's, the state's, or else the environment's.
+    /// The environment comes last because another region replaces the resource, and shells differ.
+    pub async fn planned_region(&self, configured: &Value, prior: &Object) -> Result<Value, Problems> {
+        if !configured.is_null() {
+            return Ok(configured.clone());
+        }
+        let Some(settings) = self.settings.get() else { return Ok(Value::Unknown) };
+        if let Some(region) = &settings.connection.region {
+            return Ok(Value::text(region));
+        }
+        if !prior.value.get("region").is_null() {
+            return Ok(prior.value.get("region").clone());
+        }
+        let cloud = self.cloud(None, CallAs::Own).await?;
+        // With no state, there is private data only for the create of a replacement.
+        Home::stored_in(&prior.private).map_or(Ok(()), |home| home.check_replacement(cloud.region()))?;
+        Ok(Value::text(cloud.region()))
     }
 
     pub fn engine(&self, cloud: &SharedCloud, timeout: Option<Duration>) -> Engine {

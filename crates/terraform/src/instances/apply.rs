@@ -7,12 +7,13 @@ use stackfleet_core::model::{Cell, Secrets};
 use stackfleet_core::plan::{CellAction, Consent};
 use stackfleet_core::reading::CellFilter;
 use stackfleet_core::report::Outcome;
+use tokio::time::Instant;
 
 use super::fleet::{ConnectedResource, Survey};
 use super::scope::Scope;
-use super::secrets::{mask_reasons, secrets_of};
+use super::secrets::{self, mask_reasons, secrets_of};
 use super::summaries::{Instances, SUMMARIES};
-use super::{deletes, messages, scope};
+use super::{account, deletes, hand_over, messages, scope};
 use crate::plugin::{Diagnostics, Object, Value};
 use crate::session::Session;
 
@@ -26,32 +27,45 @@ pub async fn apply(
     if planned.get(SUMMARIES).is_known() {
         return Ok(Object { value: planned.clone(), private: prior.private.clone() });
     }
-    let is_create = prior.value.is_null();
+    let (is_create, called) = (prior.value.is_null(), Instant::now());
     let fleet = ConnectedResource::connect(session, planned).await?;
     let _turn = session.take_turn(fleet.cloud.region(), &fleet.arguments.set).await?;
     let timeouts = &fleet.arguments.timeouts;
     let engine = session.engine(&fleet.cloud, if is_create { timeouts.create } else { timeouts.update });
 
-    let definition = fleet.definition().await?.ok_or_else(|| fleet.missing_set())?;
+    let definition = account::find_set(session, &fleet, prior).await?.ok_or_else(|| fleet.missing_set())?;
+    let secrets = secrets_of(&[&prior.value, planned], &definition);
+    diagnostics.hide(secrets.clone());
     if scope::is_of_another_set(prior, &definition) {
         let problem = Problem::new(format!("stack set {} was replaced by another of that name", fleet.arguments.set));
         return Err(problem.hint("plan again, with a refresh").into());
     }
     let selection = fleet.selection().await?;
     let mut scope = Scope::of(prior)?.unwrap_or_default().noting_new_secrets(&prior.value, planned, &definition);
-    let prepared = session.until_stopped(engine.plan_when_idle(&fleet.request(&selection, &scope))).await?;
-    let survey = Survey::of(&prepared);
+    let home = Some(account::home(&fleet, &scope, &definition).await?);
+    let mut prepared = session.until_stopped(engine.plan_when_idle(&fleet.request(&selection, &scope))).await?;
+    let mut survey = Survey::of(&prepared);
     deletes::guard(prepared.plan(), &fleet.arguments, &scope)?;
     let announced = deletes::confirm(&survey, &scope, &prior.value, planned)?;
+
+    let dropped_by_others = hand_over::declare(session, &definition.id, &survey, &selection);
+    let inherited = secrets::inherited(&survey, &scope, planned, &definition);
+    let resends = !scope.resend_hidden && secrets::are_due(&fleet, prior, &inherited, &dropped_by_others).await?;
+    scope.resend_hidden |= resends;
+    if hand_over::spare(session, &definition.id, &prepared, &mut scope, called).await? || resends {
+        prepared = session.until_stopped(engine.plan_when_idle(&fleet.request(&selection, &scope))).await?;
+        let first = std::mem::replace(&mut survey, Survey::of(&prepared));
+        deletes::confirm_again(&survey, &first)?;
+    }
+    hand_over::report_spared(&fleet.arguments.set, &(&scope.spared - &survey.cells(|_| true)), diagnostics);
     let outcome = engine.apply(prepared, consent(&survey, &scope)?).await?;
     messages::pass_on(&outcome.warnings, diagnostics);
 
     // From here on, cells may have changed: an update must record that whatever else goes wrong.
     let in_scope = survey.cells(|_| true);
-    let secrets = secrets_of(&[&prior.value, planned], &definition);
     let listing = list(&fleet, &in_scope, &secrets).await;
     let cells = listing.as_ref().map_or(in_scope, Instances::cells);
-    match failures(&outcome, &secrets) {
+    match failures(&outcome) {
         Ok(()) => scope = Scope::default(),
         // With a state, Terraform would taint the resource, and the next apply would delete every stack to replace it.
         Err(mut problems) if is_create => {
@@ -74,22 +88,30 @@ pub async fn apply(
         mask_reasons(&secrets, Instances::of(&survey))
     });
     instances.write_to(&mut value);
-    Ok(Object { value, private: Scope { cells, ..scope }.to_private() })
+    Ok(Object { value, private: Scope { cells, home, ..scope }.to_private() })
 }
 
 pub async fn destroy(session: &Session, prior: &Object, diagnostics: &mut Diagnostics) -> Result<(), Problems> {
-    let Some(scope) = Scope::of(prior)? else { return Ok(()) };
+    let Some(mut scope) = Scope::of(prior)? else { return Ok(()) };
+    let called = Instant::now();
     let fleet = ConnectedResource::connect(session, &prior.value).await?;
     let _turn = session.take_turn(fleet.cloud.region(), &fleet.arguments.set).await?;
-    let definition = fleet.definition().await?.filter(|found| !scope::is_of_another_set(prior, found));
-    let Some(definition) = definition else { return Ok(()) };
+    let definition = account::find_set(session, &fleet, prior).await?;
+    let Some(definition) = definition.filter(|found| !scope::is_of_another_set(prior, found)) else { return Ok(()) };
+    diagnostics.hide(secrets_of(&[&prior.value], &definition));
     let engine = session.engine(&fleet.cloud, fleet.arguments.timeouts.delete);
-    let prepared = session.until_stopped(engine.plan_when_idle(&fleet.request_to_destroy(&scope))).await?;
+    let mut prepared = session.until_stopped(engine.plan_when_idle(&fleet.request_to_destroy(&scope))).await?;
+    if hand_over::spare(session, &definition.id, &prepared, &mut scope, called).await? {
+        let first = Survey::of(&prepared);
+        prepared = session.until_stopped(engine.plan_when_idle(&fleet.request_to_destroy(&scope))).await?;
+        deletes::confirm_again(&Survey::of(&prepared), &first)?;
+    }
+    hand_over::report_spared(&fleet.arguments.set, &scope.spared, diagnostics);
     messages::pass_on(messages::standing(&prepared.plan().warnings), diagnostics);
     let survey = Survey::of(&prepared);
     let outcome = engine.apply(prepared, consent(&survey, &scope)?).await?;
     messages::pass_on(&outcome.warnings, diagnostics);
-    failures(&outcome, &secrets_of(&[&prior.value], &definition))?;
+    failures(&outcome)?;
     let stuck = survey.cells(|cell| cell.status.is_some() && cell.action != CellAction::Delete);
     if stuck.is_empty() {
         return Ok(());
@@ -102,8 +124,8 @@ fn consent(survey: &Survey, scope: &Scope) -> Result<Consent, Problem> {
     Ok(Consent { allow_delete: true, max_deletes: Some(deletes::checked(survey, scope)?.len()) })
 }
 
-fn failures(outcome: &Outcome, secrets: &Secrets) -> Result<(), Problems> {
-    outcome.to_result().map_err(|problems| secrets.mask_problems(problems.worded(messages::wording)))
+fn failures(outcome: &Outcome) -> Result<(), Problems> {
+    outcome.to_result().map_err(|problems| problems.worded(messages::wording))
 }
 
 async fn list(fleet: &ConnectedResource, in_scope: &BTreeSet<Cell>, secrets: &Secrets) -> Result<Instances, Problem> {

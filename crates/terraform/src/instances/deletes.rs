@@ -35,7 +35,7 @@ pub fn checked(survey: &Survey, scope: &Scope) -> Result<BTreeSet<Cell>, Problem
 pub fn announcement(survey: &Survey, scope: &Scope, prior: &Value) -> Result<Value, Problem> {
     let mut cells = checked(survey, scope)?;
     let (declared, present) = (survey.cells(|cell| cell.declared), survey.cells(|cell| cell.status.is_some()));
-    cells.extend(scope.cells.iter().filter(|cell| !declared.contains(cell) && !present.contains(cell)).cloned());
+    cells.extend(scope.deletable().into_iter().filter(|cell| !declared.contains(cell) && !present.contains(cell)));
     let before = prior.get(ATTRIBUTE);
     if cells.is_empty() {
         return Ok(before.clone());
@@ -53,7 +53,17 @@ pub fn confirm(survey: &Survey, scope: &Scope, prior: &Value, planned: &Value) -
     if *planned.get(ATTRIBUTE) == Value::Unknown || *planned.get(ATTRIBUTE) == now {
         return Ok(now);
     }
-    Err(Problem::new("the stack instances to delete are no longer those that the plan announced").hint(PLAN_AGAIN))
+    Err(not_announced())
+}
+
+/// Holds a second reading of the apply to the deletes that were confirmed on the first.
+pub fn confirm_again(survey: &Survey, first: &Survey) -> Result<(), Problem> {
+    let [now, confirmed] = [survey, first].map(|survey| survey.cells(|cell| cell.action == CellAction::Delete));
+    if now.is_subset(&confirmed) { Ok(()) } else { Err(not_announced()) }
+}
+
+fn not_announced() -> Problem {
+    Problem::new("the stack instances to delete are no longer those that the plan announced").hint(PLAN_AGAIN)
 }
 
 /// Refuses a mass delete that no edit of the configuration asks for, such as from an account list that was cut short or

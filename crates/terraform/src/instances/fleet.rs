@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use stackfleet_core::diagnostic::{Place, Problem, Problems};
 use stackfleet_core::model::{
-    AccountRef, Cell, Forced, ObservedDefinition, Options, OtherOverrides, Ownership, Presence, Request, SetSpec,
-    Target,
+    AccountRef, Cell, Forced, Options, OtherOverrides, Ownership, Presence, Request, SetSpec, Target,
 };
 use stackfleet_core::report::CellReport;
 use stackfleet_engine::Prepared;
@@ -30,10 +29,6 @@ impl ConnectedResource {
         let arguments = Arguments::of(resource)?;
         let cloud = session.cloud(arguments.home.as_ref(), arguments.call_as).await?;
         Ok(Self { arguments, cloud })
-    }
-
-    pub async fn definition(&self) -> Result<Option<ObservedDefinition>, Problems> {
-        Ok(self.cloud.describe_set(self.arguments.set.as_str()).await?)
     }
 
     pub fn missing_set(&self) -> Problem {

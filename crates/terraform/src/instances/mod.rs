@@ -3,11 +3,13 @@
 //! A refresh asks the planner whether the cells are as the state's arguments say, and keeps the answer in `in_sync`.
 //! Whether there is a change thus follows from the state and the configuration alone, as Terraform needs.
 
+mod account;
 mod adopt;
 mod apply;
 mod arguments;
 mod deletes;
 mod fleet;
+mod hand_over;
 mod messages;
 mod plan;
 mod refresh;
@@ -58,8 +60,10 @@ impl Resource for StackInstances {
             .map_err(|problems| problems.worded(wording))
     }
 
-    fn plan_destroy(&self, prior: &Object, diagnostics: &mut Diagnostics) -> Result<(), Problems> {
-        plan::announce_destroy(prior, diagnostics)
+    async fn plan_destroy(&self, prior: &Object, diagnostics: &mut Diagnostics) -> Result<Vec<u8>, Problems> {
+        let going = self.0.until_stopped(hand_over::plan_destroy(&self.0, prior)).await?;
+        plan::announce_destroy(&going, diagnostics)?;
+        Ok(going.private)
     }
 
     async fn apply(&self, prior: &Object, planned: &Value, diagnostics: &mut Diagnostics) -> Result<Object, Problems> {

@@ -4,14 +4,15 @@
 //! an apply whose known values have changed.
 
 use stackfleet_core::diagnostic::{Problems, count, number};
-use stackfleet_core::model::{CallAs, Region, SetName};
+use stackfleet_core::model::{CallAs, ObservedDefinition, Region, SetName};
 use stackfleet_engine::Prepared;
 
 use super::arguments::Arguments;
 use super::fleet::{ConnectedResource, Survey};
-use super::scope::Scope;
+use super::scope::{Scope, set_id};
 use super::summaries::{STACK_IDS, SUMMARIES};
-use super::{deletes, messages};
+use super::targets::DeclaredTargets;
+use super::{account, deletes, hand_over, messages, secrets};
 use crate::plugin::{Diagnostics, Field, Object, Planned, Value};
 use crate::session::Session;
 
@@ -27,7 +28,9 @@ pub async fn plan(
     diagnostics: &mut Diagnostics,
 ) -> Result<Planned, Problems> {
     let before = &prior.value;
-    let mut value = with_defaults(session, config).await?;
+    let scope = Scope::of(prior)?.unwrap_or_default();
+    let _planning = session.claims.begin_plan(set_id(before), &scope.cells);
+    let mut value = with_defaults(session, config, prior, &scope).await?;
     let replaced_by = replacing(before, &value);
     let is_same = |name: &&str| before.get(name) == value.get(name);
     let touches_no_cell = *before.get("in_sync") == Value::Bool(true)
@@ -42,8 +45,11 @@ pub async fn plan(
     }
     if !replaced_by.is_empty() {
         // Terraform goes on to plan the create by itself, and the destroy not at all.
+        hand_over::plan_to_drop(session, set_id(before), &scope.deletable())?;
         announce_destroy(prior, diagnostics)?;
-    } else if !touches_no_cell {
+    } else if touches_no_cell {
+        hand_over::declare_at_rest(session, set_id(before), &scope.cells)?;
+    } else {
         if *before.get("stack_set_id") != Value::Null {
             value.set("stack_set_id", before.get("stack_set_id").clone());
         }
@@ -53,9 +59,9 @@ pub async fn plan(
     Ok(Planned { value, replaced_by })
 }
 
-async fn with_defaults(session: &Session, config: &Value) -> Result<Value, Problems> {
+async fn with_defaults(session: &Session, config: &Value, prior: &Object, scope: &Scope) -> Result<Value, Problems> {
     let mut value = config.clone();
-    let home = session.planned_region(config.get("region")).await?;
+    let home = session.planned_region(config.get("region"), prior).await?;
     if config.get("call_as").is_null() {
         value.set("call_as", Value::text("SELF"));
     }
@@ -66,7 +72,11 @@ async fn with_defaults(session: &Session, config: &Value) -> Result<Value, Probl
     if config.get("accounts").is_null() && targets.value.items().is_empty() {
         let region = home.as_str().and_then(|home| home.parse().ok());
         let caller = match region.filter(|_| session.is_configured() && targets.value.is_known()) {
-            Some(region) => Value::texts([session.cloud(Some(&region), CallAs::Own).await?.identity().await?.account]),
+            // Another delegated administrator's credentials must not move the stack to that account.
+            Some(region) => Value::texts([match &scope.home {
+                Some(home) => home.account,
+                None => session.cloud(Some(&region), CallAs::Own).await?.identity().await?.account,
+            }]),
             None => Value::Unknown,
         };
         value.set("accounts", caller);
@@ -106,16 +116,20 @@ async fn preview(
     for name in LOCATING.into_iter().filter(|name| !planned.get(name).is_known() && !prior.value.get(name).is_null()) {
         assumed.set(name, prior.value.get(name).clone());
     }
-    let (prepared, caveat) = match read_ahead(session, prior, &assumed, &scope).await? {
-        Reading::Counted { prepared, caveat } => (prepared, caveat),
+    let Counted { prepared, caveat, set, selection } = match read_ahead(session, prior, &assumed, &scope, diagnostics)
+        .await?
+    {
+        Reading::Counted(counted) => *counted,
         Reading::NotYet(reason) => {
+            hand_over::plan_to_drop(session, set_id(&prior.value), &scope.deletable())?;
             let set = set_name(&assumed).map(|set| format!(" of {set}")).unwrap_or_default();
             let (at_stake, announced) = match scope.cells.len() {
                 0 => ("Nothing will be deleted.".to_owned(), prior.value.get(deletes::ATTRIBUTE).clone()),
                 held => (
                     format!(
-                        "Any of this resource's {} may be deleted, if no longer declared.",
-                        count(held, "instance")
+                        "Any of this resource's {} may be deleted, if no longer declared.\n{}",
+                        count(held, "instance"),
+                        messages::cells(&scope.cells)
                     ),
                     Value::Unknown,
                 ),
@@ -129,7 +143,11 @@ async fn preview(
     if planned.get("max_deletes").is_known() {
         deletes::guard(plan, &Arguments::of(&assumed)?, &scope)?;
     }
-    let announced = deletes::announcement(&Survey::of(&prepared), &scope, &prior.value)?;
+    let survey = Survey::of(&prepared);
+    let announced = deletes::announcement(&survey, &scope, &prior.value)?;
+    let mut contested = hand_over::declare(session, &set.id, &survey, &selection);
+    contested.extend(hand_over::plan_to_drop(session, &set.id, &hand_over::dropped(&survey))?);
+    secrets::warn_of_empty(&prior.value, planned, &set, diagnostics);
     for set in &plan.stack_sets {
         let mut paragraphs = vec![messages::changes(set, *planned.get("retain_stacks") == Value::Bool(true))];
         if owned.is_none() && set.instances.unchanged + set.instances.update > 0 {
@@ -137,19 +155,34 @@ async fn preview(
         }
         paragraphs.extend(caveat.clone());
         diagnostics.warn(messages::counts(set), paragraphs.join("\n\n"));
+        hand_over::report_spared(&set.name, &(&scope.spared - &survey.cells(|_| true)), diagnostics);
+        hand_over::report_contested(&set.name, &contested, diagnostics);
     }
     messages::pass_on(&plan.warnings, diagnostics);
     Ok(announced)
 }
 
 enum Reading {
-    Counted { prepared: Box<Prepared>, caveat: Option<String> },
+    Counted(Box<Counted>),
     NotYet(String),
+}
+
+struct Counted {
+    prepared: Prepared,
+    caveat: Option<String>,
+    set: ObservedDefinition,
+    selection: DeclaredTargets,
 }
 
 /// What an earlier step of the same apply may mend is no error yet: it may create the set, register the delegated
 /// administrator, upload the account list, or add a parameter to the template.
-async fn read_ahead(session: &Session, prior: &Object, planned: &Value, scope: &Scope) -> Result<Reading, Problems> {
+async fn read_ahead(
+    session: &Session,
+    prior: &Object,
+    planned: &Value,
+    scope: &Scope,
+    diagnostics: &mut Diagnostics,
+) -> Result<Reading, Problems> {
     let not_yet = |reason: &dyn ToString| Ok(Reading::NotYet(reason.to_string()));
     if !session.is_configured() {
         return not_yet(&"the provider's configuration is known after apply");
@@ -158,21 +191,30 @@ async fn read_ahead(session: &Session, prior: &Object, planned: &Value, scope: &
         return not_yet(&format!("{name} is known after apply"));
     }
     let fleet = ConnectedResource::connect(session, planned).await?;
-    let definition = match fleet.definition().await {
+    let definition = match account::find_set(session, &fleet, prior).await {
         Ok(Some(definition)) => definition,
         Ok(None) => return not_yet(&"the stack set does not exist yet"),
         Err(problems) if prior.value.is_null() => return not_yet(&problems),
         Err(problems) => return Err(problems),
     };
+    diagnostics.hide(secrets::secrets_of(&[&prior.value, planned], &definition));
     let selection = match fleet.selection().await {
         Ok(selection) => selection,
         Err(problems) => return not_yet(&problems),
     };
     let engine = session.engine(&fleet.cloud, None);
-    let scope = scope.clone().noting_new_secrets(&prior.value, planned, &definition);
+    let mut scope = scope.clone().noting_new_secrets(&prior.value, planned, &definition);
     let obstacle = if planned.get("parameter_overrides").is_known() {
         match engine.plan(&fleet.request(&selection, &scope)).await {
-            Ok(prepared) => return Ok(Reading::Counted { prepared: prepared.into(), caveat: None }),
+            Ok(mut prepared) => {
+                let inherited = secrets::inherited(&Survey::of(&prepared), &scope, planned, &definition);
+                let dropped = session.claims.with(&definition.id, |ledger| ledger.dropped(&inherited));
+                if !scope.resend_hidden && secrets::are_due(&fleet, prior, &inherited, &dropped).await? {
+                    scope.resend_hidden = true;
+                    prepared = engine.plan(&fleet.request(&selection, &scope)).await?;
+                }
+                return Ok(Reading::Counted(Counted { prepared, caveat: None, set: definition, selection }.into()));
+            }
             Err(problems) => {
                 format!("the apply fails unless the set changes first: {}", problems.worded(messages::wording))
             }
@@ -182,7 +224,7 @@ async fn read_ahead(session: &Session, prior: &Object, planned: &Value, scope: &
     };
     let prepared = engine.plan(&fleet.request_without_overrides(&selection, &scope)).await?;
     let caveat = format!("Any instance may also be updated. The overrides were not compared, since {obstacle}");
-    Ok(Reading::Counted { prepared: prepared.into(), caveat: Some(caveat) })
+    Ok(Reading::Counted(Counted { prepared, caveat: Some(caveat), set: definition, selection }.into()))
 }
 
 /// Needs no call: a destroy is held to the cells that the refresh saw.
@@ -194,7 +236,9 @@ pub fn announce_destroy(prior: &Object, diagnostics: &mut Diagnostics) -> Result
     let (held, detail) = match Scope::of(prior)? {
         Some(scope) => {
             let fate = if arguments.retain_stacks { "kept" } else { "deleted" };
-            (scope.cells.len(), format!("Their stacks are {fate}.\n{}", messages::cells(&scope.cells)))
+            hand_over::report_spared(&arguments.set, &scope.spared, diagnostics);
+            let going = scope.deletable();
+            (going.len(), format!("Their stacks are {fate}.\n{}", messages::cells(&going)))
         }
         None => (0, "The resource was imported or moved, and no apply has taken its instances over.".to_owned()),
     };

@@ -5,11 +5,11 @@ use stackfleet_core::model::Cell;
 use stackfleet_engine::{Engine, Prepared};
 
 use super::fleet::{ConnectedResource, Survey};
-use super::messages;
 use super::scope::{Scope, is_of_another_set};
-use super::secrets::{mask_reasons, secrets_of};
+use super::secrets::{inherited, mask_reasons, secrets_of};
 use super::summaries::{Instances, recorded_stack};
 use super::targets::DeclaredTargets;
+use super::{account, hand_over, messages};
 use crate::plugin::{Diagnostics, Object, Value};
 use crate::session::Session;
 
@@ -19,15 +19,30 @@ pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diag
         return Ok(current.clone());
     }
     let fleet = ConnectedResource::connect(session, &current.value).await?;
-    let definition = fleet.definition().await?.filter(|found| !is_of_another_set(current, found));
-    let Some(definition) = definition else { return Ok(Object::default()) };
     let mut value = current.value.clone();
+    let definition = match account::find_set(session, &fleet, current).await {
+        Ok(found) => found.filter(|found| !is_of_another_set(current, found)),
+        // The plan then reads the set, with the configuration's `call_as`.
+        Err(problems) if account::is_seen_otherwise(session, &fleet, current).await => {
+            let summary = format!("Stack instances of {}: not refreshed until call_as changes", fleet.arguments.set);
+            diagnostics.warn(summary, problems.to_string());
+            value.set("in_sync", Value::Bool(false));
+            return Ok(Object { value, private: current.private.clone() });
+        }
+        Err(problems) => return Err(problems),
+    };
+    let Some(definition) = definition else { return Ok(Object::default()) };
+    let secrets = secrets_of(&[&current.value], &definition);
+    diagnostics.hide(secrets.clone());
     value.set("stack_set_id", Value::text(&definition.id));
     let Some(mut scope) = Scope::of(current)? else { return Ok(Object { value, private: Vec::new() }) };
+    scope.home = Some(account::home(&fleet, &scope, &definition).await?);
+    scope.spared.clear();
 
     let engine = session.engine(&fleet.cloud, None);
     let (prepared, in_sync) = match compare(&engine, &fleet, &mut scope, &current.value).await {
         Ok((prepared, selection)) => {
+            scope.resend_hidden |= !inherited(&Survey::of(&prepared), &scope, &value, &definition).is_empty();
             let in_sync = !prepared.plan().has_changes() && !scope.resend_hidden;
             // Otherwise the plan follows, and gives the same warnings.
             if in_sync {
@@ -50,10 +65,13 @@ pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diag
             (prepared, false)
         }
     };
-    let instances = mask_reasons(&secrets_of(&[&current.value], &definition), Instances::of(&Survey::of(&prepared)));
+    let survey = Survey::of(&prepared);
+    let instances = mask_reasons(&secrets, Instances::of(&survey));
     instances.write_to(&mut value);
-    value.set("in_sync", Value::Bool(in_sync));
-    Ok(Object { value, private: Scope { cells: instances.cells(), ..scope }.to_private() })
+    scope.cells = instances.cells();
+    let may_lose_cells = hand_over::after_refresh(session, &definition.id, &survey, &mut scope).await;
+    value.set("in_sync", Value::Bool(in_sync && !may_lose_cells));
+    Ok(Object { value, private: scope.to_private() })
 }
 
 /// Plans the state's own arguments, and drops from `scope` the cells that have passed to someone else.

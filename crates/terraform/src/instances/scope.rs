@@ -1,18 +1,23 @@
 //! What a resource has declared before, and so may delete. It is kept in the state's private data.
 //!
-//! The format is stored: add fields with a default, or raise the version and go on reading the old ones.
+//! The format is stored: for any change, raise the version and go on reading the old ones. Version 2 added `spared` and
+//! `home`.
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use stackfleet_core::diagnostic::Problem;
-use stackfleet_core::model::{Cell, DeleteScope, ObservedDefinition, Rectangle, SetReference, partition};
+use stackfleet_core::model::{
+    AccountRef, Cell, DeleteScope, ObservedDefinition, OuRef, OuTarget, Rectangle, Region, SetReference, Target,
+    partition,
+};
 
 use super::arguments::hidden;
 use super::targets::DeclaredTargets;
+use crate::home::Home;
 use crate::plugin::{Object, Value};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const VERSION_KEY: &str = "stackfleet_scope";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,6 +28,17 @@ pub struct Scope {
     pub cells: BTreeSet<Cell>,
     /// A new hidden value has not reached every cell, and no reading could show that.
     pub resend_hidden: bool,
+    /// Those of `cells` that another resource declares. Each refresh finds them anew.
+    pub spared: BTreeSet<Cell>,
+    /// OU targets that another resource of this apply declares. They are not stored.
+    pub spared_targets: BTreeSet<OuTarget>,
+    /// `None` in version 1, until a refresh finds the set.
+    pub home: Option<Home>,
+}
+
+/// Empty while it is not known.
+pub fn set_id(resource: &Value) -> &str {
+    resource.get("stack_set_id").as_str().unwrap_or_default()
 }
 
 /// Whether the set that the resource was applied to has gone, and `found` only has its name. None of the cells of `found`
@@ -38,6 +54,10 @@ struct Stored {
     selections: Vec<DeclaredTargets>,
     cells: Vec<Rectangle>,
     resend_hidden: bool,
+    #[serde(default)]
+    spared: Vec<Rectangle>,
+    #[serde(default)]
+    home: Option<Home>,
 }
 
 impl Scope {
@@ -55,15 +75,17 @@ impl Scope {
         match json.get(VERSION_KEY) {
             // Left by the provider that the resource was moved from.
             None => return Ok(None),
-            Some(version) if *version == FORMAT_VERSION => {}
+            Some(version) if (1..=FORMAT_VERSION).any(|known| *version == known) => {}
             Some(version) => {
                 let problem =
                     Problem::new(format!("the state has scope version {version}, which this release cannot read"));
                 return Err(problem.hint("use the release of the provider that wrote it, or a later one"));
             }
         }
-        let Stored { selections, cells, resend_hidden, .. } = serde_json::from_value(json).map_err(damaged)?;
-        Ok(Some(Self { selections, cells: cells.iter().flat_map(Rectangle::cells).collect(), resend_hidden }))
+        let Stored { selections, cells, resend_hidden, spared, home, .. } =
+            serde_json::from_value(json).map_err(damaged)?;
+        let [cells, spared] = [cells, spared].map(|all| all.iter().flat_map(Rectangle::cells).collect());
+        Ok(Some(Self { selections, cells, resend_hidden, spared, spared_targets: BTreeSet::new(), home }))
     }
 
     pub fn to_private(&self) -> Vec<u8> {
@@ -72,6 +94,8 @@ impl Scope {
             selections: self.selections.clone(),
             cells: partition(&self.cells),
             resend_hidden: self.resend_hidden,
+            spared: partition(&self.spared),
+            home: self.home.clone(),
         };
         serde_json::json!(stored).to_string().into_bytes()
     }
@@ -91,11 +115,31 @@ impl Scope {
         self
     }
 
+    pub fn deletable(&self) -> BTreeSet<Cell> {
+        &self.cells - &self.spared
+    }
+
     pub fn delete_scope(&self) -> DeleteScope {
-        DeleteScope::Listed {
-            targets: self.selections.iter().map(DeclaredTargets::target).collect(),
-            cells: self.cells.clone(),
+        let mut targets = Vec::new();
+        for selection in &self.selections {
+            if self.spared.is_empty() && self.spared_targets.is_empty() {
+                targets.push(selection.target());
+            } else {
+                targets.extend(selection.regions.iter().map(|region| self.unspared(selection, region)));
+            }
         }
+        DeleteScope::Listed { targets, cells: self.deletable() }
+    }
+
+    /// One region of a selection, less what is spared there.
+    fn unspared(&self, selection: &DeclaredTargets, region: &Region) -> Target {
+        let mut target = Target { regions: vec![region.clone()], ..selection.target() };
+        let spared = self.spared.iter().filter(|cell| cell.region == *region);
+        target.exclude_accounts.extend(spared.map(|cell| AccountRef::Id(cell.account)));
+        for spared in self.spared_targets.iter().filter(|spared| spared.region == *region) {
+            target.ous.retain(|ou| *ou != OuRef::Id(spared.ou.clone()));
+        }
+        target
     }
 }
 
@@ -110,7 +154,14 @@ mod tests {
     #[test]
     fn a_scope_is_read_back_unless_its_resource_was_replaced() {
         let cell = Cell::new("012345678901".parse().unwrap(), &"eu-west-1".parse().unwrap());
-        let scope = Scope { selections: vec![DeclaredTargets::default()], cells: [cell].into(), resend_hidden: true };
+        let scope = Scope {
+            selections: vec![DeclaredTargets::default()],
+            cells: [cell.clone()].into(),
+            resend_hidden: true,
+            home: Some(Home { region: cell.region.clone(), account: cell.account, owner: cell.account }),
+            spared: [cell].into(),
+            spared_targets: BTreeSet::new(),
+        };
         assert_eq!(Scope::of(&stored(&scope.to_private())).unwrap(), Some(scope.clone()));
         assert_eq!(Scope::of(&Object { value: Value::Null, private: scope.to_private() }).unwrap(), None);
     }
@@ -124,7 +175,7 @@ mod tests {
 
     #[test]
     fn a_newer_or_damaged_scope_is_an_error() {
-        assert!(Scope::of(&stored(br#"{"stackfleet_scope":2}"#)).unwrap_err().message.contains("version 2"));
+        assert!(Scope::of(&stored(br#"{"stackfleet_scope":3}"#)).unwrap_err().message.contains("version 3"));
         assert!(Scope::of(&stored(br#"{"stackfleet_scope":1}"#)).unwrap_err().message.contains("damaged"));
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use stackfleet_core::model::{AccountId, AccountRef, OuId, OuRef, Region, Target};
+use stackfleet_core::model::{AccountId, AccountRef, OuId, OuRef, OuTarget, Region, Target};
 
 /// How the listed accounts combine with the OUs. AWS's NONE is a union with no accounts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +24,14 @@ pub struct DeclaredTargets {
 }
 
 impl DeclaredTargets {
+    pub fn ou_targets(&self) -> BTreeSet<OuTarget> {
+        let in_regions = |ou: &OuId| {
+            let ou = ou.clone();
+            self.regions.iter().map(move |region| OuTarget { ou: ou.clone(), region: region.clone() })
+        };
+        self.ous.iter().flat_map(in_regions).collect()
+    }
+
     pub fn target(&self) -> Target {
         let listed = || self.accounts.iter().copied().map(AccountRef::Id).collect();
         let ous = Target {

@@ -74,8 +74,9 @@ pub trait Resource: Send + Sync {
     /// time must be the same the second, and the provider is told neither which time it is nor what it said before.
     async fn plan(&self, prior: &Object, config: &Value, diagnostics: &mut Diagnostics) -> Result<Planned, Problems>;
 
-    fn plan_destroy(&self, _prior: &Object, _diagnostics: &mut Diagnostics) -> Result<(), Problems> {
-        Ok(())
+    /// Gives the private data that the destroy gets. Terraform does not ask again before it destroys.
+    async fn plan_destroy(&self, prior: &Object, _diagnostics: &mut Diagnostics) -> Result<Vec<u8>, Problems> {
+        Ok(prior.private.clone())
     }
 
     /// Creates or updates. An update that got part of the way gives its new state, and its errors in `diagnostics`.

@@ -129,10 +129,12 @@ impl<P: Provider> provider_server::Provider for Service<P> {
     ) -> Reply<plan_resource_change::Response> {
         let (request, mut diagnostics) = (request.into_inner(), Diagnostics::default());
         let resource = self.resource(&request.type_name)?;
-        let prior = Object { value: decode(request.prior_state)?, private: request.prior_private };
+        let mut prior = Object { value: decode(request.prior_state)?, private: request.prior_private };
         let planned = if decode(request.proposed_new_state)?.is_null() {
-            let gone = Planned { value: Value::Null, replaced_by: Vec::new() };
-            resource.plan_destroy(&prior, &mut diagnostics).map(|()| gone)
+            resource.plan_destroy(&prior, &mut diagnostics).await.map(|private| {
+                prior.private = private;
+                Planned { value: Value::Null, replaced_by: Vec::new() }
+            })
         } else {
             resource.plan(&prior, &decode(request.config)?, &mut diagnostics).await
         };

@@ -4,10 +4,21 @@ use crate::organizations::{organize, targets};
 use crate::project::*;
 
 on_both_tools!(
+    each_resources_deletes_are_shown,
     a_list_that_is_cut_short_needs_max_deletes,
     a_list_edited_after_the_plan_stops_the_apply,
     a_cell_that_appears_after_the_plan_stops_the_apply
 );
+
+fn each_resources_deletes_are_shown(project: Project) {
+    project.create_set();
+    let with = |regions: &[&str]| [A, B, C].map(|id| resource(&format!("of{id}"), &cells_of(&[id], regions))).concat();
+    project.configure(&with(&[R1, R2])).apply().exits(0);
+    for (configuration, regions) in [(with(&[R1]), R2.to_owned()), (String::new(), format!("{R1}, {R2}"))] {
+        let plan = project.configure(&configuration).plan().exits(2).never_says("more similar");
+        [A, B, C].iter().fold(plan, |plan, account| plan.says(&format!("- {account} in {regions}")));
+    }
+}
 
 fn a_list_edited_after_the_plan_stops_the_apply(project: Project) {
     project.create_set();

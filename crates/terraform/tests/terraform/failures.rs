@@ -15,6 +15,7 @@ on_both_tools!(
     a_failed_update_keeps_old_and_new_cells_in_scope,
     a_new_hidden_value_is_sent_until_it_has_arrived,
     a_refresh_that_cannot_compare_stores_no_hidden_value,
+    a_refused_call_shows_no_hidden_value_and_an_empty_one_is_a_warning,
     a_new_set_of_the_same_name_keeps_its_instances,
     a_long_operation_is_awaited_and_one_that_times_out_is_picked_up,
     an_interrupt_stops_the_operation_and_saves_the_state,
@@ -88,6 +89,19 @@ fn a_refresh_that_cannot_compare_stores_no_hidden_value(project: Project) {
     project.run(&["apply", "-refresh-only", "-auto-approve"]).says("do not hold").never_says("the-secret");
     let summaries = project.state_of("main")["attributes"]["stack_instance_summaries"].to_string();
     assert!(summaries.contains("the value **** is refused"), "{summaries}");
+}
+
+fn a_refused_call_shows_no_hidden_value_and_an_empty_one_is_a_warning(project: Project) {
+    project.create_set();
+    let with = |token: &str| grid(&[A], &[R1], &format!("parameter_overrides = {{ Token = sensitive({token:?}) }}"));
+    project.configure(&with("")).apply().exits(0).says("the hidden override Token is empty");
+    project.configure(&with("the-secret")).apply().exits(0).never_says("is empty").did(&[UPDATE], 1);
+
+    let quoting = stackfleet_sim::Failure::error("ValidationError", "the-secret is bad");
+    project.aws.fail_every_call("ListStackInstances", quoting);
+    for command in [&["plan"][..], &["destroy", "-auto-approve", "-refresh=false"]] {
+        project.run(command).exits(1).says("**** is bad").never_says("the-secret");
+    }
 }
 
 fn a_new_set_of_the_same_name_keeps_its_instances(project: Project) {

@@ -22,10 +22,12 @@ macro_rules! on_both_tools {
 mod deletes;
 mod failures;
 mod grid;
+mod hand_over;
 mod logging;
 mod moving_in;
 mod organizations;
 mod placement;
 mod project;
 mod setup;
+mod shells;
 mod validation;

@@ -10,6 +10,7 @@ on_both_tools!(
     an_import_of_ou_targets_generates_a_configuration_that_fits,
     resources_move_from_hashicorp_aws_without_an_operation,
     a_state_of_version_1_keeps_its_scope,
+    a_state_of_version_2_keeps_its_scope_and_its_account,
 );
 
 const IMPORT: &str = "import {\nto = stackfleet_stack_instances.main\nid = \"audit\"\n}\n";
@@ -112,7 +113,20 @@ fn resources_move_from_hashicorp_aws_without_an_operation(project: Project) {
 
 /// The fixture was written by release 0.1.0, for A and B in R1 and one ECS service.
 fn a_state_of_version_1_keeps_its_scope(project: Project) {
-    let fixture = include_str!("../fixtures/state-v1.json");
+    keeps_its_scope(&project, include_str!("../fixtures/state-v1.json"));
+}
+
+/// The same resources, with version 2 of the private data.
+fn a_state_of_version_2_keeps_its_scope_and_its_account(mut project: Project) {
+    let fixture = include_str!("../fixtures/state-v2.json");
+    keeps_its_scope(&project, fixture);
+    project.write("terraform.tfstate", fixture);
+    project.aws.add_account(D, "other", "/").unwrap();
+    project.act_as(D);
+    project.plan().exits(1).says("stack set audit is in account").says("ECS service prod/web is in account");
+}
+
+fn keeps_its_scope(project: &Project, fixture: &str) {
     project.create_set();
     project.aws.create_instances(SET, &[A, B, C], &[R1], &[("Level", "one")]).unwrap();
     project.aws.add_ecs_service(stackfleet_sim::EcsService::new("prod", "web").strategy("spread", Some("host")));
