@@ -24,7 +24,7 @@ impl Span {
     }
 
     pub fn place(&self) -> Option<Place> {
-        let (line, column) = self.position.map(|at| (at.line as usize, at.column as usize)).unzip();
+        let (line, column) = self.position.map(|at| (at.line, at.column)).unzip();
         (!self.source.is_empty()).then(|| Place::File { path: self.source.to_string(), line, column })
     }
 

@@ -41,7 +41,7 @@ pub fn parse(bytes: &[u8], place: &str) -> Result<Vec<AccountRef>, Problems> {
 
 pub fn parse_text(text: &str, place: &str) -> Result<AccountList, Problems> {
     let refuse = |message: &str, hint: &str| Err(Problem::new(message).hint(hint).at(Place::file(place)).into());
-    let locate = |(line, problem): Fault| problem.at(Place::line(place, line as usize));
+    let locate = |(line, problem): Fault| problem.at(Place::line(place, line));
     if text.contains('\0') {
         return refuse("the account list is not text", "export it as CSV, or save it as UTF-8");
     }

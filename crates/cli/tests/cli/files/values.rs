@@ -29,7 +29,7 @@ fn with_key(consumer: &str, key_keys: &str) -> String {
 }
 
 fn key_project(aws: &SimServer, manifest: &str) -> Project {
-    let project = Project::with_manifest(&aws, manifest);
+    let project = Project::with_manifest(aws, manifest);
     project.write("key.yaml", KEY_TEMPLATE);
     project
 }

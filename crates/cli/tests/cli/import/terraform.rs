@@ -24,7 +24,7 @@ fn deployed_by_terraform() -> SimServer {
 }
 
 fn import(aws: &SimServer, state: &str) -> Run {
-    let project = Project::on(&aws);
+    let project = Project::on(aws);
     project.write("terraform.tfstate", state);
     let run = project.import("--from-terraform terraform.tfstate");
     assert_eq!(project.read("terraform.tfstate"), state);
