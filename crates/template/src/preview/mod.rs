@@ -14,8 +14,10 @@ mod functions;
 mod input;
 mod judge;
 mod loops;
+mod outline;
 mod report;
 mod resource;
+mod ungarble;
 mod value;
 mod verdict;
 
@@ -36,7 +38,23 @@ const SIDES: [When; 2] = [When::Old, When::New];
 ///
 /// `old` is `None` for cells being created, and `new` for cells being deleted. The errors are cycles, malformed loops
 /// and runaway expansion; an expression that CloudFormation would fail on is reported as unknown instead.
+///
+/// The old template and values are taken to be AWS's answers: one that is an echo of the new one is no change.
 pub fn preview(
+    old: Option<&Template>,
+    new: Option<&Template>,
+    groups: &[CellGroup<'_>],
+    schemas: &Schemas,
+) -> Result<Vec<ResourceChange>, TemplateError> {
+    let Some((old, new)) = old.zip(new) else { return preview_as_written(old, new, groups, schemas) };
+    let restored = ungarble::template(old, new);
+    let old = restored.as_ref().unwrap_or(old);
+    let groups: Vec<_> = groups.iter().map(|group| ungarble::group(group, old, new)).collect();
+    preview_as_written(Some(old), Some(new), &groups, schemas)
+}
+
+/// [`preview`] for an old side that is exact, as a file is: there, `Z?rich` to `Zürich` is an edit.
+pub fn preview_as_written(
     old: Option<&Template>,
     new: Option<&Template>,
     groups: &[CellGroup<'_>],
@@ -55,10 +73,16 @@ pub fn preview(
     let fleet = PreviewCells::new(input, cells);
 
     // A loop over a parameter or a mapping gives different cells different resources; each such part goes by itself.
+    let root = |template: &Template| match old.zip(new) {
+        None if !template.has_loop => template.outline.get_or_init(|| outline::of(&template.root)).clone(),
+        _ => template.root.clone(),
+    };
     let sides =
-        SIDES.map(|when| input.template(when).map(|template| Evaluator::new(&fleet, when, template.root.clone())));
+        SIDES.map(|when| input.template(when).map(|template| (template, Evaluator::new(&fleet, when, root(template)))));
     let expansions = fleet.classes.evaluate(|probe| {
-        let [old, new] = sides.each_ref().map(|side| side.as_ref().map(|side| loops::expand(side, probe)).transpose());
+        let [old, new] = sides
+            .each_ref()
+            .map(|side| side.as_ref().map(|(template, side)| loops::expand(template, side, probe)).transpose());
         Ok([old?, new?])
     })?;
     let mut report = Report::default();
