@@ -1,5 +1,6 @@
 //! From a front end's settings to the SDK's configuration.
 
+mod profiles;
 mod roles;
 
 use std::fmt;
@@ -118,6 +119,9 @@ impl Connection {
     }
 
     async fn usual(&self) -> Result<SdkConfig, Problem> {
+        if self.uses_profile() {
+            profiles::check(self.profile.as_deref()).await?;
+        }
         let bundle = self.ca_bundle.clone().or_else(|| self.variable("AWS_CA_BUNDLE").map(PathBuf::from));
         let client = https_client(bundle.as_deref())?;
         let mut loader = aws_config::defaults(behavior_version()).http_client(client.clone());
@@ -139,6 +143,13 @@ impl Connection {
         let settings = ProviderConfig::without_region().with_region(config.region().cloned()).with_http_client(client);
         let provider = ProfileFileCredentialsProvider::builder().configure(&settings).profile_name(profile).build();
         Ok(config.into_builder().credentials_provider(SharedCredentialsProvider::new(provider)).build())
+    }
+
+    /// Whether a profile is the first place to look for credentials.
+    fn uses_profile(&self) -> bool {
+        let has = |name| self.variable(name).is_some();
+        let has_keys = has("AWS_ACCESS_KEY_ID") && (has("AWS_SECRET_ACCESS_KEY") || has("SECRET_ACCESS_KEY"));
+        self.credentials.is_none() && (self.profile.is_some() || !has_keys)
     }
 
     fn variable(&self, name: &str) -> Option<String> {
