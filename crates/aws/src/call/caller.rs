@@ -99,7 +99,7 @@ impl Caller {
                 }
                 Err(fault) => fault,
             };
-            if fault.cause == Cause::Throttled {
+            if matches!(fault.cause, Cause::Throttled | Cause::DelegateCheck) {
                 slot.throttled();
                 pace.inspect(|pace| pace.throttled(action.name));
             }
@@ -156,6 +156,9 @@ impl Caller {
             Cause::Throttled => (20, 100, 8),
             Cause::Unreachable if !self.reached.load(Ordering::Relaxed) => (3, 100, 1),
             Cause::Unanswered | Cause::Unreachable => (13, 50, 5),
+            // Others of the first calls may be about to succeed.
+            Cause::DelegateCheck if !self.reached.load(Ordering::Relaxed) => (2, 200, 1),
+            Cause::DelegateCheck => (13, 100, 2),
             Cause::StaleSignature => (2, 50, 1),
             Cause::NoCredentials | Cause::Refused => (1, 0, 0),
         };

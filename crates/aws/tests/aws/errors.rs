@@ -68,3 +68,17 @@ async fn a_reply_that_is_not_aws_is_an_error_and_never_an_empty_answer() {
         assert!(aws.child_ous(&"r-ab12".parse().unwrap()).await.is_err(), "{status} {body}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_delegate_check_that_always_fails_ends_soon_if_no_call_has_succeeded() {
+    let sim = stackfleet_sim::Simulator::new();
+    let failure = Failure::error("ValidationError", "Failed to check account is Delegated Administrator");
+    sim.fail_every_call("DescribeStackSet", failure);
+    let aws = connect(&sim).await;
+    let error = aws.describe_set("logs").await.unwrap_err();
+    assert_eq!((error.kind, sim.call_count()), (Refused, 2));
+    assert!(error.problem.hint.unwrap().to_string().contains("organizations:ListDelegatedAdministrators"));
+    aws.list_sets().await.unwrap();
+    sim.clear_logs();
+    assert_eq!((aws.describe_set("logs").await.unwrap_err().kind, sim.call_count()), (Refused, 13));
+}

@@ -15,7 +15,6 @@ const BAD_KEYS: &str = "check the access key, its secret and session token, and 
 const BY_TEXT: &[(&str, &str)] = &[
     ("enable organizations access", TRUSTED_ACCESS),
     ("not a delegated administrator", DELEGATE),
-    ("check account is delegated administrator", DELEGATE),
     ("as a delegated administrator", "a delegated administrator has only service-managed sets: call as self instead"),
     (
         "management account or delegated admin",
@@ -27,7 +26,7 @@ const BY_TEXT: &[(&str, &str)] = &[
     ),
     ("do not exist in the template", "remove those parameters, or add them to the template"),
     ("template format error", "correct the template; cfn-lint finds most such faults"),
-    ("s3 error", "check the template's address, and allow s3:GetObject on it"),
+    ("s3 error", "check the template's address and its bucket's region, and allow s3:GetObject on it"),
     ("iam:passrole", "allow iam:PassRole on the set's administration role"),
 ];
 
@@ -51,6 +50,7 @@ fn by_cause(cause: Cause, message: &str) -> Option<&'static str> {
         Cause::Throttled => "other clients are using up the account's request rate: run again later",
         Cause::Unanswered => "check the network and AWS's health, and run again: what is done is not repeated",
         Cause::StaleSignature => "renew the credentials if they have expired, and check this machine's clock",
+        Cause::DelegateCheck => DELEGATE,
         Cause::Refused => return None,
     })
 }
@@ -83,6 +83,7 @@ fn denied(action: Action<'_>, message: &str) -> String {
         _ if message.contains("service control policy") => ", and in the service control policy that denies it",
         Service::Organizations => "; they must be those of the management account or a delegated administrator",
         Service::Sts => ", and check that the role exists and trusts them",
+        Service::S3 if needed.starts_with("kms:") => ", and in the policy of the bucket's key",
         Service::S3 => ", and check the address: without s3:ListBucket, a missing object is denied too",
         Service::CloudFormation | Service::Ecs => "",
     };

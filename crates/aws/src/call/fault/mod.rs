@@ -19,6 +19,7 @@ const PASSING: &[&str] = &["RequestTimeout", "ConcurrentModification", "Service"
 /// The SDK mends these for the next attempt, if they can be mended.
 const STALE_SIGNATURE: &[&str] = &["ExpiredToken", "RequestExpired", "RequestTimeTooSkewed", "RequestInTheFuture"];
 const DENIED: &[&str] = &["AccessDenied", "AccessDeniedForDependency", "UnauthorizedOperation", "NotAuthorized"];
+const DELEGATE_CHECK_TEXT: &str = "Failed to check account is Delegated Administrator";
 const QUOTA_TEXT: &str = "StackSet operations cannot involve more than";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +80,8 @@ pub(crate) enum Cause {
     /// No connection was made.
     Unreachable,
     StaleSignature,
+    /// CloudFormation could not ask Organizations about the caller: it was throttled there, or may not ask.
+    DelegateCheck,
     NoCredentials,
     Refused,
 }
@@ -133,6 +136,8 @@ impl Fault {
             fault.cause = Cause::Unanswered;
         } else if STALE_SIGNATURE.contains(&fault.code()) || fault.message.starts_with("Signature expired") {
             fault.cause = Cause::StaleSignature;
+        } else if fault.message.contains(DELEGATE_CHECK_TEXT) {
+            fault.cause = Cause::DelegateCheck;
         }
         fault
     }
