@@ -34,7 +34,9 @@ use Activity::{Apply, Drift, Import, Outputs, Plan, Stop};
 const SETS: &str = "arn:aws:cloudformation:REGION:ACCOUNT:stackset/*";
 const SET_TARGETS: &str = "arn:aws:cloudformation:*:ACCOUNT:stackset-target/*";
 const TYPES: &str = "arn:aws:cloudformation:*:*:type/resource/*";
-const SERVICES: &str = "arn:aws:ecs:*:ACCOUNT:service/*";
+const SERVICES: &str = "arn:aws:ecs:*:CALLER:service/*";
+const OBJECTS: &str = "arn:aws:s3:::BUCKET/*";
+const BUCKET_KEY: &str = "arn:aws:kms:*:*:key/BUCKET_KEY";
 const EVERY: &[Activity] = &[Plan, Apply, Drift, Stop, Outputs, Import];
 /// Those that read what a manifest declares.
 const PLANNERS: &[Activity] = &[Plan, Apply, Drift];
@@ -130,8 +132,22 @@ pub const GRANTS: &[Grant] = &[
         "with `template_url`, and for CloudFormation to read an uploaded template",
         PLANNERS,
         &["s3:GetObject"],
-        &["arn:aws:s3:::BUCKET/*"],
+        &[OBJECTS],
     ),
+    implied(grant(
+        "ReadTemplateVersions",
+        "for an S3 address with a `versionId`",
+        PLANNERS,
+        &["s3:GetObjectVersion"],
+        &[OBJECTS],
+    )),
+    implied(grant(
+        "DecryptTemplates",
+        "to read from a bucket that is encrypted with your own KMS key",
+        PLANNERS,
+        &["kms:Decrypt"],
+        &[BUCKET_KEY],
+    )),
     grant(
         "ReadOutputs",
         "to read the outputs of member stacks",
@@ -169,13 +185,14 @@ pub const GRANTS: &[Grant] = &[
         &["iam:PassRole"],
         &["arn:aws:iam::ACCOUNT:role/ADMINISTRATION_ROLE"],
     )),
-    grant(
-        "UploadTemplates",
-        "for templates over 51,200 bytes",
+    grant("UploadTemplates", "for templates over 51,200 bytes", &[Apply], &["s3:PutObject"], &[OBJECTS]),
+    implied(grant(
+        "EncryptTemplates",
+        "to upload to a bucket that is encrypted with your own KMS key",
         &[Apply],
-        &["s3:PutObject"],
-        &["arn:aws:s3:::BUCKET/*"],
-    ),
+        &["kms:GenerateDataKey"],
+        &[BUCKET_KEY],
+    )),
     grant("UpdateServices", "for ECS services", &[Apply], &["ecs:UpdateService"], &[SERVICES]),
     grant("DetectDrift", "always", &[Drift], &["cloudformation:DetectStackSetDrift"], &[SETS]),
     grant(
