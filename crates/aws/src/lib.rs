@@ -7,7 +7,8 @@ mod connect;
 pub mod policy;
 mod services;
 
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use aws_smithy_runtime_api::client::http::SharedHttpClient;
 pub use connect::{AssumeRole, Connection, StaticCredentials};
@@ -30,6 +31,8 @@ struct Shared {
     organizations: OnceLock<aws_sdk_organizations::Client>,
     identity: tokio::sync::OnceCell<Identity>,
     member_roles: MemberRoles,
+    /// Where each bucket has answered.
+    bucket_regions: Mutex<BTreeMap<String, Region>>,
 }
 
 impl Aws {
@@ -46,6 +49,7 @@ impl Aws {
             organizations: OnceLock::new(),
             identity: tokio::sync::OnceCell::new(),
             member_roles: MemberRoles::default(),
+            bucket_regions: Mutex::default(),
         })))
     }
 
@@ -66,6 +70,6 @@ fn sdk_region(region: &Region) -> aws_config::Region {
 }
 
 /// A panic elsewhere leaves these counters and caches usable.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use aws_sdk_cloudformation::types as sdk;
-use stackfleet_core::model::{Amount, ConcurrencyMode, PermissionModel, Preferences, Region, RegionConcurrency};
-use stackfleet_core::plan::{AccountFilter, Address, Argument, Arguments, AutoDeploymentCall, TemplateCall};
+use stackfleet_core::model::{Amount, ConcurrencyMode, PermissionModel, Preferences, RegionConcurrency};
+use stackfleet_core::plan::{AccountFilter, Address, Argument, Arguments, AutoDeploymentCall};
 
 fn texts<T: ToString>(items: impl IntoIterator<Item = T>) -> Vec<String> {
     items.into_iter().map(|item| item.to_string()).collect()
 }
 
-fn unless_empty<T>(list: Vec<T>) -> Option<Vec<T>> {
+pub(crate) fn unless_empty<T>(list: Vec<T>) -> Option<Vec<T>> {
     (!list.is_empty()).then_some(list)
 }
 
@@ -74,18 +74,8 @@ pub(crate) fn tags(tags: &BTreeMap<String, String>) -> Vec<sdk::Tag> {
     tags.iter().map(|(key, value)| sdk::Tag::builder().key(key).value(value).build()).collect()
 }
 
-/// Sent even when empty, so that a capability which is no longer declared goes.
 pub(crate) fn capabilities(names: &BTreeSet<String>) -> Vec<sdk::Capability> {
     names.iter().map(|name| name.as_str().into()).collect()
-}
-
-/// TemplateBody and TemplateURL.
-pub(crate) fn template(template: &TemplateCall, region: &Region) -> (Option<String>, Option<String>) {
-    match template {
-        TemplateCall::Body(body) => (Some(body.clone()), None),
-        TemplateCall::Url(url) => (None, Some(super::s3::template_url(url, region))),
-        TemplateCall::Previous => (None, None),
-    }
 }
 
 pub(crate) fn permission_model(model: PermissionModel) -> sdk::PermissionModels {
@@ -99,14 +89,15 @@ pub(crate) fn managed_execution(active: bool) -> sdk::ManagedExecution {
     sdk::ManagedExecution::builder().active(active).build()
 }
 
-pub(crate) fn auto_deployment(call: &AutoDeploymentCall) -> sdk::AutoDeployment {
+/// An empty DependsOn is sent only to clear one that the set has.
+pub(crate) fn auto_deployment(call: &AutoDeploymentCall, has_dependencies: bool) -> sdk::AutoDeployment {
     let builder = sdk::AutoDeployment::builder().enabled(call.settings.enabled);
     if !call.settings.enabled {
         return builder.build();
     }
     builder
         .retain_stacks_on_account_removal(call.settings.retain_stacks_on_account_removal)
-        .set_depends_on(Some(texts(&call.after)))
+        .set_depends_on((has_dependencies || !call.after.is_empty()).then(|| texts(&call.after)))
         .build()
 }
 

@@ -82,7 +82,7 @@ async fn a_bucket_in_another_region_is_followed_there() {
     assert_eq!(url, "https://templates.s3.eu-west-1.amazonaws.com/key");
     aws.read_object("s3://templates/key", 9).await.unwrap();
     aws.read_object(&url, 9).await.unwrap();
-    assert_eq!(requests.uris.lock().unwrap().len(), 5);
+    assert_eq!(requests.uris.lock().unwrap().len(), 4, "only the first request is redirected");
 }
 
 #[tokio::test(start_paused = true)]

@@ -89,14 +89,6 @@ fn decode(key: &str) -> Option<String> {
     percent_decode_str(&key.replace('+', " ")).decode_utf8().ok().map(String::from)
 }
 
-/// CloudFormation takes no `s3://` address; any other is sent as it was written.
-pub(crate) fn template_url(url: &str, region: &Region) -> String {
-    match S3Address::parse(url, None) {
-        Ok(address) if url.starts_with("s3://") => address.https(region),
-        _ => url.to_owned(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -143,7 +135,7 @@ mod tests {
             ("s3://b.c/t", "cn-north-1", "https://s3.cn-north-1.amazonaws.com.cn/b.c/t"),
         ];
         for (url, region, https) in cases {
-            assert_eq!(template_url(url, &region.parse().unwrap()), https);
+            assert_eq!(S3Address::parse(url, None).unwrap().https(&region.parse().unwrap()), https);
             let read_back = S3Address { region: None, ..S3Address::parse(https, None).unwrap() };
             assert_eq!(read_back, S3Address::parse(url, None).unwrap());
         }

@@ -11,15 +11,35 @@ use stackfleet_core::model::{CloudError, ErrorKind, Region};
 use stackfleet_engine::cloud::CloudResult;
 
 use self::address::S3Address;
-pub(super) use self::address::template_url;
 use crate::call::{Action, Answer, Cause, Fault, Service};
 use crate::connect::ATTEMPT_TIMEOUT;
-use crate::{Aws, sdk_region};
+use crate::{Aws, lock, sdk_region};
 
 impl Aws {
     pub(crate) async fn get_object(&self, url: &str, max_bytes: usize) -> CloudResult<Vec<u8>> {
         let refused = |problem| CloudError { kind: ErrorKind::Refused, problem };
         let address = S3Address::parse(url, self.s3_endpoint().as_deref()).map_err(refused)?;
+        self.download(&address, max_bytes).await?.0.ok_or_else(|| {
+            let message = format!("s3://{}/{} is larger than {max_bytes} bytes", address.bucket, address.key);
+            refused(Problem::new(message).hint("check the address; AWS accepts nothing larger here"))
+        })
+    }
+
+    /// CloudFormation takes no `s3://` address, and follows no redirect to a bucket's own region.
+    pub(crate) async fn template_url(&self, url: &str) -> CloudResult<String> {
+        let Ok(address) = S3Address::parse(url, None) else { return Ok(url.to_owned()) };
+        let home = self.known_region(&address.bucket);
+        Ok(match (home, url.starts_with("s3://")) {
+            (Some(home), true) => address.https(&home),
+            // Reading the object needs no other permission, as asking for the bucket's location would.
+            (None, true) => address.https(&self.download(&address, 0).await?.1),
+            (Some(home), false) if address.region.as_ref().is_some_and(|named| *named != home) => address.https(&home),
+            (_, false) => url.to_owned(),
+        })
+    }
+
+    /// The object, unless it is larger than `max_bytes`, and its bucket's region.
+    async fn download(&self, address: &S3Address, max_bytes: usize) -> CloudResult<(Option<Vec<u8>>, Region)> {
         let get = |client: Client| {
             let request = client.get_object().bucket(&address.bucket).key(&address.key);
             let sending = request.set_version_id(address.version.clone()).send();
@@ -32,10 +52,8 @@ impl Aws {
                 Ok(Answer { value: bytes, request_id })
             }
         };
-        self.in_bucket_region("GetObject", &address, get).await?.0.value.ok_or_else(|| {
-            let message = format!("s3://{}/{} is larger than {max_bytes} bytes", address.bucket, address.key);
-            refused(Problem::new(message).hint("check the address; AWS accepts nothing larger here"))
-        })
+        let (answer, region) = self.in_bucket_region("GetObject", address, get).await?;
+        Ok((answer.value, region))
     }
 
     pub(crate) async fn put_object(&self, bucket: &str, key: &str, body: &str) -> CloudResult<String> {
@@ -57,15 +75,22 @@ impl Aws {
     ) -> CloudResult<(T, Region)> {
         let subject = format!("s3://{}/{}", address.bucket, address.key);
         let action = Action { service: Service::S3, name, subject: &subject };
-        let guess = address.region.as_ref().unwrap_or(&self.0.region);
-        let fault = match self.0.caller.try_call(action, || send(self.s3(guess))).await {
-            Ok(output) => return Ok((output, guess.clone())),
-            Err(fault) => fault,
+        let known = self.known_region(&address.bucket);
+        let guess = known.as_ref().or(address.region.as_ref()).unwrap_or(&self.0.region);
+        let (output, home) = match self.0.caller.try_call(action, || send(self.s3(guess))).await {
+            Ok(output) => (output, guess.clone()),
+            Err(fault) => {
+                let named = fault.bucket_region.as_ref().and_then(|region| region.parse().ok());
+                let home = named.filter(|home| home != guess).ok_or_else(|| fault.report(action))?;
+                (self.0.caller.call(action, || send(self.s3(&home))).await?, home)
+            }
         };
-        let home = fault.bucket_region.as_ref().and_then(|region| region.parse().ok()).filter(|home| home != guess);
-        let home = home.ok_or_else(|| fault.report(action))?;
-        let output = self.0.caller.call(action, || send(self.s3(&home))).await?;
+        lock(&self.0.bucket_regions).insert(address.bucket.clone(), home.clone());
         Ok((output, home))
+    }
+
+    fn known_region(&self, bucket: &str) -> Option<Region> {
+        lock(&self.0.bucket_regions).get(bucket).cloned()
     }
 
     fn s3(&self, region: &Region) -> Client {

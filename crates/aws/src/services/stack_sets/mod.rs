@@ -9,7 +9,7 @@ use stackfleet_core::model::{
     CallAs, Cell, Detail, ObservedCell, ObservedDefinition, OperationSummary, OuId, OuTarget, Preferences, SetName,
     Values,
 };
-use stackfleet_core::plan::{Call, NewSet};
+use stackfleet_core::plan::{Call, NewSet, TemplateCall};
 use stackfleet_core::reading::CellFilter;
 use stackfleet_engine::cloud::{CellResult, CloudResult, StackSets};
 
@@ -35,6 +35,15 @@ use about_set;
 impl Aws {
     fn sdk_call_as(&self) -> Option<sdk::CallAs> {
         (self.0.call_as == CallAs::DelegatedAdmin).then_some(sdk::CallAs::DelegatedAdmin)
+    }
+
+    /// TemplateBody and TemplateURL.
+    async fn template_fields(&self, template: &TemplateCall) -> CloudResult<(Option<String>, Option<String>)> {
+        Ok(match template {
+            TemplateCall::Body(body) => (Some(body.clone()), None),
+            TemplateCall::Url(url) => (None, Some(self.template_url(url).await?)),
+            TemplateCall::Previous => (None, None),
+        })
     }
 }
 
@@ -186,7 +195,7 @@ impl StackSets for Aws {
     async fn create_set(&self, name: &SetName, set: &NewSet, token: &str) -> CloudResult<String> {
         let action = action("CreateStackSet", name.as_str());
         let (definition, access) = (&set.definition, &set.definition.access);
-        let (body, url) = requests::template(&definition.template, &self.0.region);
+        let (body, url) = self.template_fields(&definition.template).await?;
         let request = about_set!(self, create_stack_set, name.as_str())
             .client_request_token(token)
             .set_template_body(body)
@@ -194,12 +203,12 @@ impl StackSets for Aws {
             .set_description(definition.description.clone())
             .set_parameters(requests::set_parameters(&definition.parameters))
             .set_tags(definition.tags.as_ref().filter(|tags| !tags.is_empty()).map(requests::tags))
-            .set_capabilities(Some(requests::capabilities(&access.capabilities)).filter(|list| !list.is_empty()))
+            .set_capabilities(requests::unless_empty(requests::capabilities(&access.capabilities)))
             .set_administration_role_arn(access.administration_role_arn.clone())
             .set_execution_role_name(access.execution_role_name.clone())
             .set_permission_model(definition.permission_model.map(requests::permission_model))
             .set_managed_execution(set.managed_execution.map(requests::managed_execution))
-            .set_auto_deployment(set.auto_deployment.as_ref().map(requests::auto_deployment));
+            .set_auto_deployment(set.auto_deployment.as_ref().map(|call| requests::auto_deployment(call, false)));
         let reply = self.0.caller.call(action, || request.clone().send()).await?;
         present(reply.stack_set_id).ok_or_else(|| action.bad_reply("it holds no id"))
     }

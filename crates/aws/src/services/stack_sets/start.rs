@@ -3,8 +3,8 @@
 use aws_sdk_cloudformation::operation::update_stack_set::builders::UpdateStackSetFluentBuilder;
 use stackfleet_core::diagnostic::Problem;
 use stackfleet_core::model::{CloudError, ErrorKind, Preferences};
-use stackfleet_core::plan::{Access, Address, Call, DefinitionCall, Setting, TemplateCall};
-use stackfleet_engine::cloud::CloudResult;
+use stackfleet_core::plan::{Access, Address, AutoDeploymentCall, Call, DefinitionCall, Setting, TemplateCall};
+use stackfleet_engine::cloud::{CloudResult, StackSets};
 
 use super::{about_set, action};
 use crate::Aws;
@@ -40,9 +40,18 @@ impl Start<'_> {
         let answered_id = match call {
             Call::UpdateSet { definition, address } => {
                 let targets = address.as_ref().map(|address| self.targets(address)).transpose()?;
-                send!(self, "UpdateStackSet", aimed!(self.new_definition(definition), targets.unwrap_or_default()))
+                let request = self.new_definition(definition).await?;
+                send!(self, "UpdateStackSet", aimed!(request, targets.unwrap_or_default()))
             }
-            Call::UpdateSetting { setting, access } => send!(self, "UpdateStackSet", self.new_setting(setting, access)),
+            Call::UpdateSetting { setting: Setting::ManagedExecution(active), access } => {
+                let request = self.setting_alone(access).managed_execution(requests::managed_execution(*active));
+                send!(self, "UpdateStackSet", request)
+            }
+            Call::UpdateSetting { setting: Setting::AutoDeployment(call), access } => {
+                // It deploys nothing, so AWS's own form of it has no preferences.
+                let start = Start { preferences: &Preferences::default(), ..*self };
+                send!(start, "UpdateStackSet", self.new_auto_deployment(call, access).await?)
+            }
             Call::CreateInstances { address, overrides } => {
                 let request = aimed!(about_set!(self.aws, create_stack_instances, self.set), self.targets(address)?);
                 let overrides = Some(requests::parameters(overrides));
@@ -76,28 +85,38 @@ impl Start<'_> {
 
     fn update(&self, access: &Access) -> UpdateStackSetFluentBuilder {
         about_set!(self.aws, update_stack_set, self.set)
-            .set_capabilities(Some(requests::capabilities(&access.capabilities)))
             .set_administration_role_arn(access.administration_role_arn.clone())
             .set_execution_role_name(access.execution_role_name.clone())
     }
 
-    fn new_definition(&self, definition: &DefinitionCall) -> UpdateStackSetFluentBuilder {
-        let (body, url) = requests::template(&definition.template, &self.aws.0.region);
-        self.update(&definition.access)
+    async fn new_definition(&self, definition: &DefinitionCall) -> CloudResult<UpdateStackSetFluentBuilder> {
+        let (body, url) = self.aws.template_fields(&definition.template).await?;
+        Ok(self
+            .update(&definition.access)
+            // Sent even when empty, so that a capability which is no longer declared goes.
+            .set_capabilities(Some(requests::capabilities(&definition.access.capabilities)))
             .set_template_body(body)
             .set_template_url(url)
             .set_use_previous_template((definition.template == TemplateCall::Previous).then_some(true))
             .set_description(definition.description.clone())
             .set_parameters(requests::set_parameters(&definition.parameters))
             .set_tags(definition.tags.as_ref().map(requests::tags))
-            .set_permission_model(definition.permission_model.map(requests::permission_model))
+            .set_permission_model(definition.permission_model.map(requests::permission_model)))
     }
 
-    fn new_setting(&self, setting: &Setting, access: &Access) -> UpdateStackSetFluentBuilder {
-        let request = self.update(access).use_previous_template(true);
-        match setting {
-            Setting::ManagedExecution(active) => request.managed_execution(requests::managed_execution(*active)),
-            Setting::AutoDeployment(call) => request.auto_deployment(requests::auto_deployment(call)),
-        }
+    fn setting_alone(&self, access: &Access) -> UpdateStackSetFluentBuilder {
+        let capabilities = requests::unless_empty(requests::capabilities(&access.capabilities));
+        self.update(access).use_previous_template(true).set_capabilities(capabilities)
+    }
+
+    async fn new_auto_deployment(
+        &self,
+        call: &AutoDeploymentCall,
+        access: &Access,
+    ) -> CloudResult<UpdateStackSetFluentBuilder> {
+        let may_clear = call.settings.enabled && call.after.is_empty();
+        let live = if may_clear { self.aws.describe_set(self.set).await? } else { None };
+        let has_dependencies = live.is_some_and(|live| !live.auto_deployment_after.is_empty());
+        Ok(self.setting_alone(access).auto_deployment(requests::auto_deployment(call, has_dependencies)))
     }
 }
