@@ -117,6 +117,20 @@ switches! {
     ecs_rebalancing_refuses_other_orders = false,
     /// An unfiltered delete also disarms the targets nested under the OUs that it names.
     delete_disarms_nested_targets = false,
+    /// A list parameter or override is reported without the spaces around its commas.
+    trims_list_values = false,
+    /// Parameters, overrides, tags and the description are reported with `?` for each non-ASCII character.
+    mangles_non_ascii_values = false,
+    /// So are a member stack's outputs.
+    mangles_non_ascii_outputs = false,
+    /// A value of type Number is reported in its shortest spelling: `7` for `007`, `1.5` for `1.50`.
+    respells_numbers = false,
+    /// A default without quotes that YAML 1.1 takes for a number becomes that number: `010` is `8`.
+    converts_bare_defaults = false,
+    /// Under AWS::LanguageExtensions, UsePreviousTemplate gives stacks the old parameter values. The set reports the new.
+    previous_template_keeps_old_values = false,
+    /// An enabled AutoDeployment with no DependsOn keeps the set's dependencies; otherwise it clears them.
+    omitted_depends_on_is_kept = false,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -171,6 +171,10 @@ fn refusal(service: &EcsService, behaviour: &Behaviour) -> Option<&'static str> 
             "Placement constraints are not supported with FARGATE launch type.",
         ),
         (
+            service.launch_type.as_deref() == Some("MANAGED_INSTANCES") && !strategies.is_empty(),
+            "Placement strategies are not supported with ECS Managed Instances.",
+        ),
+        (
             service.daemon && !strategies.is_empty(),
             "The daemon scheduling strategy does not support placement strategies.",
         ),

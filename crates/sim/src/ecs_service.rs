@@ -11,7 +11,7 @@ pub struct EcsService {
     pub region: String,
     pub cluster: String,
     pub name: String,
-    /// `EC2`, `FARGATE` or `EXTERNAL`; none when capacity providers are used.
+    /// `EC2`, `FARGATE`, `MANAGED_INSTANCES` or `EXTERNAL`; none when capacity providers are used.
     pub launch_type: Option<String>,
     pub capacity_providers: Vec<String>,
     pub daemon: bool,
@@ -35,6 +35,10 @@ impl EcsService {
 
     pub fn fargate(self) -> Self {
         Self { launch_type: Some("FARGATE".to_owned()), ..self }
+    }
+
+    pub fn managed_instances(self) -> Self {
+        Self { launch_type: Some("MANAGED_INSTANCES".to_owned()), ..self }
     }
 
     pub fn daemon(self) -> Self {

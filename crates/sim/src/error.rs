@@ -6,6 +6,8 @@ pub struct ApiError {
     pub status: u16,
     pub code: String,
     pub message: String,
+    /// Where S3 redirects to.
+    pub(crate) bucket_region: Option<String>,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, ApiError>;
@@ -28,11 +30,12 @@ impl ApiError {
             | "StackSetNotEmptyException" => 409,
             "AccessDenied" | "MissingAuthenticationToken" | "ExpiredToken" | "InvalidClientTokenId" => 403,
             "InternalFailure" | "InternalError" | "ServiceException" | "ServerException" => 500,
+            "PermanentRedirect" => 301,
             "NotImplemented" => 501,
             "SlowDown" | "ServiceUnavailable" => 503,
             _ => 400,
         };
-        Self { status, code: code.to_owned(), message: message.into() }
+        Self { status, code: code.to_owned(), message: message.into(), bucket_region: None }
     }
 
     pub fn validation(message: impl Into<String>) -> Self {

@@ -1,8 +1,10 @@
 //! What goes wrong on purpose: at seeded rates, or where a test says.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::ApiError;
+use crate::clock::Millis;
 use crate::ids::AccountId;
 
 /// Each rate is a probability from 0 to 1. The default has no faults.
@@ -61,7 +63,7 @@ impl Failure {
     }
 }
 
-/// Makes the deployments of matching cells fail. A delete that retains its stack never fails.
+/// Makes the deployments of matching cells fail on a resource. A delete that retains its stack never fails.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CellFailure {
     set: Option<String>,
@@ -111,11 +113,28 @@ pub(crate) struct Injector {
     pub random: fastrand::Rng,
     pub calls: Vec<CallFailure>,
     pub cells: Vec<CellFailure>,
+    /// When each new role can first be assumed.
+    pub new_roles: BTreeMap<(AccountId, String), Millis>,
+    /// How many of a delegate's calls pass before one fails its check.
+    pub delegate_checks_to_pass: Option<usize>,
 }
 
 impl Injector {
     pub fn new() -> Self {
-        Self { rates: Faults::default(), random: fastrand::Rng::with_seed(0), calls: Vec::new(), cells: Vec::new() }
+        Self {
+            rates: Faults::default(),
+            random: fastrand::Rng::with_seed(0),
+            calls: Vec::new(),
+            cells: Vec::new(),
+            new_roles: BTreeMap::new(),
+            delegate_checks_to_pass: None,
+        }
+    }
+
+    pub fn delegate_check_fails(&mut self) -> bool {
+        let left = self.delegate_checks_to_pass;
+        self.delegate_checks_to_pass = left.and_then(|left| left.checked_sub(1));
+        left == Some(0)
     }
 
     pub fn happens(&mut self, rate: f64) -> bool {

@@ -17,6 +17,7 @@ mod organization;
 mod organizations_api;
 mod outside;
 mod rate_limits;
+mod regions;
 mod s3;
 mod sample;
 mod sandbox;

@@ -294,7 +294,7 @@ impl Simulator {
 
     // IAM, S3, ECS and the registry
 
-    /// Nobody can assume the role, and sets that have it as their execution role fail in that account.
+    /// Nobody can assume the role, and sets that need it there, for administration or execution, fail.
     pub fn remove_role(&self, account: &str, role: &str) -> Result<()> {
         self.world().state.missing_roles.insert((AccountId::parse(account)?, role.to_owned()));
         Ok(())
@@ -305,6 +305,27 @@ impl Simulator {
         Ok(())
     }
 
+    /// Makes a role that acts as a missing one for `delay` of simulated time, as new ones do.
+    pub fn create_role(&self, account: &str, role: &str, delay: Duration) -> Result<()> {
+        self.restore_role(account, role)?;
+        let mut world = self.world();
+        let usable_from = world.state.now.saturating_add(millis(delay));
+        world.faults.new_roles.insert((AccountId::parse(account)?, role.to_owned()), usable_from);
+        Ok(())
+    }
+
+    /// Opens a region that AWS does not have yet.
+    pub fn add_region(&self, region: &str) {
+        self.world().added_regions.insert(region.to_owned());
+    }
+
+    /// Makes a bucket that redirects requests to any other region.
+    pub fn create_bucket_in(&self, bucket: &str, region: &str) {
+        self.create_bucket(bucket);
+        self.world().state.s3.regions.insert(bucket.to_owned(), region.to_owned());
+    }
+
+    /// The bucket answers in every region.
     pub fn create_bucket(&self, bucket: &str) {
         self.world().state.s3.buckets.entry(bucket.to_owned()).or_default();
     }

@@ -8,18 +8,22 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{ApiError, Result};
 use crate::wire::Input;
-use crate::wire::s3::locate;
+use crate::wire::s3::{locate, region_in};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Storage {
     pub any_bucket_exists: bool,
     /// Objects in base64, by bucket and key.
     pub buckets: BTreeMap<String, BTreeMap<String, String>>,
+    /// A bucket that is not here answers in every region.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub regions: BTreeMap<String, String>,
 }
 
 impl Storage {
-    pub fn call(&mut self, action: &str, input: Input, payload: Bytes) -> Result<Bytes> {
+    pub fn call(&mut self, region: &str, action: &str, input: Input, payload: Bytes) -> Result<Bytes> {
         let (bucket, key) = (input.text("Bucket").unwrap_or_default(), input.text("Key").unwrap_or_default());
+        self.check_region(bucket, Some(region))?;
         match action {
             "GetObject" | "HeadObject" => return self.get(bucket, key),
             "PutObject" => {
@@ -49,9 +53,17 @@ impl Storage {
         let url: http::Uri = url.parse().map_err(|_| unsupported())?;
         let host = url.host().filter(|_| matches!(url.scheme_str(), Some("https" | "http"))).ok_or_else(unsupported)?;
         let (bucket, key) = locate(host, url.path());
-        let object =
-            self.get(&bucket, &key).map_err(|error| ApiError::validation(format!("S3 error: {}", error.message)))?;
+        let object = self.check_region(&bucket, region_in(host)).and_then(|()| self.get(&bucket, &key));
+        let object = object.map_err(|error| ApiError::validation(format!("S3 error: {}", error.message)))?;
         Ok(String::from_utf8_lossy(&object).into_owned())
+    }
+
+    fn check_region(&self, bucket: &str, asked: Option<&str>) -> Result<()> {
+        let Some(home) = self.regions.get(bucket).filter(|home| asked.is_some_and(|asked| asked != *home)) else {
+            return Ok(());
+        };
+        let message = "The bucket you are attempting to access must be addressed using the specified endpoint.";
+        Err(ApiError { bucket_region: Some(home.clone()), ..ApiError::new("PermanentRedirect", message) })
     }
 
     fn check_bucket(&self, bucket: &str) -> Result<()> {

@@ -169,6 +169,11 @@ impl Simulator {
         self.world().faults = Injector::new();
     }
 
+    /// CloudFormation cannot check the delegate for one of its calls: the `nth` from now, counted from 1.
+    pub fn fail_nth_delegate_check(&self, nth: usize) {
+        self.world().faults.delegate_checks_to_pass = Some(nth.saturating_sub(1));
+    }
+
     pub fn fail_cells(&self, failure: CellFailure) {
         self.world().faults.cells.push(failure);
     }

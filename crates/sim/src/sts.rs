@@ -31,7 +31,7 @@ impl World {
         if partition != caller.partition()
             || !resource.starts_with("role/")
             || !self.state.organization.is_usable(account)
-            || self.state.missing_roles.contains(&(account, role.to_owned()))
+            || !self.has_role(account, role)
         {
             let message = format!("User: {user} is not authorized to perform: sts:AssumeRole on resource: {arn}");
             return Err(ApiError::new("AccessDenied", message));

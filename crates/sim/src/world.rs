@@ -67,6 +67,8 @@ pub(crate) struct World {
     pub logs: Logs,
     pub rate_limits: RateLimits,
     pub holding: bool,
+    /// Regions that a test has opened, beyond those that AWS has.
+    pub added_regions: BTreeSet<String>,
     pub store: Option<Store>,
     /// Whether the sandbox's file lacks something that a client may have seen.
     pub unsaved: bool,
@@ -100,6 +102,7 @@ impl World {
             logs: Logs::default(),
             rate_limits: RateLimits::default(),
             holding: false,
+            added_regions: BTreeSet::new(),
             store: None,
             unsaved: false,
         }
@@ -116,6 +119,13 @@ impl World {
         self.clock.reported(self.state.now)
     }
 
+    /// Whether the role exists, and has done for long enough to be assumed.
+    pub fn has_role(&self, account: AccountId, role: &str) -> bool {
+        let is_it = |(id, name): &(AccountId, String)| *id == account && name == role;
+        !self.state.missing_roles.iter().any(is_it)
+            && !self.faults.new_roles.iter().any(|(role, usable_from)| is_it(role) && self.state.now < *usable_from)
+    }
+
     pub fn dispatch(
         &mut self,
         caller: Caller,
@@ -129,7 +139,7 @@ impl World {
             Service::Ecs => Output::Document(self.ecs(caller, action, input)?),
             Service::Organizations => Output::Document(self.organizations(caller, action, input)?),
             Service::Sts => Output::Document(self.sts(caller, action, input)?),
-            Service::S3 => Output::Object(self.state.s3.call(action, input, payload)?),
+            Service::S3 => Output::Object(self.state.s3.call(caller.region, action, input, payload)?),
         };
         self.unsaved |= log::is_write(action);
         Ok(output)

@@ -84,6 +84,7 @@ impl World {
                         reason: None,
                         overrides: no_overrides.clone(),
                         stack: None,
+                        failed_stack: None,
                         ou,
                         last_operation: id.clone(),
                         drift: DriftStatus::NotChecked,
@@ -176,24 +177,32 @@ impl World {
 
     /// Why the member account refuses, if it does.
     fn obstacle(&mut self, place: &Place, is_reachable: bool) -> Option<Arc<str>> {
-        let Place { account, region, at } = place;
+        self.role_failure(place, is_reachable).or_else(|| self.resource_failure(place))
+    }
+
+    /// What keeps StackSets out of the account, before it touches any stack.
+    fn role_failure(&self, place: &Place, is_reachable: bool) -> Option<Arc<str>> {
+        let Place { account, at, .. } = place;
         let set = &self.state.sets[at.set];
-        let role = &set.definition().execution_role_name;
+        let (owner, role) = (set.owner, &set.definition().execution_role_name);
+        let trusted = set.definition().administration_role_arn.rsplit('/').next().unwrap_or_default();
         let has_left = set.service_managed && !self.state.organization.accounts.contains_key(account);
-        let origin = set.operations[at.index].origin;
-        if !is_reachable
-            || (has_left && origin != Origin::AutoDeployment)
-            || self.state.missing_roles.iter().any(|(id, name)| id == account && name == role)
-        {
-            let trusted = set.definition().administration_role_arn.rsplit('/').next().unwrap_or_default();
-            let reason =
-                format!("Account {account} should have '{role}' role with trust relationship to Role '{trusted}'.");
-            return Some(reason.into());
-        }
-        let chosen = self.faults.chosen_cell_failure(&set.name, *account, region);
-        chosen
-            .or_else(|| (origin == Origin::Client).then(|| self.faults.random_cell_failure()).flatten())
-            .map(Arc::from)
+        let is_shut_out = has_left && set.operations[at.index].origin != Origin::AutoDeployment;
+        let reason = if !set.service_managed && !self.has_role(owner, trusted) {
+            format!("Account {owner} should have '{trusted}' role with trust relationship to CloudFormation service.")
+        } else if !is_reachable || is_shut_out || !self.has_role(*account, role) {
+            format!("Account {account} should have '{role}' role with trust relationship to Role '{trusted}'.")
+        } else {
+            return None;
+        };
+        Some(reason.into())
+    }
+
+    fn resource_failure(&mut self, place: &Place) -> Option<Arc<str>> {
+        let set = &self.state.sets[place.at.set];
+        let is_clients = set.operations[place.at.index].origin == Origin::Client;
+        let chosen = self.faults.chosen_cell_failure(&set.name, place.account, &place.region);
+        chosen.or_else(|| is_clients.then(|| self.faults.random_cell_failure()).flatten()).map(Arc::from)
     }
 
     /// Whether the stack changed.
@@ -206,11 +215,20 @@ impl World {
         let gone = cell.stack.as_ref().filter(|stack| stack.gone && !self.behaviour.recreates_deleted_stack);
         let gone =
             gone.map(|stack| format!("Stack [{}] does not exist", set.stack_id(stack, place.account, &place.region)));
-        if let Some(reason) = gone.map(Arc::from).or_else(|| self.obstacle(place, true)) {
+        if let Some(reason) = gone.map(Arc::from).or_else(|| self.role_failure(place, true)) {
             self.leave_undone(place, DetailedStatus::Failed, reason.clone(), true);
             return Err(reason);
         }
         let fresh_serial = self.state.next_serial();
+        if let Some(reason) = self.resource_failure(place) {
+            self.leave_undone(place, DetailedStatus::Failed, reason.clone(), true);
+            let set = &mut self.state.sets[place.at.set];
+            let attempted = Stack::new(fresh_serial, set.current, Arc::default());
+            if let Some(cell) = set.cell_mut(place.account, &place.region).filter(|cell| cell.stack.is_none()) {
+                cell.failed_stack = Some(Box::new(attempted));
+            }
+            return Err(reason);
+        }
         let (set, operation) = (&self.state.sets[place.at.set], self.operation(place.at));
         let mut overrides =
             operation.work.overrides().map_or(cell.overrides.clone(), |new| new.replace(&cell.overrides));
@@ -226,7 +244,7 @@ impl World {
         let id = (changed || self.behaviour.last_operation_moves_on_no_op).then(|| operation.id.clone());
         if let Some(cell) = self.change(place) {
             cell.show(DetailedStatus::Succeeded, None);
-            (cell.stack, cell.overrides) = (Some(stack), overrides);
+            (cell.stack, cell.failed_stack, cell.overrides) = (Some(stack), None, overrides);
             cell.last_operation = id.unwrap_or_else(|| cell.last_operation.clone());
         }
         Ok(changed)

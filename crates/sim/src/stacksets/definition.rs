@@ -36,7 +36,7 @@ pub fn names_custom_execution_role(input: Input) -> bool {
 impl World {
     pub(super) fn read_definition(&self, input: Input, basis: &Basis) -> Result<Definition> {
         let text = self.read_template(input, basis.previous)?;
-        let template = Template::parse(&text)?;
+        let template = Template::parse_with(&text, self.behaviour.converts_bare_defaults)?;
         if basis.service_managed
             && !basis.has_custom_execution_role
             && (template.has_macros() || template.has_nested_stacks())
@@ -47,8 +47,14 @@ impl World {
         }
         let (administration_role_arn, execution_role_name) = self.read_roles(input, basis)?;
         let hidden = template.parameters().into_iter().filter(|(_, parameter)| parameter.is_hidden());
+        let parameters = self.read_parameters(input, &template, basis)?;
+        let keeps_old_values = self.behaviour.previous_template_keeps_old_values
+            && input.flag("UsePreviousTemplate") == Some(true)
+            && template.uses_language_extensions();
+        let old_values = basis.previous.filter(|_| keeps_old_values).map(|old| old.effective(&Values::new()));
         Ok(Definition {
-            parameters: self.read_parameters(input, &template, basis)?,
+            built_in: old_values.filter(|old| *old != parameters),
+            parameters,
             hidden: hidden.map(|(name, _)| name.to_owned()).collect(),
             tags: read_tags(input)?.or_else(|| basis.previous.map(|old| old.tags.clone())).unwrap_or_default(),
             capabilities: read_capabilities(input, &template, basis)?,

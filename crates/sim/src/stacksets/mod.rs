@@ -3,6 +3,7 @@
 mod auto_deployment;
 mod cells;
 mod definition;
+mod echo;
 mod instances;
 mod member_stack;
 pub(crate) mod model;
@@ -28,6 +29,9 @@ use crate::world::{Caller, World};
 
 impl World {
     pub fn cloudformation(&mut self, caller: Caller, action: &str, input: Input) -> Result<Value> {
+        if is_delegated(input) && caller.origin == Origin::Client && self.faults.delegate_check_fails() {
+            return Err(ApiError::validation("Failed to check account is Delegated Administrator"));
+        }
         match action {
             "CreateStackSet" => self.create_set(caller, input),
             "DeleteStackSet" => self.delete_set(caller, input),

@@ -35,6 +35,9 @@ pub(crate) struct Definition {
     pub template: Arc<str>,
     /// Every parameter of the template, defaults included.
     pub parameters: Values,
+    /// The earlier values that a reused, transformed template has built in, where they differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub built_in: Option<Values>,
     pub hidden: BTreeSet<String>,
     pub tags: Values,
     pub capabilities: Vec<String>,
@@ -44,7 +47,8 @@ pub(crate) struct Definition {
 
 impl Definition {
     pub fn effective(&self, overrides: &Values) -> Values {
-        self.parameters.iter().map(|(key, value)| (key.clone(), overrides.get(key).unwrap_or(value).clone())).collect()
+        let values = self.built_in.as_ref().unwrap_or(&self.parameters);
+        values.iter().map(|(key, value)| (key.clone(), overrides.get(key).unwrap_or(value).clone())).collect()
     }
 }
 
@@ -62,6 +66,9 @@ pub(crate) struct Cell {
     pub reason: Option<Arc<str>>,
     pub overrides: Arc<Values>,
     pub stack: Option<Stack>,
+    /// The stack of a create that failed on a resource. It was deleted, but the cell still reports its id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_stack: Option<Box<Stack>>,
     pub ou: Option<OuId>,
     pub last_operation: Arc<str>,
     pub drift: DriftStatus,

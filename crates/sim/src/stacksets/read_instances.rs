@@ -34,7 +34,8 @@ impl World {
             hidden.extend(set.definition().hidden.iter().chain(deployed).cloned());
         }
         let mut instance = summary(set, region, account, cell);
-        instance["ParameterOverrides"] = parameters(&cell.overrides, &hidden);
+        instance["ParameterOverrides"] =
+            parameters(&self.behaviour.echo_values(&cell.overrides, set.definition()), &hidden);
         Ok(json!({"StackInstance": instance}))
     }
 
@@ -123,7 +124,7 @@ fn summary(set: &StackSet, region: &str, account: AccountId, cell: &Cell) -> Val
         "StackSetId": set.id,
         "Region": region,
         "Account": account.to_string(),
-        "StackId": cell.stack.as_ref().map(|stack| set.stack_id(stack, account, region)),
+        "StackId": cell.stack.as_ref().or(cell.failed_stack.as_deref()).map(|stack| set.stack_id(stack, account, region)),
         "Status": cell.status(),
         "StatusReason": cell.reason,
         "StackInstanceStatus": {"DetailedStatus": cell.detailed},

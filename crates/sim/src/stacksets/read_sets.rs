@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::echo::mangled;
 use super::model::{DriftStatus, MASK, StackSet, Values};
 use super::operation::{Operation, OperationStatus, ResultStatus};
 use super::{is_delegated, position};
+use crate::Behaviour;
 use crate::clock::timestamp;
 use crate::error::{ApiError, Result};
 use crate::template::Template;
@@ -17,20 +19,20 @@ impl World {
     pub(super) fn describe_set(&self, caller: Caller, input: Input) -> Result<Value> {
         let set = &self.state.sets[self.find_even_deleted(caller, input)?];
         let definition = set.definition();
-        let mangles = self.behaviour.mangles_non_ascii;
+        let behaviour = &self.behaviour;
         let details = json!({
             "StackSetARN": set.arn(),
-            "TemplateBody": definition.template.replace(|character: char| mangles && !character.is_ascii(), "?"),
-            "Parameters": parameters(&definition.parameters, &definition.hidden),
+            "TemplateBody": mangled(&definition.template, behaviour.mangles_non_ascii),
+            "Parameters": parameters(&behaviour.echo_values(&definition.parameters, definition), &definition.hidden),
             "Capabilities": definition.capabilities,
-            "Tags": tags(&definition.tags),
+            "Tags": tags(&behaviour.echo_tags(&definition.tags)),
             "AdministrationRoleARN": definition.administration_role_arn,
             "ExecutionRoleName": definition.execution_role_name,
             "OrganizationalUnitIds": set.targets.keys().collect::<Vec<_>>(),
             "Regions": set.cells.keys().collect::<Vec<_>>(),
             "StackSetDriftDetectionDetails": drift_details(set, last_drift_detection(set)),
         });
-        Ok(json!({"StackSet": merged(summary(set), details)}))
+        Ok(json!({"StackSet": merged(summary(set, behaviour), details)}))
     }
 
     pub(super) fn list_sets(&mut self, caller: Caller, input: Input) -> Result<Value> {
@@ -44,7 +46,7 @@ impl World {
         let render = |(_, set)| {
             let drift = drift_details(set, last_drift_detection(set));
             let (status, checked) = (&drift["DriftStatus"], &drift["LastDriftCheckTimestamp"]);
-            merged(summary(set), json!({"DriftStatus": status, "LastDriftCheckTimestamp": checked}))
+            merged(summary(set, &self.behaviour), json!({"DriftStatus": status, "LastDriftCheckTimestamp": checked}))
         };
         let (summaries, next) = page(sets, size, |(index, _)| index.to_string(), render);
         Ok(json!({"Summaries": summaries, "NextToken": next}))
@@ -66,7 +68,7 @@ impl World {
         } else {
             self.read_template(input, None)?
         };
-        Ok(Template::parse(&text)?.summary())
+        Ok(Template::parse_with(&text, self.behaviour.converts_bare_defaults)?.summary())
     }
 
     pub(super) fn describe_type(&self, input: Input) -> Result<Value> {
@@ -80,11 +82,11 @@ impl World {
     }
 }
 
-fn summary(set: &StackSet) -> Value {
+fn summary(set: &StackSet, behaviour: &Behaviour) -> Value {
     json!({
         "StackSetName": set.name,
         "StackSetId": set.id,
-        "Description": set.description,
+        "Description": set.description.as_deref().map(|text| behaviour.echo_text(text)),
         "Status": if set.deleted { "DELETED" } else { "ACTIVE" },
         "PermissionModel": set.permission_model(),
         "ManagedExecution": {"Active": set.managed_execution},

@@ -206,8 +206,11 @@ impl World {
             let message = "RetainStacksOnAccountRemoval can be specified only when AutoDeployment is enabled";
             return Err(ApiError::validation(message));
         }
-        let depends_on: Vec<String> = input.texts("DependsOn").into_iter().flatten().map(str::to_owned).collect();
+        let mut depends_on: Vec<String> = input.texts("DependsOn").into_iter().flatten().map(str::to_owned).collect();
         self.check_dependencies(&depends_on, set)?;
+        if enabled && !input.has("DependsOn") && self.behaviour.omitted_depends_on_is_kept {
+            depends_on.extend(set.iter().flat_map(|set| &set.auto_deployment).flat_map(|old| old.depends_on.clone()));
+        }
         Ok(Some(AutoDeployment { enabled, retain_stacks_on_account_removal: retain, depends_on }))
     }
 

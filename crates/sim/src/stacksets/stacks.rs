@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::echo::mangled;
 use super::model::{Stack, StackSet, Values};
 use super::operation::{Order, Reach, Work};
 use super::read_sets::{parameters, tags};
@@ -47,6 +48,12 @@ impl World {
         let wanted = input.text("StackName");
         let mut stacks = Vec::new();
         for set in &self.state.sets {
+            // A deleted stack answers only to its id.
+            let failed = set.cell(account, region).and_then(|cell| cell.failed_stack.as_deref());
+            if let Some(id) = failed.map(|stack| set.stack_id(stack, account, region)).filter(|id| wanted == Some(id)) {
+                let (name, created) = (stack_name(&id), timestamp(EPOCH));
+                stacks.push(json!({"StackId": id, "StackName": name, "StackStatus": "DELETE_COMPLETE", "CreationTime": created}));
+            }
             for stack in set.stacks_in(account, region) {
                 let id = set.stack_id(stack, account, region);
                 if wanted.is_some_and(|wanted| wanted != id && wanted != stack_name(&id)) {
@@ -55,6 +62,7 @@ impl World {
                 let definition = &set.definitions[stack.definition];
                 let outputs = set.outputs(stack, account, region).into_iter().map(|output| {
                     let Output { key, value, description, export } = output;
+                    let value = mangled(&value, self.behaviour.mangles_non_ascii_outputs);
                     json!({"OutputKey": key, "OutputValue": value, "Description": description, "ExportName": export})
                 });
                 stacks.push(json!({
@@ -62,8 +70,8 @@ impl World {
                     "StackName": stack_name(&id),
                     "StackStatus": "CREATE_COMPLETE",
                     "CreationTime": timestamp(EPOCH),
-                    "Parameters": parameters(&definition.effective(&stack.overrides), &definition.hidden),
-                    "Tags": tags(&definition.tags),
+                    "Parameters": parameters(&self.behaviour.echo_values(&definition.effective(&stack.overrides), definition), &definition.hidden),
+                    "Tags": tags(&self.behaviour.echo_tags(&definition.tags)),
                     "Outputs": outputs.collect::<Value>(),
                 }));
             }

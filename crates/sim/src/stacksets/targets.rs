@@ -8,7 +8,6 @@ use super::schedule::Request;
 use super::{exactly_one, instance_not_found};
 use crate::InoperableTarget;
 use crate::error::{ApiError, Result};
-use crate::ids::is_word;
 use crate::ids::{self, AccountId};
 use crate::organization::OuId;
 use crate::wire::Input;
@@ -67,7 +66,7 @@ impl StackSet {
 impl World {
     pub(super) fn read_targets(&self, request: &Request, verb: Verb) -> Result<(Reach, Option<DeploymentTargets>)> {
         let set = &self.state.sets[request.set];
-        let regions = read_regions(request)?;
+        let regions = read_regions(request, &self.added_regions)?;
         let selection = self.read_selection(request.input, set, verb)?;
         let mut reach = Reach::new();
         let new_cells = (verb == Verb::Create).then(|| self.accounts_to_create(&selection));
@@ -239,12 +238,11 @@ impl World {
     }
 }
 
-fn read_regions(request: &Request) -> Result<Vec<Region>> {
+fn read_regions(request: &Request, added: &BTreeSet<String>) -> Result<Vec<Region>> {
     let mut regions = Vec::<Region>::new();
     for name in request.input.texts("Regions").unwrap_or_default() {
-        let is_shaped =
-            is_word(name) && name.split('-').count() >= 3 && name.ends_with(|last: char| last.is_ascii_digit());
-        if !is_shaped || ids::partition_of(name) != request.caller.partition() {
+        let exists = crate::regions::exists(name) || name == request.caller.region || added.contains(name);
+        if !exists || ids::partition_of(name) != request.caller.partition() {
             return Err(ApiError::validation(format!("Region {name} is not supported")));
         }
         if !regions.iter().any(|region| &**region == name) {

@@ -1,5 +1,6 @@
 //! What CloudFormation reads in a template. Resources are never created.
 
+pub(crate) mod numbers;
 mod outputs;
 
 use std::collections::BTreeMap;
@@ -49,9 +50,17 @@ pub(crate) struct Parameter<'a>(&'a Value);
 
 impl Template {
     pub fn parse(text: &str) -> Result<Self> {
+        Self::parse_with(text, false)
+    }
+
+    /// See [`crate::Behaviour::converts_bare_defaults`].
+    pub fn parse_with(text: &str, converts_bare_defaults: bool) -> Result<Self> {
         let invalid = |reason: &str| ApiError::validation(format!("Template format error: {reason}"));
         let node = document::parse(text).map_err(|error| invalid(&format!("YAML not well-formed. ({error})")))?;
-        let template = Self(to_json(&node));
+        let mut template = Self(to_json(&node));
+        if converts_bare_defaults {
+            template.convert_bare_defaults(&node);
+        }
         let sections = template.0.as_object().ok_or_else(|| invalid("unsupported structure."))?;
         if template.section("Resources").next().is_none() {
             return Err(invalid("At least one Resources member must be defined."));
@@ -76,6 +85,18 @@ impl Template {
         Ok(template)
     }
 
+    fn convert_bare_defaults(&mut self, root: &Node) {
+        let declarations = self.0.get_mut("Parameters").and_then(Value::as_object_mut).into_iter().flatten();
+        for (name, declaration) in declarations {
+            let typed = ["Parameters", name, "Default"].into_iter().try_fold(root, child);
+            if let Some(Node { value: document::Value::Scalar { text, quoted: false }, tag: None, .. }) = typed
+                && let Some((default, number)) = declaration.get_mut("Default").zip(numbers::read_bare(text))
+            {
+                *default = number.into();
+            }
+        }
+    }
+
     fn section(&self, name: &str) -> impl Iterator<Item = (&String, &Value)> {
         self.0[name].as_object().into_iter().flatten()
     }
@@ -98,6 +119,15 @@ impl Template {
             }
         }
         !self.0["Transform"].is_null() || calls_macro(&self.0)
+    }
+
+    fn transforms(&self) -> impl Iterator<Item = &str> {
+        let declared = &self.0["Transform"];
+        declared.as_array().map_or(std::slice::from_ref(declared), Vec::as_slice).iter().filter_map(Value::as_str)
+    }
+
+    pub fn uses_language_extensions(&self) -> bool {
+        self.transforms().any(|name| name == "AWS::LanguageExtensions")
     }
 
     pub fn has_nested_stacks(&self) -> bool {
@@ -125,15 +155,13 @@ impl Template {
                 "ParameterConstraints": {"AllowedValues": parameter.0["AllowedValues"].as_array()},
             })
         });
-        let transforms =
-            self.0["Transform"].as_array().map_or(std::slice::from_ref(&self.0["Transform"]), Vec::as_slice);
         json!({
             "Description": self.0["Description"].as_str(),
             "Version": "2010-09-09",
             "Parameters": parameters.collect::<Value>(),
             "Capabilities": self.capabilities(),
             "ResourceTypes": self.resources().map(|(_, kind)| kind).collect::<Value>(),
-            "DeclaredTransforms": transforms.iter().filter_map(Value::as_str).collect::<Value>(),
+            "DeclaredTransforms": self.transforms().collect::<Value>(),
         })
     }
 }
@@ -151,7 +179,11 @@ impl Parameter<'_> {
         self.text("NoEcho").is_some_and(|flag| ["true", "yes", "on"].iter().any(|word| flag.eq_ignore_ascii_case(word)))
     }
 
-    fn is_list(&self) -> bool {
+    pub fn is_numeric(&self) -> bool {
+        matches!(self.text("Type"), Some("Number" | "List<Number>"))
+    }
+
+    pub fn is_list(&self) -> bool {
         self.text("Type").is_some_and(|kind| kind == "CommaDelimitedList" || kind.starts_with("List<"))
     }
 
@@ -170,7 +202,7 @@ impl Parameter<'_> {
     fn broken_rule(&self, value: &str) -> Option<String> {
         let limit = |key: &str| self.text(key)?.parse::<f64>().ok();
         let (length, number) = (value.chars().count() as f64, value.parse::<f64>().ok());
-        if matches!(self.text("Type"), Some("Number" | "List<Number>")) && number.is_none() {
+        if self.is_numeric() && number.is_none() {
             return Some("be a number.".to_owned());
         }
         if self.0["AllowedValues"].as_array().is_some_and(|allowed| !allowed.iter().any(|item| item == value)) {
@@ -192,6 +224,12 @@ impl Parameter<'_> {
             .or(too_small.map(|least| format!("be a number not less than {least}")))
             .or(too_large.map(|most| format!("be a number not greater than {most}")))
     }
+}
+
+/// Of two equal keys the last counts.
+fn child<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
+    let document::Value::Map(entries) = &node.value else { return None };
+    entries.iter().rfind(|entry| &*entry.key == key).map(|entry| &entry.value)
 }
 
 fn to_json(node: &Node) -> Value {

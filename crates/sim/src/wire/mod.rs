@@ -69,8 +69,8 @@ pub(crate) fn encode(service: Service, action: &str, output: Output) -> Response
 }
 
 pub(crate) fn encode_error(service: Service, action: &str, error: &ApiError) -> Response<Bytes> {
-    let ApiError { status, code, message } = error;
-    match service {
+    let ApiError { status, code, message, bucket_region } = error;
+    let mut response = match service {
         Service::Ecs => respond(*status, JSON, json!({"__type": code, "message": message}).to_string()),
         Service::Organizations => respond(*status, JSON, json!({"__type": code, "Message": message}).to_string()),
         Service::S3 if action.starts_with("Head") => respond(*status, XML, String::new()),
@@ -80,7 +80,11 @@ pub(crate) fn encode_error(service: Service, action: &str, error: &ApiError) -> 
             let body = json!({"Error": {"Type": fault, "Code": code, "Message": message}, "RequestId": REQUEST_ID});
             respond(*status, XML, query::element("ErrorResponse", &body))
         }
+    };
+    if let Some(region) = bucket_region.as_deref().and_then(|region| region.parse().ok()) {
+        response.headers_mut().insert("x-amz-bucket-region", region);
     }
+    response
 }
 
 pub(crate) fn throttling(service: Service) -> ApiError {

@@ -18,6 +18,12 @@ pub(crate) fn locate(host: &str, path: &str) -> (String, String) {
     (bucket.to_owned(), percent_encoding::percent_decode_str(key).decode_utf8_lossy().into_owned())
 }
 
+/// The region that a host name gives, unless it is S3's global one or not S3's at all.
+pub(crate) fn region_in(host: &str) -> Option<&str> {
+    let labels = host.rsplit('.').take_while(|label| *label != "s3").take(4);
+    labels.map(|label| label.trim_start_matches("s3-")).find(|label| crate::regions::exists(label))
+}
+
 pub(crate) fn decode(request: &Request<Bytes>) -> (String, Value) {
     let host = request.uri().host().or_else(|| super::header(request, "host")).unwrap_or_default();
     let (bucket, key) = locate(host, request.uri().path());

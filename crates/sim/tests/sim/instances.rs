@@ -164,6 +164,7 @@ fn one_operation_fills_a_set_to_its_quota() {
     let sim = empty_set();
     sim.set_logging(false);
     let regions: Vec<String> = (1..=20).map(|number| format!("us-east-{number}")).collect();
+    regions.iter().for_each(|region| sim.add_region(region));
     sim.create_instances(SET, &numbered(5_000), &regions, &[]).unwrap();
     assert_eq!(sim.deployment_count(), 100_000);
     let error = sim.create_instances(SET, &[A], &[R2], &[]).unwrap_err();
