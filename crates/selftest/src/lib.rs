@@ -56,7 +56,7 @@ async fn groups(settings: &Settings, cloud: &SharedCloud, caller: AccountId) -> 
             ..Access::default()
         };
         let site = Site { account: settings.account.unwrap_or(caller), regions: regions.clone(), access };
-        groups.extend([Group::Main(site.clone()), Group::Failing(site)]);
+        groups.extend([Group::Main(site.clone()), Group::Failing(site.clone()), Group::Spellings(site)]);
     } else if settings.account.is_some()
         || settings.administration_role_arn.is_some()
         || settings.execution_role_name.is_some()

@@ -57,6 +57,7 @@ questions! {
     FailedCreateIsListed: RELIED, "Is an instance whose create failed listed, and not CURRENT?";
     ResentOperationRunsOnce: RELIED, "Does a resent OperationId run once, with an answer that stackfleet knows?";
     SettingKeepsDefinition: RELIED, "Does a change of ManagedExecution alone keep the parameters and tags?";
+    AutoDeploymentChangesAlone: RELIED, "Is a call with only AutoDeployment accepted, and the parameters and tags kept?";
     FilterNarrowsCreate: RELIED, "Does an OU with INTERSECTION reach only the named account?";
     UnfilteredDeleteDisarms: RELIED, "Does an unfiltered delete disarm its (OU, region) target?";
 
@@ -75,6 +76,12 @@ questions! {
     OmittedDescriptionIsCleared: SIMULATED_NO, "Is a description cleared when it is left out?";
     ManagedExecutionChangeDeploys: SIMULATED_NO, "Does a change of ManagedExecution deploy?";
     ManglesNonAscii: SIMULATED_NO, "Does DescribeStackSet turn non-ASCII characters into question marks?";
+    ManglesNonAsciiValues: SIMULATED_NO, "Do parameters, overrides, tags or the description come back with question marks?";
+    ManglesNonAsciiOutputs: SIMULATED_NO, "Does a stack's output come back with question marks?";
+    TrimsListValues: SIMULATED_NO, "Does a list come back without its spaces?";
+    RespellsNumbers: SIMULATED_NO, "Does a number come back in another spelling?";
+    ConvertsBareDefaults: SIMULATED_NO, "Does a default without quotes come back as the number that YAML 1.1 reads?";
+    PreviousTemplateKeepsOldValues: SIMULATED_NO, "Under AWS::LanguageExtensions, does a reused template keep old values?";
     Resend: SIMULATED_YES, "Is a resent OperationId always answered with success?";
     StrictRegionOrder: SIMULATED_NO, "Is a RegionOrder refused that names other regions than the request?";
     RunsDisjointOperationsTogether: SIMULATED_NO, "Does managed execution run disjoint operations together?";
@@ -96,6 +103,8 @@ questions! {
         "Does an instance's OU still reach it after its account has moved?";
     DisarmedOuStaysListed: Stance::OutOfReach("stackfleet does not read that list"),
         "Is a disarmed OU still listed on the set?";
+    OmittedDependsOnIsKept: Stance::OutOfReach("stackfleet never leaves it out for a set that has dependencies"),
+        "Does an AutoDeployment with no DependsOn keep the set's dependencies?";
     SuspendedResult: Stance::OutOfReach("needs a suspended account"),
         "What is a suspended account's result in an operation?";
     FailureHaltsParallelRegions: Stance::OutOfReach("needs several accounts"),

@@ -38,7 +38,12 @@ async fn self_test(simulator: &Simulator, cancel: CancellationToken) -> Report {
     let ou = simulator.ou_id("/Workloads").unwrap().parse().unwrap();
     let member = Member::find(&cloud, &ou, &regions[0]).await.unwrap();
     let site = Site { account: MANAGEMENT_ACCOUNT.parse().unwrap(), regions, access: Access::default() };
-    let groups = vec![Group::Main(site.clone()), Group::Failing(site), Group::Organization(member)];
+    let groups = vec![
+        Group::Main(site.clone()),
+        Group::Failing(site.clone()),
+        Group::Spellings(site),
+        Group::Organization(member),
+    ];
     probe(&cloud, &trials(groups).unwrap(), &cancel, |_| {}).await
 }
 
@@ -94,6 +99,12 @@ fn switches(behaviour: &Behaviour) -> Vec<(Question, bool)> {
         (Q::OmittedDescriptionIsCleared, behaviour.omitted_description_is_cleared),
         (Q::ManagedExecutionChangeDeploys, behaviour.managed_execution_change_deploys),
         (Q::ManglesNonAscii, behaviour.mangles_non_ascii),
+        (Q::ManglesNonAsciiValues, behaviour.mangles_non_ascii_values),
+        (Q::ManglesNonAsciiOutputs, behaviour.mangles_non_ascii_outputs),
+        (Q::TrimsListValues, behaviour.trims_list_values),
+        (Q::RespellsNumbers, behaviour.respells_numbers),
+        (Q::ConvertsBareDefaults, behaviour.converts_bare_defaults),
+        (Q::PreviousTemplateKeepsOldValues, behaviour.previous_template_keeps_old_values),
         (Q::Resend, behaviour.resend == Resend::Success),
         (Q::StrictRegionOrder, behaviour.strict_region_order),
         (Q::RunsDisjointOperationsTogether, behaviour.runs_disjoint_operations_together),
@@ -166,7 +177,7 @@ async fn a_missing_role_is_named_and_the_other_groups_still_run() {
     let simulator = simulator();
     simulator.remove_role(MANAGEMENT_ACCOUNT, "AWSCloudFormationStackSetExecutionRole").unwrap();
     let report = self_test(&simulator, CancellationToken::new()).await;
-    assert_eq!(report.errors.len(), 1);
+    assert_eq!(report.errors.len(), 2, "one for each group that needs the role");
     assert!(report.errors[0].message.contains("should have 'AWSCloudFormationStackSetExecutionRole' role"));
     assert_eq!(answer(&report, Question::EmptyOverridesClear), None);
     assert_eq!(answer(&report, Question::FilterNarrowsCreate), Some(true));
@@ -207,6 +218,6 @@ async fn a_set_that_cannot_be_removed_is_named() {
     simulator.fail_every_call("DeleteStackSet", Failure::error("AccessDenied", "not allowed"));
     let report = self_test(&simulator, CancellationToken::new()).await;
     assert_eq!(report.left_behind, simulator.stack_set_names());
-    assert_eq!(report.left_behind.len(), 3);
+    assert_eq!(report.left_behind.len(), 4);
     assert!(report.text().contains("stackfleet selftest --clean-up"));
 }

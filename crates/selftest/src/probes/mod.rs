@@ -5,6 +5,7 @@ mod failures;
 mod instances;
 mod operations;
 pub mod organization;
+mod spellings;
 
 use stackfleet_core::diagnostic::Problem;
 use stackfleet_core::model::{AccountId, Cell, Region};
@@ -32,6 +33,7 @@ pub struct Site {
 pub enum Group {
     Main(Site),
     Failing(Site),
+    Spellings(Site),
     Organization(Member),
 }
 
@@ -41,6 +43,7 @@ impl Group {
         match self {
             Self::Main(_) => "main",
             Self::Failing(_) => "failing",
+            Self::Spellings(_) => "spellings",
             Self::Organization(_) => "ou",
         }
     }
@@ -55,9 +58,12 @@ impl Group {
                 "self-managed, with a missing execution role, so that its two instances in the same places fail"
                     .to_owned()
             }
+            Self::Spellings(Site { account, regions: [first, _], .. }) => {
+                format!("self-managed, with a stack in {first} of account {account}, read through its execution role")
+            }
             Self::Organization(Member { account, region, ou, .. }) => {
                 format!(
-                    "service-managed, with a stack in {region} of account {account} in {ou}, and no auto-deployment. \
+                    "service-managed, with a stack in {region} of account {account} in {ou}, and no auto-deployment while it has a target. \
                      AWS adds its own stacksets-exec role to that account, which stays. Should AWS ignore the account \
                      filter, which this tests, every account under the OU gets a stack until the clean-up"
                 )
@@ -69,6 +75,7 @@ impl Group {
         match self {
             Self::Main(site) => Probe { probe_set, site, answers }.main().await,
             Self::Failing(site) => Probe { probe_set, site, answers }.failures().await,
+            Self::Spellings(site) => Probe { probe_set, site, answers }.spellings().await,
             Self::Organization(member) => organization::probe(probe_set, member, answers).await,
         }
     }

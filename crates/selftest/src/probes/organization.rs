@@ -3,20 +3,21 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use stackfleet_core::diagnostic::{Problem, count};
-use stackfleet_core::model::{AccountId, AutoDeployment, Cell, OuId, OuTarget, PermissionModel, Region};
+use stackfleet_core::model::{AccountId, AutoDeployment, Cell, OuId, OuTarget, PermissionModel, Preferences, Region};
 use stackfleet_core::plan::{
-    Access, AccountFilter, Address, Arguments, AutoDeploymentCall, Call, DefinitionCall, NewSet, TemplateCall,
+    Access, AccountFilter, Address, Arguments, AutoDeploymentCall, Call, DefinitionCall, NewSet, Setting, TemplateCall,
 };
 use stackfleet_engine::cloud::SharedCloud;
 
-use super::definition;
-use crate::probe_set::ProbeSet;
+use super::{CHOSEN, definition};
+use crate::probe_set::{ProbeSet, arguments};
 use crate::questions::Question::{self, *};
-use crate::reading::Reading;
+use crate::reading::{Reading, describe_answer, describe_values};
 use crate::report::Answers;
-use crate::template;
+use crate::template::{self, LEVEL};
 
 pub const QUESTIONS: &[Question] = &[
+    AutoDeploymentChangesAlone,
     FilterNarrowsCreate,
     ReportsDirectParent,
     FilteredCreateArmsTarget,
@@ -78,14 +79,17 @@ impl Member {
 }
 
 pub async fn probe(probe_set: &ProbeSet, member: &Member, answers: &mut Answers) -> Result<(), Problem> {
-    let definition = definition(TemplateCall::Body(template::first()), Arguments::new(), &Access::default());
+    let definition =
+        definition(TemplateCall::Body(template::first()), arguments(&[(LEVEL, CHOSEN)]), &Access::default());
+    let tags = Some([("stackfleet-selftest".to_owned(), "yes".to_owned())].into());
     probe_set
         .create(&NewSet {
-            definition: DefinitionCall { permission_model: Some(PermissionModel::ServiceManaged), ..definition },
+            definition: DefinitionCall { permission_model: Some(PermissionModel::ServiceManaged), tags, ..definition },
             managed_execution: None,
             auto_deployment: Some(AutoDeploymentCall { settings: AutoDeployment::default(), after: BTreeSet::new() }),
         })
         .await?;
+    auto_deployment_alone(probe_set, answers).await?;
 
     probe_set.run(&member.create(&member.ou)).await?;
     let reading = probe_set.cell_once(&Cell::new(member.account, &member.region), Reading::is_current).await?;
@@ -109,6 +113,32 @@ pub async fn probe(probe_set: &ProbeSet, member: &Member, answers: &mut Answers)
         disarming(probe_set, member, answers).await?;
     }
     answers.skip(QUESTIONS, "a filtered create armed no target to try it on");
+    Ok(())
+}
+
+/// Turns it on and off again while the set has no target, so that it can deploy nowhere.
+async fn auto_deployment_alone(probe_set: &ProbeSet, answers: &mut Answers) -> Result<(), Problem> {
+    let turn = |enabled| {
+        let settings = AutoDeployment { enabled, ..AutoDeployment::default() };
+        let setting = Setting::AutoDeployment(AutoDeploymentCall { settings, after: BTreeSet::new() });
+        Call::UpdateSetting { setting, access: Access::default() }
+    };
+    let before = probe_set.definition().await?;
+    let started = probe_set.attempt(&probe_set.new_id(), &turn(true), &Preferences::default()).await?;
+    match &started {
+        Ok(id) => probe_set.succeed(id).await?,
+        Err(_) => answers.record(AutoDeploymentChangesAlone, false, describe_answer(&started)),
+    }
+    let after = probe_set.definition().await?;
+    if started.is_ok() {
+        let is_kept = (&before.parameters, &before.tags) == (&after.parameters, &after.tags);
+        let (parameters, tags) = (describe_values(&after.parameters), count(after.tags.len(), "tag"));
+        let observed = format!("the set's parameters are {parameters}, and it has {tags}");
+        answers.record(AutoDeploymentChangesAlone, is_kept && after.auto_deployment.enabled, observed);
+    }
+    if after.auto_deployment.enabled {
+        probe_set.run(&turn(false)).await?;
+    }
     Ok(())
 }
 
