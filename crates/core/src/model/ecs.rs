@@ -136,6 +136,8 @@ pub struct ObservedService {
     pub placement: Placement,
     /// By launch type or by capacity provider.
     pub fargate: bool,
+    /// By launch type or by capacity provider.
+    pub managed_instances: bool,
     pub daemon: bool,
     pub zone_rebalancing: bool,
 }

@@ -33,6 +33,8 @@ pub struct IdRecord {
     pub versions: Versions,
     /// On a delete of instances.
     pub sequel: Option<Sequel>,
+    /// It changes the overrides of some cell without changing any of its values, so AWS may not give that cell this id.
+    pub may_leave_no_trace: bool,
 }
 
 /// What was to follow a delete. Deleted cells leave no trace in the listing, so this is how a later run knows that a
@@ -96,15 +98,22 @@ pub struct VersionTag {
 pub enum ValueLevel {
     Parameter,
     Override,
+    /// The definition's text that is not ASCII. It is the first to go when an id lacks room.
+    Text,
 }
 
+const LEVELS: [(ValueLevel, &str); 3] =
+    [(ValueLevel::Parameter, "p"), (ValueLevel::Override, "o"), (ValueLevel::Text, "x")];
+
 impl VersionTag {
+    pub const TEXT: Self = Self { level: ValueLevel::Text, code: 0 };
+
     pub fn new(level: ValueLevel, key: &str, variable: &str) -> Self {
         Self { level, code: Digest::default().add(key).add(variable).short() % 36u64.pow(TAG_DIGITS as u32) }
     }
 
     fn field(self, version: u32) -> String {
-        let mark = if self.level == ValueLevel::Parameter { 'p' } else { 'o' };
+        let mark = LEVELS.iter().find(|(level, _)| *level == self.level).map_or("", |(_, mark)| mark);
         format!("-{mark}{:0>TAG_DIGITS$}{}", base36(self.code), base36(version.into()))
     }
 }
@@ -136,9 +145,9 @@ impl OperationId {
         let mut versions = Versions::new();
         for field in fields {
             match field.split_at_checked(1)? {
-                (mark @ ("p" | "o"), rest) => {
+                (mark @ ("p" | "o" | "x"), rest) => {
                     let (code, version) = rest.split_at_checked(TAG_DIGITS)?;
-                    let level = if mark == "p" { ValueLevel::Parameter } else { ValueLevel::Override };
+                    let (level, _) = LEVELS.into_iter().find(|(_, known)| *known == mark)?;
                     versions.insert(VersionTag { level, code: number(code)? }, number(version)?.try_into().ok()?);
                 }
                 (mark, digits) => drop(digests.insert(mark, number(digits)?)),
@@ -152,7 +161,12 @@ impl OperationId {
             _ => (None, 0),
         };
         let sequel = SEQUELS.into_iter().find(|sequel| digests.get("n") == Some(&(*sequel as u64)));
-        Some(Self { nonce, sequence, record: IdRecord { kind, claim, versions, sequel }, after })
+        Some(Self {
+            nonce,
+            sequence,
+            record: IdRecord { kind, claim, versions, sequel, may_leave_no_trace: digests.contains_key("q") },
+            after,
+        })
     }
 }
 
@@ -169,7 +183,8 @@ impl fmt::Display for OperationId {
             None => String::new(),
         };
         id.extend(self.record.sequel.map(|sequel| format!("-n{}", sequel as u64)));
-        // A version that does not fit is later reported as not compared.
+        id.extend(self.record.may_leave_no_trace.then_some("-q1"));
+        // A version that does not fit is not on record, so its value is due again.
         for field in self.record.versions.iter().map(|(tag, version)| tag.field(*version)) {
             if id.len() + field.len() <= MAX_LENGTH {
                 id += &field;
@@ -213,7 +228,7 @@ mod tests {
         let id = |kind, claim, versions, after| OperationId {
             nonce: u64::MAX,
             sequence: 3,
-            record: IdRecord { kind, claim, versions, sequel: None },
+            record: IdRecord { kind, claim, versions, sequel: None, may_leave_no_trace: false },
             after,
         };
         vec![
@@ -246,6 +261,14 @@ mod tests {
     }
 
     #[test]
+    fn an_id_records_text_that_aws_may_garble_and_changes_that_it_may_not_show() {
+        let text = include_str!("../../fixtures/operation-ids-v1-text.txt").trim();
+        let id = OperationId::parse(text).unwrap();
+        assert!(id.record.may_leave_no_trace);
+        assert_eq!((id.record.versions.get(&VersionTag::TEXT), id.to_string().as_str()), (Some(&u32::MAX), text));
+    }
+
+    #[test]
     fn ids_stay_within_the_limit_and_hold_all_versions_that_fit() {
         let tags = (0..40).map(|n| (VersionTag::new(ValueLevel::Parameter, &format!("Key{n}"), "V"), 1));
         let claim = Some(Claim::Kept { common: u64::MAX, exceptions: u64::MAX, targets: Some(u32::MAX.into()) });
@@ -255,6 +278,7 @@ mod tests {
                 claim,
                 versions: tags.clone().take(count).collect(),
                 sequel: None,
+                may_leave_no_trace: false,
             };
             let id = OperationId { nonce: u64::MAX, sequence: u32::MAX, record, after: u32::MAX.into() };
             assert!(id.to_string().len() <= MAX_LENGTH);

@@ -12,7 +12,8 @@ use stackfleet_core::report::{DriftReport, SetDrift};
 use stackfleet_core::rollout::{Halting, Wait};
 
 use super::plan::{Prepared, ReadMode, prepare};
-use crate::operation::{Counter, await_idle, await_own_operation, start_operation};
+use crate::clock::GRACE;
+use crate::operation::{Counter, ResultsListing, await_idle, await_own_operation, start_operation};
 use crate::read::read_declared_cells;
 use crate::session::Session;
 
@@ -64,10 +65,10 @@ async fn detect(
     };
     let id = start_when_free(session, name, &id.to_string(), preferences).await?;
     let counter = Counter::join(session, name, Api::DetectStackSetDrift, &id, &cells).begin(&secrets, None);
-    let (operation, results) = await_own_operation(session, counter, &secrets).await?;
+    let (operation, results) = await_own_operation(session, counter, &secrets, ResultsListing::UnlessClean).await?;
     let results = results?;
 
-    read_declared_cells(session, &mut set.reading, context, true).await?;
+    session.clock.within_grace(GRACE, read_declared_cells(session, &mut set.reading, context, true)).await??;
     drift.record(&desired, set.reading.observed.as_ref(), results);
     if operation.status != OperationStatus::Succeeded {
         let reason = operation.reason.as_deref().unwrap_or("it failed or was stopped");
@@ -86,7 +87,8 @@ async fn start_when_free(
     loop {
         session.clock.check_interrupted()?;
         attempt += 1;
-        match start_operation(&*session.cloud, set, id, &Call::DetectDrift, preferences).await {
+        let starting = start_operation(&*session.cloud, set, id, &Call::DetectDrift, preferences);
+        match session.clock.within_grace(GRACE, starting).await.map_err(|halting| halting.with_operation_running(id))? {
             Err(error) if matches!(error.kind, ErrorKind::Busy | ErrorKind::Quota) && attempt < ATTEMPTS => {
                 session.clock.back_off(set.as_str(), attempt, Wait::Retry).await?;
                 await_idle(session, set).await?;

@@ -121,9 +121,14 @@ impl<'a> DirectoryReader<'a> {
             OuRef::Id(id) => self.read_lineage(id.clone()).await?,
             OuRef::Path(names) => {
                 self.root().await?;
-                for depth in 0..names.len() {
-                    let parent = self.directory.find_ou(&OuRef::Path(names[..depth].to_vec()));
-                    self.list_ous(parent.into_iter().collect()).await?;
+                loop {
+                    let (_, on_the_way) = self.directory.follow_path(names);
+                    let unlisted: Vec<OuId> =
+                        on_the_way.into_iter().filter(|ou| !self.ous_listed.contains(ou)).cloned().collect();
+                    if unlisted.is_empty() {
+                        break;
+                    }
+                    self.list_ous(unlisted).await?;
                 }
             }
         }
