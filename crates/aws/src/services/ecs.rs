@@ -96,7 +96,8 @@ fn observed(service: &sdk::Service) -> ObservedService {
     };
     let mut providers = service.capacity_provider_strategy().iter().map(|item| item.capacity_provider());
     ObservedService {
-        managed_instances: false,
+        // Behind a capacity provider they cannot be told without another permission.
+        managed_instances: service.launch_type == Some(sdk::LaunchType::ManagedInstances),
         placement: Placement {
             ordered_placement_strategy: service.placement_strategy().iter().map(strategy).collect(),
             placement_constraints: service.placement_constraints().iter().map(constraint).collect(),
