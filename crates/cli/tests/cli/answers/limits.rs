@@ -31,7 +31,8 @@ fn a_region_of_another_partition_is_refused() {
     let project = Project::new();
     for region in ["cn-north-1", "us-gov-west-1"] {
         project.declare(&[target(&[A], &[R1, region])], &[]);
-        project.assert_refuses("apply --yes --format json", &["other_partition", region]);
+        project.run("plan --format json").prints("other_partition");
+        project.assert_refuses("apply --yes", &["partition", region]);
     }
 }
 

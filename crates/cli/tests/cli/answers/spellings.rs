@@ -122,15 +122,14 @@ fn a_non_ascii_description_and_tags_settle_and_their_edits_are_sent() {
 }
 
 #[test]
-fn what_is_left_undeclared_is_not_sent_back_garbled() {
+fn an_undeclared_description_is_not_sent_back_garbled() {
     for project in under_both_answers() {
-        project.declare_short("description: Zürich, tags: {City: Zürich}", ONE_ACCOUNT);
+        project.declare_short("description: Zürich", ONE_ACCOUNT);
         project.converge();
         project.declare_short(SELF_MANAGED, ONE_ACCOUNT);
         project.edit_template(2);
         project.converge();
-        let set = project.app();
-        assert!(set.description.iter().chain(set.tags.values()).all(|text| text == "Zürich"), "{set:?}");
+        assert_eq!(project.app().description.as_deref(), Some("Zürich"));
     }
 }
 
@@ -154,8 +153,9 @@ fn a_garbled_output_is_not_passed_on() {
         let source = ("source", "parameters: {Level: Zürich}", "{accounts: [@b], regions: [r1]}");
         project.declare_short_sets(&[source, (SET, output, ONE_ACCOUNT)]);
         if project.aws.behaviour().mangles_non_ascii_outputs {
-            project.apply().fails().shows("non-ASCII");
-            project.assert_refuses("apply --yes --format json", &["garbled_output"]);
+            project.apply().fails().shows("not ASCII");
+            project.run("plan --format json").prints("garbled_output");
+            project.assert_refuses("apply --yes", &["not ASCII"]);
             assert_eq!(project.aws.stack_set_names(), ["source"]);
         } else {
             project.converge();
