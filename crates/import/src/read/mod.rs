@@ -2,7 +2,7 @@
 
 mod from_terraform;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use stackfleet_core::diagnostic::{Problem, Problems};
@@ -29,6 +29,39 @@ pub fn parse_names(names: &[String]) -> Result<(BTreeSet<SetName>, BTreeSet<Serv
         };
     }
     Ok((sets, services))
+}
+
+/// The AWS service that adds and removes this set's instances by itself. AWS marks no set as a service's, but each
+/// service's managed IAM policy confines it to names like these.
+fn manager(set: &SetName) -> Option<&'static str> {
+    let name = set.as_str();
+    // Service Catalog follows its prefix with an account id. `SC-` alone could be anyone's initials.
+    let is_account_id = |part: &str| part.len() == 12 && part.bytes().all(|byte| byte.is_ascii_digit());
+    if name.starts_with("AWSControlTower") {
+        Some("AWS Control Tower")
+    } else if name.starts_with("AWS-QuickSetup-") || name.starts_with("SSMQuickSetup") {
+        Some("Systems Manager Quick Setup")
+    } else if name.strip_prefix("SC-").and_then(|rest| rest.split_once('-')).is_some_and(|(id, _)| is_account_id(id)) {
+        Some("AWS Service Catalog")
+    } else {
+        None
+    }
+}
+
+/// A note for each service.
+fn left_out(managed: &BTreeSet<SetName>) -> Vec<String> {
+    let mut by_service: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (service, set) in managed.iter().filter_map(|set| Some((manager(set)?, set))) {
+        by_service.entry(service).or_default().push(set.as_str());
+    }
+    let note = |(service, sets): (&str, Vec<&str>)| {
+        format!(
+            "the sets that {service} manages are left out, since a plan would delete the instances that it adds: {}. \
+             To import one anyway, name it",
+            sets.join(", ")
+        )
+    };
+    by_service.into_iter().map(note).collect()
 }
 
 /// What has been read so far.
@@ -71,8 +104,11 @@ impl Import {
     }
 
     pub async fn add_everything(&mut self) -> Result<(), Problems> {
+        let listed: BTreeSet<SetName> = self.cloud.list_sets().await?.into_iter().collect();
+        let (own, managed): (BTreeSet<_>, BTreeSet<_>) = listed.into_iter().partition(|name| manager(name).is_none());
+        self.notes.extend(left_out(&managed));
         // A set that is missing by now was deleted since the listing.
-        self.add_sets(self.cloud.list_sets().await?.into_iter().collect()).await?;
+        self.add_sets(own).await?;
         let ids = match self.cloud.list_services().await {
             Err(error) if error.kind == ErrorKind::Denied => {
                 self.notes.push(format!("ECS services are left out: {}", error.problem.message));
@@ -83,7 +119,7 @@ impl Import {
         let services = self.read_services(ids.into_iter().collect()).await?;
         let placements = services.into_iter().filter_map(|(id, service)| Some((id, service?.placement)));
         self.live.services.extend(placements.filter(|(_, placement)| *placement != Default::default()));
-        if self.live.sets.is_empty() && self.live.services.is_empty() {
+        if self.live.sets.is_empty() && self.live.services.is_empty() && managed.is_empty() {
             self.notes.push(format!(
                 "{} has no stack set in {}; {}",
                 self.live.account,
