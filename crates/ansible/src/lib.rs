@@ -3,6 +3,7 @@
 //! Internal to stackfleet: this API may change in any release.
 
 mod connection;
+mod deadline;
 mod describe;
 mod protocol;
 mod translate;
@@ -19,6 +20,7 @@ use stackfleet_core::plan::{Plan, guard_refusals};
 use stackfleet_engine::{Engine, Host};
 use stackfleet_view::{Style, plan_text};
 
+use self::deadline::Deadline;
 use self::describe::describe;
 use self::protocol::Invocation;
 pub use self::protocol::Reply;
@@ -43,16 +45,23 @@ async fn try_answer(request: impl Read, reply: &mut Reply) -> Result<(), Problem
     if invocation.connection.validate_certs == Some(false) {
         reply.warnings.push(connection::ALWAYS_VALIDATED.to_owned());
     }
-    let aws = Aws::connect(connection::connection(&invocation.connection)?).await?;
-    let result = perform(&invocation, &job, &aws, reply).await;
+    let deadline = Deadline::start(job.timeout);
+    let aws = deadline.connecting(Aws::connect(connection::connection(&invocation.connection)?)).await??;
+    let result = perform(&invocation, &job, &aws, &deadline, reply).await;
     if invocation.connection.debug_botocore_endpoint_logs {
         reply.set("resource_actions", Vec::from_iter(aws.actions()));
     }
     result
 }
 
-async fn perform(invocation: &Invocation, job: &Job, aws: &Aws, reply: &mut Reply) -> Result<(), Problems> {
-    let engine = Engine::new(Arc::new(aws.clone()), Host { timeout: job.timeout, ..Host::default() });
+async fn perform(
+    invocation: &Invocation,
+    job: &Job,
+    aws: &Aws,
+    deadline: &Deadline,
+    reply: &mut Reply,
+) -> Result<(), Problems> {
+    let engine = Engine::new(Arc::new(aws.clone()), Host { timeout: deadline.left(), ..Host::default() });
     let prepared = match invocation.check_mode {
         true => engine.plan(&job.request).await?,
         false => engine.plan_when_idle(&job.request).await?,
@@ -77,10 +86,12 @@ async fn perform(invocation: &Invocation, job: &Job, aws: &Aws, reply: &mut Repl
     };
     let id = outcome.as_ref().map_or(&set.stack_set_id, |outcome| &outcome.stack_set_id);
     let Some(id) = id.as_ref().filter(|_| !job.absent) else { return Ok(()) };
-    match describe(aws, id, outcome.as_ref(), &secrets, reply).await {
+    match deadline.describing(describe(aws, id, outcome.as_ref(), &secrets, reply)).await {
+        // The work itself is judged already.
+        Err(late) => reply.warnings.push(late.to_string()),
         // The first failure is the one to mend.
-        Err(problem) if reply.failed => reply.warnings.push(problem.to_string()),
-        described => described?,
+        Ok(Err(problem)) if reply.failed => reply.warnings.push(problem.to_string()),
+        Ok(described) => described?,
     }
     Ok(())
 }

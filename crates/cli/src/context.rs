@@ -1,6 +1,5 @@
 //! What every command is given: where the manifest is, and the way to AWS or to the sandbox.
 
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -13,6 +12,7 @@ use stackfleet_engine::cloud::SharedCloud;
 use stackfleet_sim::{MANAGEMENT_ACCOUNT, Sample, Simulator, access_key_for};
 
 use crate::args::Global;
+use crate::files;
 
 const MANIFEST_NAME: &str = "stackfleet.yaml";
 /// The sample organization's `deployments` account.
@@ -115,8 +115,8 @@ impl Context {
         let folder = self.directory().join(".stackfleet");
         let ignore = folder.join(".gitignore");
         if !ignore.exists() {
-            fs::create_dir_all(&folder)?;
-            fs::write(ignore, "*\n")?;
+            // Another run may have made it meanwhile.
+            files::create(&ignore, b"*\n").or_else(|error| if ignore.exists() { Ok(()) } else { Err(error) })?;
         }
         Ok(folder)
     }

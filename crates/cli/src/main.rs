@@ -4,6 +4,8 @@ mod args;
 mod checks;
 mod commands;
 mod context;
+mod deadline;
+mod files;
 mod output;
 mod progress;
 mod project;

@@ -23,7 +23,7 @@ impl Project {
         let cloud = context.connect(connection(&draft)).await?;
         let manifest = match draft.resolved() {
             Ok(manifest) => manifest,
-            Err(needs) => Manifest::load(context.manifest_path(), &inputs(context, builtins(&cloud, needs).await?)?)?,
+            Err(needs) => load_with_builtins(context, &cloud, needs).await?,
         };
         let mut left_out = manifest.declared_names();
         if let Some(file) = options.only.iter().find(|name| !left_out.contains(name) && Path::new(name).is_file()) {
@@ -43,6 +43,10 @@ impl Project {
             }
         }
     }
+}
+
+pub async fn load_with_builtins(context: &Context, cloud: &SharedCloud, needs: Needs) -> Result<Manifest, Problems> {
+    Manifest::load(context.manifest_path(), &inputs(context, builtins(cloud, needs).await?)?)
 }
 
 async fn builtins(cloud: &SharedCloud, needs: Needs) -> Result<Builtins, Problem> {

@@ -1,7 +1,7 @@
 //! `stackfleet apply` and `stackfleet destroy`.
 
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,6 +18,7 @@ use stackfleet_view::{Style, outcome_text, plan_text};
 use crate::args::{PlanFlags, RolloutFlags, TextOrJson};
 use crate::checks::Programs;
 use crate::context::Context;
+use crate::deadline::Deadline;
 use crate::progress::Progress;
 use crate::project::Project;
 use crate::{Exit, output};
@@ -52,7 +53,7 @@ struct Execution {
     /// The most instances that the plan may delete; needed above 10 instances and a fifth of a set
     #[arg(long, value_name = "N")]
     max_deletes: Option<usize>,
-    /// Stop waiting after this long (90s, 45m, 2h); a running operation goes on, and the next run picks it up
+    /// End this long after the start (90s, 45m, 2h); a running operation goes on, and the next run picks it up
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     timeout: Option<Duration>,
     /// How to print the outcome; with json, the plan goes to stderr
@@ -74,14 +75,12 @@ struct OutcomeDocument<'a> {
 
 pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
     let options = args.plan_flags.options();
-    let Some(path) = &args.plan else { return execute(&args.execution, options, None, context).await };
-    if options != Options::default() {
+    if args.plan.is_some() && options != Options::default() {
         return Err(Problem::new("--plan cannot be combined with set names or with flags that shape a plan")
             .hint("the saved plan keeps its own: give them to `stackfleet plan --out FILE` instead")
             .into());
     }
-    let saved = super::plan::open(path)?;
-    execute(&args.execution, saved.options.clone(), Some(saved), context).await
+    execute(&args.execution, options, args.plan.as_deref(), context).await
 }
 
 pub async fn destroy(args: DestroyArgs, context: &Context) -> Result<Exit, Problems> {
@@ -91,10 +90,14 @@ pub async fn destroy(args: DestroyArgs, context: &Context) -> Result<Exit, Probl
 async fn execute(
     flags: &Execution,
     options: Options,
-    saved: Option<Plan>,
+    saved: Option<&Path>,
     context: &Context,
 ) -> Result<Exit, Problems> {
-    let project = Project::open(context, options).await?;
+    let deadline = Deadline::start(flags.timeout, context);
+    let opening = deadline.watch_opening();
+    let saved = saved.map(super::plan::open).transpose()?;
+    let project = Project::open(context, saved.as_ref().map_or(options, |saved| saved.options.clone())).await?;
+    drop(opening);
     // Whether or not there are changes, so that a pipeline does not pass until the day that it matters.
     if !flags.yes && !output::can_ask() {
         return Err(Problem::new("there is no terminal to ask for approval")
@@ -105,7 +108,7 @@ async fn execute(
     let (progress, cancel) = (Progress::attach(&mut host), host.cancel.clone());
     let (directory, sandbox) = (context.directory().to_owned(), context.flags.sandbox);
     host.checks = Some(Arc::new(Programs { directory, sandbox }));
-    host.timeout = flags.timeout;
+    host.timeout = deadline.left();
     let engine = Engine::new(project.cloud.clone(), host);
 
     let prepared = match &saved {
@@ -119,7 +122,7 @@ async fn execute(
     let refusals = if plan.has_changes() { std::mem::take(&mut plan.refusals) } else { plan.refusals.clone() };
     flags.show_plan(&plan)?;
     plan.refusals = refusals;
-    let consent = flags.consent(&plan, prepared.missing_secrets())?;
+    let consent = flags.consent(&plan, prepared.missing_secrets(), &deadline)?;
 
     progress.cancel_on_signal(cancel);
     let outcome = engine.apply(prepared, consent).await?;
@@ -139,11 +142,15 @@ impl Execution {
     }
 
     /// Gives every reason to refuse before it asks.
-    fn consent(&self, plan: &Plan, missing_secrets: Vec<Problem>) -> Result<Consent, Problems> {
+    fn consent(&self, plan: &Plan, missing_secrets: Vec<Problem>, deadline: &Deadline) -> Result<Consent, Problems> {
         // A typed "yes" stands for --allow-delete.
         let consent = Consent { allow_delete: self.allow_delete || !self.yes, max_deletes: self.max_deletes };
         Problems::check(guard_refusals(plan, consent).iter().map(Problem::from).chain(missing_secrets).collect())?;
-        if self.yes || !plan.has_changes() || output::confirm(&question(plan)) {
+        if self.yes || !plan.has_changes() {
+            return Ok(consent);
+        }
+        let _asking = deadline.watch("waiting for approval");
+        if output::confirm(&question(plan)) {
             return Ok(consent);
         }
         Err(Problem::new("the plan was not approved, so nothing was changed").into())

@@ -9,6 +9,7 @@ use stackfleet_view::drift_text;
 
 use crate::args::{ScopeFlags, TextOrJson};
 use crate::context::Context;
+use crate::deadline::Deadline;
 use crate::progress::Progress;
 use crate::project::Project;
 use crate::{Exit, output};
@@ -21,7 +22,7 @@ pub struct Args {
     /// Exit 2 if an instance has drifted
     #[arg(long)]
     detailed_exitcode: bool,
-    /// Stop waiting after this long (90s, 45m, 2h)
+    /// End this long after the start (90s, 45m, 2h); a running detection goes on
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     timeout: Option<Duration>,
     /// List every instance
@@ -32,9 +33,12 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
+    let deadline = Deadline::start(args.timeout, context);
+    let opening = deadline.watch_opening();
     let project = Project::open(context, args.selection.options()).await?;
+    drop(opening);
     let mut host = context.host();
-    host.timeout = args.timeout;
+    host.timeout = deadline.left();
     let progress = Progress::attach(&mut host);
     progress.cancel_on_signal(host.cancel.clone());
     let report = Engine::new(project.cloud.clone(), host).drift(&project.request).await?;

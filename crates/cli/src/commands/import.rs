@@ -1,14 +1,14 @@
 //! `stackfleet import`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use stackfleet_aws::Connection;
-use stackfleet_core::diagnostic::Problems;
+use stackfleet_core::diagnostic::{Problem, Problems};
 use stackfleet_import::terraform::State;
 use stackfleet_import::{Import, parse_names, write_templates};
 
 use crate::context::Context;
-use crate::{Exit, output};
+use crate::{Exit, files, output};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").required(true))]
@@ -16,7 +16,7 @@ pub struct Args {
     /// Stack sets by name, and ECS services as CLUSTER/SERVICE
     #[arg(value_name = "NAME", group = "what")]
     names: Vec<String>,
-    /// Every stack set in the region, and every ECS service that has placement
+    /// Every stack set in the region but those that an AWS service manages, and every ECS service that has placement
     #[arg(long, group = "what")]
     all: bool,
     /// The stack sets, instances and ECS services of a Terraform state file
@@ -38,10 +38,25 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
         None => import.add_named(sets, services).await?,
     }
     let imported = import.finish(args.template_bucket);
-    write_templates(context.directory(), &imported.templates)?;
+    save_templates(context.directory(), imported.templates)?;
     imported.notes.iter().for_each(|note| output::note(&format!("note: {note}")));
     output::print(&imported.manifest)?;
     Ok(Exit::Done)
+}
+
+fn save_templates(folder: &Path, templates: Vec<(String, String)>) -> Result<(), Problems> {
+    let (present, new): (Vec<_>, Vec<_>) =
+        templates.into_iter().partition(|(path, _)| folder.join(path).symlink_metadata().is_ok());
+    // Those that are there are only compared.
+    write_templates(folder, &present)?;
+    for (path, body) in new {
+        let path = folder.join(path);
+        files::create(&path, body.as_bytes()).map_err(|error| {
+            Problem::new(format!("cannot write {}: {error}", path.display()))
+                .hint("import in a folder that you can write to")
+        })?;
+    }
+    Ok(())
 }
 
 /// The state settles the region only if all its sets live in one.

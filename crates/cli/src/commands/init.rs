@@ -1,13 +1,9 @@
 //! `stackfleet init`.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::Path;
-
 use stackfleet_core::diagnostic::{Problem, Problems};
 
 use crate::context::Context;
-use crate::{Exit, output};
+use crate::{Exit, files, output};
 
 pub fn run(context: &Context) -> Result<Exit, Problems> {
     let manifest = context.manifest_path();
@@ -22,15 +18,11 @@ pub fn run(context: &Context) -> Result<Exit, Problems> {
     Problems::check(taken.collect())?;
     // The manifest goes last, so that it never names a template that could not be written.
     for (path, text) in files.iter().rev() {
-        create(path, text).map_err(|error| Problem::new(format!("cannot write {}: {error}", path.display())))?;
+        files::create(path, text.as_bytes())
+            .map_err(|error| Problem::new(format!("cannot write {}: {error}", path.display())))?;
         output::print(&format!("Wrote {}\n", path.display()))?;
     }
     let file = context.flags.file.as_ref().map(|file| format!(" -f {}", file.display())).unwrap_or_default();
     output::note(&format!("Try it with no AWS account: stackfleet{file} --sandbox apply"));
     Ok(Exit::Done)
-}
-
-fn create(path: &Path, text: &str) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    File::create_new(path)?.write_all(text.as_bytes())
 }

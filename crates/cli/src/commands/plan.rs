@@ -1,7 +1,7 @@
 //! `stackfleet plan`, and the file that it saves.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::{ValueEnum, ValueHint};
@@ -15,7 +15,7 @@ use stackfleet_view::{plan_html, plan_markdown, plan_text};
 use crate::args::PlanFlags;
 use crate::context::Context;
 use crate::project::Project;
-use crate::{Exit, output};
+use crate::{Exit, files, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -84,7 +84,8 @@ fn check_replaceable(path: &Path, context: &Context) -> Result<(), Problem> {
 }
 
 fn save(plan: &Plan, path: &Path) -> Result<(), Problem> {
-    File::create(path).and_then(|mut file| output::write_json(&mut file, plan)).map_err(|error| {
+    let mut json = Vec::new();
+    output::write_json(&mut json, plan).and_then(|()| files::replace(path, &json)).map_err(|error| {
         Problem::new(format!("cannot save the plan to {}: {error}", path.display()))
             .hint("give --out a file in a folder that exists and that you can write to")
     })
