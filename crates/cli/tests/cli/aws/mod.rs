@@ -3,5 +3,6 @@
 mod delegated_admin;
 mod directory;
 mod moto;
+mod ou_names;
 mod polling;
 mod scale;

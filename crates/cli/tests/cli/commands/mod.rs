@@ -1,6 +1,7 @@
 //! Each command's flags, output and exit codes.
 
 mod bad_input;
+mod counts;
 mod diff;
 mod logging;
 mod preview;
@@ -9,5 +10,8 @@ mod sandbox;
 mod saved_plans;
 mod selftest;
 mod shell;
+mod stop;
 mod terminal;
+mod unknown_values;
 mod visibility;
+mod written_files;

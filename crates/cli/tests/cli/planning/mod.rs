@@ -3,11 +3,15 @@
 mod auto_deployment;
 mod changes;
 mod convergence;
+mod dependents;
 mod ecs;
 mod guards;
 mod hidden;
+mod hidden_versions;
+mod masking;
 mod ou_targets;
 mod ownership;
 mod parameters;
 mod stuck_cells;
 mod unnoticed;
+mod wide_deletes;
