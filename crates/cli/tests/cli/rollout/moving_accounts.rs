@@ -53,6 +53,20 @@ fn a_held_account_that_moves_into_an_ou_does_not_get_its_update() {
 }
 
 #[test]
+fn a_held_account_that_moves_into_a_new_ou_gets_no_stack() {
+    let project = tree();
+    let keys = format!("{AUTO_DEPLOYING}, depends_on: [earlier], hold: [{{accounts: [@a], reason: frozen}}]");
+    project.declare_short_sets(&[
+        (SET, &keys, "{ous: [/Y], regions: [r1]}"),
+        ("earlier", SELF_MANAGED, "{accounts: [@b], regions: [r1]}"),
+    ]);
+    move_a_during_the_earlier_set(&project, "CreateStackInstances", "/Y");
+    assert_lacks(&project.run(APPLY).deployed().join(", "), "create a");
+    project.apply().succeeds();
+    assert_eq!(project.cells(), ["b r1", "c r1"]);
+}
+
+#[test]
 fn an_instance_that_a_delete_takes_beyond_the_plan_is_named() {
     let project = tree();
     project.declare_short(SERVICE_MANAGED, A_AND_Y);
