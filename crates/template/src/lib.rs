@@ -3,17 +3,23 @@
 //! Internal to stackfleet: this API may change in any release.
 
 mod change;
+mod echo;
 mod input;
 mod parameter;
 mod preview;
+mod reading;
+mod remarks;
+mod scalar;
 mod schemas;
 mod syntax;
 mod template;
 
 pub use change::{Action, Disposal, PropertyChange, Rectangle, Replacement, ResourceChange};
+pub use echo::{garbled, text_may_echo_as};
 pub use input::{CellGroup, Input};
 pub use parameter::Parameter;
-pub use preview::preview;
+pub use preview::{preview, preview_as_written};
+pub use remarks::{Remark, RemarkKind};
 pub use schemas::Schemas;
 /// Has `position`, `message` and `hint`; displays as "line 3, column 5: message".
 pub use stackfleet_document::Error as TemplateError;

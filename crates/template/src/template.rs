@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::{Arc, OnceLock};
 
-use stackfleet_document::{Entry, Node};
+use sha2::{Digest, Sha256};
+use stackfleet_document::{Decoded, Entry, Node};
 
-use crate::syntax::{self, INLINE_MACRO, LOOP_PREFIX, field, function, one_or_many, same, section, walk};
-use crate::{Parameter, TemplateError};
+use crate::echo::garbled;
+use crate::syntax::{self, Fingerprint, INLINE_MACRO, LOOP_PREFIX, field, function, one_or_many, same, section, walk};
+use crate::{Parameter, Remark, RemarkKind, TemplateError, reading, remarks};
 
 pub(crate) const NESTED_STACK: &str = "AWS::CloudFormation::Stack";
 const LANGUAGE_EXTENSIONS: &str = "AWS::LanguageExtensions";
@@ -14,24 +17,75 @@ const IAM: &str = "CAPABILITY_IAM";
 const NAMED_IAM: &str = "CAPABILITY_NAMED_IAM";
 const AUTO_EXPAND: &str = "CAPABILITY_AUTO_EXPAND";
 
+/// Many sets may share one, so whatever takes a walk of the whole is worked out once.
 #[derive(Clone)]
 pub struct Template {
-    body: String,
+    body: Arc<str>,
+    body_digest: OnceLock<String>,
+    file: Option<String>,
     digest: String,
+    pub(crate) meaning: Fingerprint,
     parameters: BTreeMap<String, Parameter>,
+    remarks: Vec<Remark>,
+    uses_transform: bool,
+    has_nested_stacks: bool,
+    pub(crate) has_loop: bool,
+    required_capabilities: BTreeSet<&'static str>,
     /// Normalized: see [`syntax`].
+    pub(crate) typed: Node,
+    /// The same as CloudFormation reads it: see [`reading`].
     pub(crate) root: Node,
+    /// Kept here for the preview, which makes it.
+    pub(crate) outline: OnceLock<Node>,
 }
 
 impl Template {
     pub fn parse(body: &str) -> Result<Self, TemplateError> {
-        let root = syntax::normalize(&stackfleet_document::parse(body)?)?;
-        let digest = hex::encode(syntax::fingerprint(&root));
-        let mut template = Self { body: body.to_owned(), digest, parameters: BTreeMap::new(), root };
+        let (document, repeats) = stackfleet_document::parse_with_repeats(body)?;
+        let mut template = Self::new(body.into(), syntax::normalize(&document)?)?;
+        let bare_values = remarks::bare_values(&template.typed, &template.parameters);
+        template.remarks = remarks::repeated_keys(&repeats).chain(bare_values).collect();
+        Ok(template)
+    }
+
+    /// [`Template::parse`] for a file or an object in S3, which its remarks will call `name`.
+    pub fn from_file(name: impl ToString, contents: &Decoded) -> Result<Self, TemplateError> {
+        let mut template = Self { file: Some(name.to_string()), ..Self::parse(&contents.text)? };
+        let remark = |message| Remark { kind: RemarkKind::NotUnicode, position: None, message };
+        template.remarks.splice(..0, contents.warning().map(remark));
+        Ok(template)
+    }
+
+    /// For a preview only, since the body stays as it is.
+    pub(crate) fn with_tree(&self, typed: Node) -> Result<Self, TemplateError> {
+        Self::new(self.body.clone(), typed)
+    }
+
+    fn new(body: Arc<str>, typed: Node) -> Result<Self, TemplateError> {
+        let root = reading::as_read(&typed);
+        let mut template = Self {
+            body,
+            body_digest: OnceLock::new(),
+            file: None,
+            digest: hex::encode(syntax::fingerprint(&reading::as_digested(&typed))),
+            meaning: syntax::fingerprint(&root),
+            parameters: BTreeMap::new(),
+            remarks: Vec::new(),
+            uses_transform: false,
+            has_nested_stacks: false,
+            has_loop: syntax::has_loop(&root),
+            outline: OnceLock::new(),
+            required_capabilities: BTreeSet::new(),
+            typed,
+            root,
+        };
         template.check_shape()?;
-        for entry in section(&template.root, "Parameters").iter().filter(|entry| &*entry.key != INLINE_MACRO) {
+        for entry in section(&template.typed, "Parameters").iter().filter(|entry| &*entry.key != INLINE_MACRO) {
             template.parameters.insert(entry.key.to_string(), Parameter::parse(entry)?);
         }
+        template.uses_transform = template.find_transform();
+        template.has_nested_stacks = template.find_nested_stack();
+        template.required_capabilities = template.find_capabilities();
         Ok(template)
     }
 
@@ -62,7 +116,30 @@ impl Template {
         &self.body
     }
 
-    /// Hex SHA-256 of the meaning: equal exactly when [`Template::same_meaning`] holds.
+    /// [`Template::body`] for a caller that keeps it, with no copy.
+    pub fn shared_body(&self) -> Arc<str> {
+        self.body.clone()
+    }
+
+    /// Hex SHA-256 of the text's length and the text. It names the upload in saved plans, so it must not change.
+    pub fn body_digest(&self) -> &str {
+        self.body_digest.get_or_init(|| {
+            let length = (self.body.len() as u64).to_be_bytes();
+            hex::encode(Sha256::new().chain_update(length).chain_update(&*self.body).finalize())
+        })
+    }
+
+    /// The name given to [`Template::from_file`].
+    pub fn file(&self) -> Option<&str> {
+        self.file.as_deref()
+    }
+
+    /// Where CloudFormation will read something other than the author probably does.
+    pub fn remarks(&self) -> &[Remark] {
+        &self.remarks
+    }
+
+    /// Hex SHA-256 of the meaning, for saved plans. Unlike [`Template::same_meaning`], it takes a bare `True` as typed.
     pub fn digest(&self) -> &str {
         &self.digest
     }
@@ -86,6 +163,10 @@ impl Template {
 
     /// Whether there is a `Transform` section or an `Fn::Transform` anywhere.
     pub fn uses_transform(&self) -> bool {
+        self.uses_transform
+    }
+
+    fn find_transform(&self) -> bool {
         let mut found = self.transforms().next().is_some();
         walk(&self.root, &mut |entry| found |= &*entry.key == INLINE_MACRO);
         found
@@ -112,11 +193,19 @@ impl Template {
     }
 
     pub fn has_nested_stacks(&self) -> bool {
+        self.has_nested_stacks
+    }
+
+    fn find_nested_stack(&self) -> bool {
         self.resource_types().iter().any(|kind| matches!(*kind, NESTED_STACK | "AWS::Serverless::Application"))
     }
 
     /// What AWS demands. With named IAM resources that is `CAPABILITY_NAMED_IAM` alone, which covers `CAPABILITY_IAM`.
     pub fn required_capabilities(&self) -> BTreeSet<&'static str> {
+        self.required_capabilities.clone()
+    }
+
+    fn find_capabilities(&self) -> BTreeSet<&'static str> {
         let mut required: BTreeSet<_> =
             self.resources().iter().filter_map(|entry| iam_capability(&entry.value)).collect();
         if required.contains(NAMED_IAM) {
@@ -140,31 +229,29 @@ impl Template {
         missing
     }
 
-    /// Format, tags, key order, comments, line ends and quoting make no difference; the text of every value does.
+    /// Format, tags, key order, comments and line ends make no difference; every value does, as CloudFormation reads
+    /// it. So quotes matter around `010` or `no`, and not around `80` or `true`.
     pub fn same_meaning(&self, other: &Self) -> bool {
-        self.digest == other.digest
+        self.meaning == other.meaning
     }
 
     /// [`Template::same_meaning`], allowing for AWS having turned our non-ASCII characters into `?`.
     pub fn matches_echo(&self, echoed: &Self) -> bool {
         let is_echoed =
-            |body: String| body == echoed.body || Self::parse(&body).is_ok_and(|ours| ours.same_meaning(echoed));
-        self.same_meaning(echoed) || self.garbled_bodies().any(is_echoed)
+            |body: String| *body == *echoed.body || Self::parse(&body).is_ok_and(|ours| ours.same_meaning(echoed));
+        self.same_meaning(echoed) || garbled(&self.body).any(is_echoed)
     }
 
     /// [`Template::matches_echo`] for the text that AWS returned, which its `?`s may have made unreadable.
     pub fn matches_echo_text(&self, echoed: &str) -> bool {
-        self.body == echoed
-            || self.garbled_bodies().any(|body| body == echoed)
+        &*self.body == echoed
+            || garbled(&self.body).any(|body| body == echoed)
             || Self::parse(echoed).is_ok_and(|echoed| self.matches_echo(&echoed))
     }
 
-    /// AWS does not say whether a `?` stands for a character, a UTF-16 unit or a byte.
-    fn garbled_bodies(&self) -> impl Iterator<Item = String> {
-        let widths: [fn(char) -> usize; 3] = [|_| 1, char::len_utf16, char::len_utf8];
-        widths.into_iter().filter(|_| !self.body.is_ascii()).map(|width| {
-            self.body.chars().flat_map(|c| std::iter::repeat_n(if c.is_ascii() { c } else { '?' }, width(c))).collect()
-        })
+    /// Whether `echoed` matches only thanks to its `?`s, so that it may as well be the echo of other characters.
+    pub fn may_hide_edit(&self, echoed: &Self) -> bool {
+        !self.same_meaning(echoed) && self.matches_echo(echoed)
     }
 
     /// The top-level sections that differ, which explain an update that changes no resource.

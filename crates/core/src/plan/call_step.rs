@@ -138,7 +138,7 @@ impl From<&MissingInput> for Problem {
     fn from(missing: &MissingInput) -> Self {
         match missing {
             MissingInput::Variable { name, key } => Problem::new(format!(
-                "the hidden value of {key} must be sent, but the environment variable {name} is not set"
+                "the hidden value of {key} must be sent, but the environment variable {name} is not set, or is empty"
             ))
             .hint(format!("set {name}")),
             MissingInput::Output(output) => {

@@ -134,12 +134,20 @@ pub struct Counts {
 
 impl Counts {
     pub fn add(&mut self, action: CellAction, cells: usize) {
-        *match action {
+        *self.of(action) += cells;
+    }
+
+    pub(crate) fn remove(&mut self, action: CellAction) {
+        *self.of(action) = self.of(action).saturating_sub(1);
+    }
+
+    fn of(&mut self, action: CellAction) -> &mut usize {
+        match action {
             CellAction::Create => &mut self.create,
             CellAction::Update => &mut self.update,
             CellAction::Delete => &mut self.delete,
             CellAction::None => &mut self.unchanged,
-        } += cells;
+        }
     }
 }
 

@@ -31,6 +31,7 @@ mod service;
 mod set;
 mod set_calls;
 mod targets;
+mod versions;
 mod warnings;
 mod waves;
 

@@ -16,7 +16,8 @@ use super::preview::preview_changes;
 use super::refusals::collect_refusals;
 use super::removal::EarlierDeletes;
 use super::sequence::Sequence;
-use super::set_calls::{add_creation, add_settings};
+use super::set_calls::{add_creation, add_record_of_versions, add_settings};
+use super::versions::can_carry_versions;
 use super::warnings::collect_warnings;
 use super::waves::{WaveAreas, describe_waves};
 use crate::diagnostic::Problem;
@@ -33,6 +34,7 @@ pub fn plan_set(input: &SetInput<'_>, earlier: &EarlierDeletes) -> Result<Planne
     }
     let definition = DefinitionDiff::new(input)?;
     let mut comparer = Comparer::new(input, definition.parameters.uncompared.clone());
+    comparer.resends_versions = definition.may_reach_every_cell() && !can_carry_versions(input);
     let mut cells = classify(input, definition.propagation, &mut comparer);
     let areas = WaveAreas::new(input, earlier)?;
     areas.assign(input, &mut cells.tasks);
@@ -93,6 +95,7 @@ fn add_calls(sequence: &mut Sequence<'_>) -> Result<(), Problem> {
             add_creation(sequence)
         }
         add_deploys(sequence)?;
+        add_record_of_versions(sequence);
     }
     record_sequels(sequence);
     Ok(())

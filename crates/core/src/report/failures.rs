@@ -26,10 +26,21 @@ pub fn group_failures(failed: &BTreeMap<Cell, String>) -> Vec<FailureGroup> {
     groups
 }
 
+/// Whether the reason is one that a role gives while it is missing, or too new.
+pub(crate) fn is_about_role(reason: &str) -> bool {
+    let signs =
+        ["role with trust relationship", "role has insufficient", "security token included in the request is invalid"];
+    signs.iter().any(|sign| reason.contains(sign))
+}
+
 fn hint(reason: &str) -> Option<Message> {
     let missing_role = "create the execution role in that account (a new role takes a minute to work). If the account has \
                         left for good, remove it from the targets; should that delete fail too, ";
     let hints = [
+        (
+            "trust relationship to cloudformation service",
+            "create the administration role in the administrator account, trusting cloudformation.amazonaws.com, or name yours in administration_role_arn".into(),
+        ),
         (
             "trust relationship",
             Message::new(missing_role).then(Remedy::DetachStuck).then(" drops its instances and retains their stacks"),

@@ -1,6 +1,6 @@
 //! The checks of a declaration that need no AWS call.
 
-use stackfleet_template::Template;
+use stackfleet_template::{Remark, RemarkKind, Template};
 
 use crate::diagnostic::{Message, Notice, Problem, Remedy, WarningCode, number};
 use crate::model::{
@@ -61,6 +61,7 @@ fn check_value(template: &Template, key: &str, value: &ValueSpec) -> Result<(), 
             Err(Problem::new(format!("parameter {key} has a version, but it is not hidden"))
                 .hint("mark it NoEcho in the template, or remove the version: its value is compared as it is"))
         }
+        ValueSpec::Env { value: Some(text), .. } if parameter.no_echo && text.expose().trim().is_empty() => Ok(()),
         ValueSpec::Text(text) | ValueSpec::Env { value: Some(text), .. } => check_text(template, key, text.expose()),
         _ => Ok(()),
     }
@@ -138,4 +139,24 @@ pub fn template_warnings(name: &SetName, model: PermissionModel, template: &Temp
                    set has a custom execution role";
     (model == PermissionModel::ServiceManaged && unsupported)
         .then(|| Notice::new(WarningCode::ServiceManagedTransform, name, message))
+}
+
+impl Notice {
+    /// The warnings of what CloudFormation will read otherwise than the template's author probably does.
+    pub fn of_template(subject: impl ToString, template: &Template) -> Vec<Self> {
+        let notice = |Remark { kind, position, message }: &Remark| {
+            let code = match kind {
+                RemarkKind::BareValueAltered => WarningCode::BareValueAltered,
+                RemarkKind::NotUnicode => WarningCode::FileNotUnicode,
+                RemarkKind::RepeatedKey => WarningCode::RepeatedKey,
+            };
+            let place = match (template.file(), position) {
+                (Some(file), Some(at)) => format!("{file}:{}:{}", at.line, at.column),
+                (None, Some(at)) => format!("{at} of the template"),
+                (file, None) => file.unwrap_or("the template").to_owned(),
+            };
+            Self::new(code, subject.to_string(), format!("{place}: {message}"))
+        };
+        template.remarks().iter().map(notice).collect()
+    }
 }

@@ -55,6 +55,7 @@ impl Confirmation {
         if leftover.is_some() && !self.has_halted && self.readings < READS {
             return Ok(Next::Do(Action::BackOff(self.readings, Wait::ListingLag)));
         }
+        set.ledger.uncount_unreached(&planned.plan);
         let warnings = planned.warnings.into_iter().filter(|notice| NEW_FACTS.contains(&notice.code)).collect();
         Ok(Next::Done(Confirmed { remaining, warnings, has_outdated_stacks: planned.has_outdated_stacks, leftover }))
     }

@@ -127,7 +127,8 @@ impl GateTrial {
 
     fn weigh(&mut self, set: &mut SetState, evidence: Evidence, now: Now) -> Result<Next<()>, Halting> {
         let (gate, ledger) = (self.gate.clone(), &set.ledger);
-        if evidence.lacking.iter().any(|cell| !ledger.failed.contains_key(cell)) && self.readings < READS {
+        let is_unexplained = evidence.lacking.iter().any(|cell| !ledger.failed.contains_key(cell));
+        if (is_unexplained && self.readings < READS) || (!evidence.left_alone.is_empty() && self.readings == 1) {
             return Ok(Next::Do(Action::BackOff(self.readings, Wait::ListingLag)));
         }
         // A listing that lags shows a cell as it was before our operation: CURRENT, on the old definition.

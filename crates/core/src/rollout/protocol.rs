@@ -153,7 +153,7 @@ impl Reply {
 #[derive(Debug)]
 pub struct EndedOperation {
     pub summary: OperationSummary,
-    pub results: Result<OperationResults, Problem>,
+    pub results: Result<OperationResults, Halting>,
     /// The recent history just after it, if the call [keeps overrides](CallStep::keeps_overrides) and it could be read.
     pub history: Option<Vec<OperationSummary>>,
 }

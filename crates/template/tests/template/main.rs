@@ -1,7 +1,9 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod agreement;
+mod bare_values;
 mod changes;
+mod echoes;
 mod functions;
 mod fuzz;
 mod reading;

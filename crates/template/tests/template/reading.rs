@@ -23,9 +23,9 @@ fn spelling_is_no_change() {
 }
 
 #[test]
-fn values_are_compared_as_typed() {
+fn values_are_compared_in_full() {
     for (a, b) in [
-        ("1.10", "1.1"),
+        ("'1.10'", "1.1"),
         ("010", "10"),
         ("12345678901234567890123", "12345678901234567890124"),
         ("!Ref X", "X"),
@@ -126,4 +126,12 @@ Resources:
     assert_eq!(new.deletion_policy_changes(&old), ["B", "Db"]);
     assert_eq!(new.changed_sections(&old), ["Outputs", "Resources"]);
     assert_eq!(Vec::from_iter(new.output_names()), ["O"]);
+}
+
+#[test]
+fn the_digest_that_names_an_upload_stays() {
+    assert_eq!(
+        parse("Resources: {}").body_digest(),
+        "9c7d0d4d2461731635aa2496e7678f7698ee9201857f99f77e2f67cf0105e892"
+    );
 }
