@@ -65,6 +65,8 @@ pub fn job(task: &Task) -> Result<Job, Problems> {
             forced: Forced { resend_hidden: task.resend_hidden, detach_stuck: task.detach_stuck, redeploy: false },
             ..Options::default()
         },
+        // The task returns the plan as JSON.
+        counts_whole_sets: true,
         ..Request::default()
     };
     let consent = match max_deletes {

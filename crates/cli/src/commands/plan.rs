@@ -48,7 +48,8 @@ enum Format {
 
 pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
     args.out.as_deref().map_or(Ok(()), |path| check_replaceable(path, context))?;
-    let project = Project::open(context, Options { destroy: args.destroy, ..args.plan_flags.options() }).await?;
+    let mut project = Project::open(context, Options { destroy: args.destroy, ..args.plan_flags.options() }).await?;
+    project.request.counts_whole_sets = args.out.is_some() || matches!(args.format, Format::Json);
     let engine = Engine::new(project.cloud.clone(), context.host());
     let mut plan = engine.plan(&project.request).await?.into_plan();
     project.add_warnings(&mut plan.warnings);
