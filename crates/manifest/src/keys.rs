@@ -177,7 +177,7 @@ pub static TARGET: Section = Section {
             an error and never a reason to delete.",
     keys: &[
         optional("accounts", ACCOUNTS, "Ids or names. All digits is an id, never a name."),
-        optional("accounts_file", Kind::List(&Kind::Text), "Text or CSV files of accounts, relative to the manifest."),
+        optional("accounts_file", Kind::List(&Kind::Text), "Text, CSV or JSON files of accounts, relative to the manifest."),
         optional("ous", OUS, "Ids, or paths such as `/Workloads/Prod`; `/` is the root. Nested OUs are included."),
         optional("account_tags", Kind::Map(&Kind::Text),
             "Keeps the accounts that have all of these tags. Alone, it selects from the whole organization."),

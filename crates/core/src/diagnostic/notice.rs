@@ -32,6 +32,7 @@ pub enum WarningCode {
     Held,
     HiddenNotCompared,
     HiddenTakesDefault,
+    HiddenValueEmpty,
     HiddenVersionLower,
     HiddenVersionUnknown,
     Inoperable,

@@ -136,7 +136,7 @@ pub struct ObservedService {
     pub placement: Placement,
     /// By launch type or by capacity provider.
     pub fargate: bool,
-    /// By launch type or by capacity provider.
+    /// By launch type alone: telling a capacity provider's kind would need another permission.
     pub managed_instances: bool,
     pub daemon: bool,
     pub zone_rebalancing: bool,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::call::{Address, Call, NewSet, TemplateCall};
+use super::call::{Address, Arguments, Call, NewSet, TemplateCall};
 use super::document::{AccountFilter, Api, Operation};
 use super::field::SetChange;
 use super::step::Phase;
@@ -88,6 +88,18 @@ pub enum SetWrite {
 }
 
 impl SetWrite {
+    /// The parameters or overrides that it sends.
+    pub fn arguments(&self) -> Option<&Arguments> {
+        match self {
+            Self::CreateSet(NewSet { definition, .. }) | Self::Operation(Call::UpdateSet { definition, .. }) => {
+                Some(&definition.parameters)
+            }
+            Self::Operation(Call::CreateInstances { overrides, .. }) => Some(overrides),
+            Self::Operation(Call::UpdateInstances { overrides, .. }) => overrides.as_ref(),
+            Self::DeleteSet | Self::Operation(_) => None,
+        }
+    }
+
     pub fn api(&self) -> Api {
         match self {
             Self::CreateSet(_) => Api::CreateStackSet,

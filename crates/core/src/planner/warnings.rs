@@ -12,7 +12,7 @@ use crate::model::{
     AccountId, Amount, Cell, CellStatus, ConcurrencyMode, OuTarget, Preferences, RegionConcurrency, Target,
     count_by_region, is_known_region,
 };
-use crate::plan::{Cause, CellAction, SetChange};
+use crate::plan::{Argument, Cause, CellAction, SetChange};
 use crate::resolve::template_warnings;
 
 const MAX_AUTO_DEPLOYMENT_DEPENDENCIES: usize = 10;
@@ -47,6 +47,7 @@ pub(super) fn collect_warnings(
     }
     warnings.unknown_effects(preview);
     warnings.hidden_values(uncompared);
+    warnings.empty_hidden_values();
     warnings.ou_targets();
     warnings.pace(preferences);
     warnings.limits_of_aws();
@@ -247,6 +248,26 @@ impl Warnings<'_> {
         ];
         for (keys, code, what, remedy) in cases.into_iter().filter(|(keys, ..)| !keys.is_empty()) {
             self.add(code, Message::new(format!("{what}: {}; ", some_of(keys))).then(remedy));
+        }
+    }
+
+    /// An empty `{env: …}` is an error. A value that arrives as text may be meant to be empty, so it is sent.
+    fn empty_hidden_values(&mut self) {
+        let Some(template) = &self.sequence.input.desired.template else { return };
+        let needs_text = |key: &String| {
+            template.parameters().get(key).is_some_and(|found| found.no_echo && found.default.as_deref() != Some(""))
+        };
+        let sent = self.sequence.calls.iter().filter_map(|step| step.write.as_ref().ok()?.arguments()).flatten();
+        let empty: BTreeSet<&String> = sent
+            .filter(|(key, sent)| matches!(sent, Argument::Value(text) if text.expose().is_empty()) && needs_text(key))
+            .map(|(key, _)| key)
+            .collect();
+        if !empty.is_empty() {
+            let message = format!(
+                "hidden and sent empty, as CI gives a secret that is not defined: {}; unless that is meant, define it",
+                some_of(empty)
+            );
+            self.add(WarningCode::HiddenValueEmpty, message);
         }
     }
 

@@ -147,7 +147,6 @@ async fn preview(
     let announced = deletes::announcement(&survey, &scope, &prior.value)?;
     let mut contested = hand_over::declare(session, &set.id, &survey, &selection);
     contested.extend(hand_over::plan_to_drop(session, &set.id, &hand_over::dropped(&survey))?);
-    secrets::warn_of_empty(&prior.value, planned, &set, diagnostics);
     for set in &plan.stack_sets {
         let mut paragraphs = vec![messages::changes(set, *planned.get("retain_stacks") == Value::Bool(true))];
         if owned.is_none() && set.instances.unchanged + set.instances.update > 0 {

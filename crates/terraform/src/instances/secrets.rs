@@ -12,7 +12,7 @@ use super::arguments::{hidden, overrides};
 use super::fleet::{ConnectedResource, Survey};
 use super::scope::Scope;
 use super::summaries::Instances;
-use crate::plugin::{Diagnostics, Object, Value};
+use crate::plugin::{Object, Value};
 
 /// A parameter that has left the template may have been NoEcho, and an old failure may still quote its value.
 pub fn secrets_of(resources: &[&Value], set: &ObservedDefinition) -> Secrets {
@@ -49,18 +49,6 @@ pub async fn are_due(
     }
     let history = fleet.cloud.list_operations(fleet.arguments.set.as_str(), OLDER_OPERATIONS).await?;
     Ok(history.iter().any(|operation| OperationKind::of(&operation.id) == Some(OperationKind::Put)))
-}
-
-/// Not an error: an empty value may be meant, and since the state holds it, the right one is sent as a change.
-pub fn warn_of_empty(before: &Value, after: &Value, set: &ObservedDefinition, diagnostics: &mut Diagnostics) {
-    let was_empty = |key: &str| before.get("parameter_overrides").get(key).as_str() == Some("");
-    for (key, _) in hidden(after, set).filter(|(key, text)| text.is_empty() && !was_empty(key)) {
-        diagnostics.warn(
-            format!("Stack set {}: the hidden override {key} is empty", set.id.split(':').next().unwrap_or_default()),
-            "The apply sends the empty text in place of the secret. CI gives it for a secret that is not defined: if \
-             it is not meant, define the secret and plan again.",
-        );
-    }
 }
 
 pub fn mask_reasons(secrets: &Secrets, mut instances: Instances) -> Instances {

@@ -94,8 +94,8 @@ fn a_refresh_that_cannot_compare_stores_no_hidden_value(project: Project) {
 fn a_refused_call_shows_no_hidden_value_and_an_empty_one_is_a_warning(project: Project) {
     project.create_set();
     let with = |token: &str| grid(&[A], &[R1], &format!("parameter_overrides = {{ Token = sensitive({token:?}) }}"));
-    project.configure(&with("")).apply().exits(0).says("the hidden override Token is empty");
-    project.configure(&with("the-secret")).apply().exits(0).never_says("is empty").did(&[UPDATE], 1);
+    project.configure(&with("")).apply().exits(0).says("hidden and sent empty");
+    project.configure(&with("the-secret")).apply().exits(0).never_says("sent empty").did(&[UPDATE], 1);
 
     let quoting = stackfleet_sim::Failure::error("ValidationError", "the-secret is bad");
     project.aws.fail_every_call("ListStackInstances", quoting);

@@ -106,6 +106,8 @@ fn hidden_values() -> Vec<Case> {
     let with_token = || both().template(queue_with_token());
     let unversioned = || with_token().parameter("Token", env("TOKEN"));
     let version = |version| with_token().parameter("Token", versioned("TOKEN", version));
+    let overriding_token =
+        |text| change(with_token(), with_token().target(target("c", "us").overriding("Token", text)));
     let new_template = || both().template(with_hidden(slower_queue(), "Token"));
     vec![
         case("hidden_not_compared", unchanged(unversioned()), unchanged(version(1))),
@@ -114,6 +116,12 @@ fn hidden_values() -> Vec<Case> {
             change(deployed(version(1)).without_history(), version(1)),
             unchanged(version(1)),
         ),
+        case(
+            "hidden_value_empty",
+            create(with_token().parameter("Token", "")),
+            create(with_token().parameter("Level", "")),
+        ),
+        case("hidden_value_empty", overriding_token(""), overriding_token("x")),
         case("hidden_version_lower", change(version(2), version(1)), change(version(2), version(3))),
         case(
             "hidden_takes_default",
