@@ -10,5 +10,5 @@ mod write;
 
 pub use live::{Live, LiveSet, Part, Share};
 pub use read::{Import, parse_names};
-pub use templates::write_templates;
+pub use templates::templates_to_write;
 pub use write::{Imported, write};

@@ -1,14 +1,12 @@
-//! Writes imported templates, and never over a file that is there.
+//! Which imported templates to write: never one over a file that is there.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use stackfleet_core::diagnostic::{Problem, Problems};
 
-/// Writes none of them if any would replace a file that differs.
-pub fn write_templates(folder: &Path, templates: &[(String, String)]) -> Result<(), Problems> {
-    let files = templates.iter().map(|(path, body)| (folder.join(path), body));
+/// The path and the text of each template that `folder` lacks. It is an error if it has one that differs.
+pub fn templates_to_write(folder: &Path, templates: Vec<(String, String)>) -> Result<Vec<(PathBuf, String)>, Problems> {
+    let files = templates.into_iter().map(|(path, body)| (folder.join(path), body));
     let (present, new): (Vec<_>, Vec<_>) = files.partition(|(path, _)| path.symlink_metadata().is_ok());
     // Git may have changed the line ends of a file from an earlier import.
     let holds =
@@ -18,16 +16,5 @@ pub fn write_templates(folder: &Path, templates: &[(String, String)]) -> Result<
             .hint("import overwrites nothing: move that file away, or import in another folder")
     });
     Problems::check(conflicts.collect())?;
-    for (path, body) in new {
-        create(&path, body).map_err(|error| {
-            Problem::new(format!("cannot write {}: {error}", path.display()))
-                .hint("import in a folder that you can write to")
-        })?;
-    }
-    Ok(())
-}
-
-fn create(path: &Path, body: &str) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    File::create_new(path)?.write_all(body.as_bytes())
+    Ok(new)
 }

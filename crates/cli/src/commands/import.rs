@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use stackfleet_aws::Connection;
 use stackfleet_core::diagnostic::{Problem, Problems};
 use stackfleet_import::terraform::State;
-use stackfleet_import::{Import, parse_names, write_templates};
+use stackfleet_import::{Import, parse_names, templates_to_write};
 
 use crate::context::Context;
 use crate::{Exit, files, output};
@@ -45,12 +45,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
 }
 
 fn save_templates(folder: &Path, templates: Vec<(String, String)>) -> Result<(), Problems> {
-    let (present, new): (Vec<_>, Vec<_>) =
-        templates.into_iter().partition(|(path, _)| folder.join(path).symlink_metadata().is_ok());
-    // Those that are there are only compared.
-    write_templates(folder, &present)?;
-    for (path, body) in new {
-        let path = folder.join(path);
+    for (path, body) in templates_to_write(folder, templates)? {
         files::create(&path, body.as_bytes()).map_err(|error| {
             Problem::new(format!("cannot write {}: {error}", path.display()))
                 .hint("import in a folder that you can write to")

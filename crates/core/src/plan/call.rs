@@ -1,6 +1,7 @@
 //! The write calls that a plan comes down to. These hold hidden values, so they are never serialized.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::document::AccountFilter;
 use crate::model::{AccountId, AutoDeployment, OuId, PermissionModel, Region, Secret};
@@ -66,7 +67,7 @@ pub struct Access {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TemplateCall {
-    Body(String),
+    Body(Arc<str>),
     Url(String),
     Previous,
 }

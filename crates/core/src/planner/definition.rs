@@ -270,10 +270,12 @@ impl DefinitionDiff {
             {
                 TemplateCall::Url(url.clone())
             }
-            (_, Some(template)) => TemplateCall::Body(template.body().to_owned()),
+            (_, Some(template)) => TemplateCall::Body(template.shared_body()),
             (_, None) => TemplateCall::Previous,
         };
-        let live_description = || input.observed?.definition.description.clone().filter(|text| !text.is_empty());
+        // AWS may clear a description that is left out, so it is sent back, unless it may be a garbled echo.
+        let live_description =
+            || input.observed?.definition.description.clone().filter(|text| !text.is_empty() && !text.contains('?'));
         Ok(DefinitionCall {
             template,
             description: spec.and_then(|spec| spec.description.clone()).or_else(live_description),

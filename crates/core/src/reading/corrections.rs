@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::declaration_needs::RECENT_OPERATIONS;
 use super::set_reading::{Need, ResultsQuery, SetReading};
 use crate::model::{Cell, CellStatus, Detail, ObservedCell, ObservedSet, OperationAction, OperationSummary, Values};
 use crate::operation_id::{Claim, OperationId, ValueLevel, values_digest};
@@ -83,9 +84,33 @@ fn never_deployed(observed: &ObservedSet, results: &mut ResultsSoFar<'_>) -> BTr
                 doubtful.retain(|(cell, _)| all.is_some_and(|all| all.get(cell) != Some(&Detail::Succeeded)));
             }
         }
-        found.extend(sure.into_iter().chain(doubtful.into_iter().map(|(cell, _)| cell.clone())));
+        let failed = sure.into_iter().chain(doubtful.into_iter().map(|(cell, _)| cell.clone()));
+        found.extend(failed.filter(|cell| !may_have_had_stack(&observed.history, position, cell, results)));
     }
     found
+}
+
+/// Our creates go only where there is no stack. Another tool's may repeat on a live one, and then fails as an update does,
+/// with the stack still there. So there the whole earlier history must show that the cell had none.
+fn may_have_had_stack(
+    history: &[OperationSummary],
+    create: usize,
+    cell: &Cell,
+    results: &mut ResultsSoFar<'_>,
+) -> bool {
+    if OperationId::parse(&history[create].id).is_some() {
+        return false;
+    }
+    let mut earlier = history[create + 1..].iter().filter(|entry| entry.action != OperationAction::DetectDrift);
+    history.len() >= RECENT_OPERATIONS
+        || earlier
+            .find_map(|entry| match results.of(entry, None) {
+                None => Some(true),
+                Some(all) => {
+                    (all.get(cell) == Some(&Detail::Succeeded)).then_some(entry.action != OperationAction::Delete)
+                }
+            })
+            .unwrap_or(false)
 }
 
 /// AWS may leave a cell's last operation as it is when a deployment changes none of its values, and the old id would then

@@ -10,7 +10,7 @@ use super::protocol::Now;
 use crate::diagnostic::{Message, Problem, Remedy, count, some_of};
 use crate::model::{Cell, OperationResults, OperationStatus, OperationSummary};
 use crate::operation_id::ValueLevel;
-use crate::plan::{Approval, CallStep, Cause, CellAction, CellGroup, Counts, Done, Phase, SetPlan, WorkLeft};
+use crate::plan::{Approval, CallStep, Cause, CellAction, Counts, Done, Phase, SetPlan, WorkLeft};
 use crate::report::{HaltKind, OperationRecord, is_about_role};
 
 /// IAM takes a while to let a new role be used everywhere.
@@ -116,11 +116,13 @@ impl Ledger {
     pub fn uncount_unreached(&mut self, fresh: &SetPlan) {
         let is_as_before =
             |cause| !matches!(cause, Cause::InSync | Cause::DefinitionChanged | Cause::Held | Cause::Failed);
-        for cell in fresh.cells.iter().filter(|group| is_as_before(group.cause)).flat_map(CellGroup::cells) {
-            let was_counted = self.done.settled.contains(&cell) && !self.failed.contains_key(&cell);
-            if let Some(action) =
-                self.approval.action(&cell).filter(|_| was_counted && !self.approval.detached.contains(&cell))
-            {
+        let causes: BTreeMap<Cell, Cause> =
+            fresh.cells.iter().flat_map(|group| group.cells().map(|cell| (cell, group.cause))).collect();
+        let was_counted = |cell: &&Cell| !self.failed.contains_key(cell) && !self.approval.detached.contains(cell);
+        for cell in self.done.settled.iter().filter(was_counted) {
+            let Some(action) = self.approval.action(cell) else { continue };
+            // A plan leaves out a cell that is neither there nor declared, as when its account has left the OU.
+            if causes.get(cell).map_or(action == CellAction::Create, |cause| is_as_before(*cause)) {
                 self.instances.remove(action);
             }
         }

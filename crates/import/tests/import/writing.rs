@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use stackfleet_core::model::*;
-use stackfleet_import::{Imported, Live, LiveSet, Share, write, write_templates};
+use stackfleet_import::{Imported, Live, LiveSet, Share, templates_to_write, write};
 use stackfleet_manifest::{Inputs, Manifest};
 use stackfleet_template::Template;
 
@@ -83,7 +83,10 @@ fn import(observed: ObservedSet, directory: Directory) -> Imported {
 
 fn reload(imported: &Imported) -> SetSpec {
     let folder = tempfile::tempdir().unwrap();
-    write_templates(folder.path(), &imported.templates).unwrap();
+    for (path, body) in templates_to_write(folder.path(), imported.templates.clone()).unwrap() {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, body).unwrap();
+    }
     let path = folder.path().join("stackfleet.yaml");
     std::fs::write(&path, &imported.manifest).unwrap();
     let manifest = Manifest::load(&path, &Inputs::default());

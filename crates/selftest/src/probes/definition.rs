@@ -13,7 +13,7 @@ use crate::template::{self, DEFAULT, EXTRA, LEVEL, TOKEN};
 impl Probe<'_> {
     pub(super) async fn new_set(&mut self) -> Result<(), Problem> {
         let body = template::first();
-        self.probe_set.create(&self_managed(self.definition(TemplateCall::Body(body.clone())))).await?;
+        self.probe_set.create(&self_managed(self.definition(TemplateCall::Body(body.as_str().into())))).await?;
         let set = self.probe_set.definition().await?;
         let echo = &set.template_body;
         let is_echoed = Template::parse(&body).is_ok_and(|template| template.matches_echo_text(echo));
@@ -38,7 +38,8 @@ impl Probe<'_> {
     }
 
     pub(super) async fn identical_definition(&mut self) -> Result<(), Problem> {
-        let identical = DefinitionCall { description: None, ..self.definition(TemplateCall::Body(template::first())) };
+        let identical =
+            DefinitionCall { description: None, ..self.definition(TemplateCall::Body(template::first().into())) };
         self.ask_if_marks_outdated(IdenticalDefinitionMarksOutdated, identical).await?;
         let description = self.probe_set.definition().await?.description;
         let observed = description.as_ref().map_or("it has none".to_owned(), |text| format!("it reads {text:?}"));
@@ -74,7 +75,8 @@ impl Probe<'_> {
 
     pub(super) async fn new_template(&mut self) -> Result<(), Problem> {
         let before = self.probe_set.settled_cell(&self.cell(FIRST)).await?;
-        let (id, left_out) = self.update_first_cell(self.definition(TemplateCall::Body(template::second()))).await?;
+        let (id, left_out) =
+            self.update_first_cell(self.definition(TemplateCall::Body(template::second().into()))).await?;
         let is_outdated = left_out.cell.status == CellStatus::Outdated;
         self.answers.record(LeftOutCellsAreOutdated, is_outdated, left_out.describe_status());
         self.answers.record(LastOperationMovesWhenMarked, left_out.carries(&id), left_out.describe_last_operation(&id));

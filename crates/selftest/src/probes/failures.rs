@@ -14,7 +14,7 @@ pub const MISSING_ROLE: &str = "stackfleet-selftest-missing-role";
 
 impl Probe<'_> {
     pub(super) async fn failures(self) -> Result<(), Problem> {
-        let mut definition = self.definition(TemplateCall::Body(template::first()));
+        let mut definition = self.definition(TemplateCall::Body(template::first().into()));
         definition.access.execution_role_name = Some(MISSING_ROLE.to_owned());
         self.probe_set.create(&self_managed(definition)).await?;
 

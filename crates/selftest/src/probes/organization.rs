@@ -80,7 +80,7 @@ impl Member {
 
 pub async fn probe(probe_set: &ProbeSet, member: &Member, answers: &mut Answers) -> Result<(), Problem> {
     let definition =
-        definition(TemplateCall::Body(template::first()), arguments(&[(LEVEL, CHOSEN)]), &Access::default());
+        definition(TemplateCall::Body(template::first().into()), arguments(&[(LEVEL, CHOSEN)]), &Access::default());
     let tags = Some([("stackfleet-selftest".to_owned(), "yes".to_owned())].into());
     probe_set
         .create(&NewSet {

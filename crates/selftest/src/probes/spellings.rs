@@ -33,7 +33,7 @@ impl Probe<'_> {
     }
 
     async fn echoes(&mut self) -> Result<(), Problem> {
-        let mut definition = self.at_level(TemplateCall::Body(template::spellings()), CHOSEN);
+        let mut definition = self.at_level(TemplateCall::Body(template::spellings().into()), CHOSEN);
         definition.description = Some(format!("{}, {ACCENTED}", template::MARK));
         definition.tags = Some([("stackfleet-selftest".to_owned(), ACCENTED.to_owned())].into());
         self.probe_set.create(&self_managed(definition)).await?;
@@ -57,7 +57,8 @@ impl Probe<'_> {
     }
 
     async fn reused_transformed_template(&mut self) -> Result<(), Problem> {
-        for (template, level) in [(TemplateCall::Body(template::transformed()), "old"), (TemplateCall::Previous, "new")]
+        for (template, level) in
+            [(TemplateCall::Body(template::transformed().into()), "old"), (TemplateCall::Previous, "new")]
         {
             let mut definition = self.at_level(template, level);
             definition.access.capabilities.insert("CAPABILITY_AUTO_EXPAND".to_owned());

@@ -40,7 +40,7 @@ impl Aws {
     /// TemplateBody and TemplateURL.
     async fn template_fields(&self, template: &TemplateCall) -> CloudResult<(Option<String>, Option<String>)> {
         Ok(match template {
-            TemplateCall::Body(body) => (Some(body.clone()), None),
+            TemplateCall::Body(body) => (Some(body.to_string()), None),
             TemplateCall::Url(url) => (None, Some(self.template_url(url).await?)),
             TemplateCall::Previous => (None, None),
         })

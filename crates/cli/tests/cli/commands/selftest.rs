@@ -44,7 +44,7 @@ fn it_runs_to_the_end_on_the_sandbox_also_as_a_delegated_administrator() {
     let run = project.run(&format!("{SELFTEST} --sandbox --yes --call-as=delegated_admin --format=json --ou {ou}"));
     let report = run.succeeds().prints("\"format_version\": 1").json();
     let held = report["findings"].as_array().unwrap().iter().filter(|finding| finding["verdict"] == "holds");
-    assert_eq!(held.count(), 6);
+    assert_eq!(held.count(), 7);
     assert_eq!(project.aws.call_count(), 0);
 }
 

@@ -140,10 +140,9 @@ fn a_hold_or_a_narrowing_that_matches_nothing_is_pointed_out() {
 #[test]
 fn a_guests_deletes_are_weighed_against_the_whole_set() {
     let project = Project::with_tree(&[("/X", "a")]);
-    let regions: Vec<String> = (1..=11).map(|number| format!("eu-west-{number}")).collect();
     project.declare_short("ownership: shared", "");
     project.converge();
-    project.aws.create_instances(SET, &["a", "b", "c", "d", "e"].map(id), &regions, &[]).unwrap();
+    project.aws.create_instances(SET, &["a", "b", "c", "d", "e"].map(id), &REGIONS[..11], &[]).unwrap();
     project.write_short(
         "guest.yaml",
         &format!("stack_sets:\n  {SET}: {{ownership: attached, targets: [{{accounts: [@a], regions: []}}]}}"),
