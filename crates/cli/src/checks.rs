@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, PipeReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc;
+use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use stackfleet_core::model::Secrets;
 use stackfleet_engine::{Check, Checks};
 use stackfleet_view::printable;
 
@@ -23,6 +24,8 @@ pub struct Programs {
     /// The manifest's folder.
     pub directory: PathBuf,
     pub sandbox: bool,
+    /// Known once the run is planned. A check inherits the variables that hold them, and may print one.
+    pub secrets: Arc<OnceLock<Secrets>>,
 }
 
 #[async_trait]
@@ -36,7 +39,7 @@ impl Checks for Programs {
         let mut command = self.command(program, check, cells_file.path()).map_err(cannot_run)?;
         command.args(arguments);
         let label = format!("{} check | ", check.stack_set);
-        match run_to_end(command, label).await.map_err(cannot_run)? {
+        match run_to_end(command, label, self.secrets.get().cloned().unwrap_or_default()).await.map_err(cannot_run)? {
             status if status.success() => Ok(()),
             status => Err(format!("{program} ended with {status}")),
         }
@@ -70,7 +73,7 @@ impl Programs {
 }
 
 /// Dropping the future kills the program and what it started.
-async fn run_to_end(mut command: Command, label: String) -> io::Result<ExitStatus> {
+async fn run_to_end(mut command: Command, label: String, secrets: Secrets) -> io::Result<ExitStatus> {
     let (reader, writer) = io::pipe()?;
     command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
     // In a group of its own it does not hear the terminal's Ctrl-C, which would look like a failed check.
@@ -82,7 +85,7 @@ async fn run_to_end(mut command: Command, label: String) -> io::Result<ExitStatu
     drop(command);
     let (output_ended, end_of_output) = mpsc::channel();
     std::thread::spawn(move || {
-        relay(reader, &label);
+        relay(reader, &label, &secrets);
         output_ended.send(())
     });
     // A blocking task also keeps the sandbox's paused clock from running ahead.
@@ -110,11 +113,11 @@ impl Drop for KillOnDrop {
     }
 }
 
-fn relay(reader: PipeReader, label: &str) {
+fn relay(reader: PipeReader, label: &str, secrets: &Secrets) {
     let (mut reader, mut line) = (BufReader::new(reader), Vec::new());
     while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
         let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&line)).to_string();
-        output::note(&format!("{label}{}", printable(text.trim_end())));
+        output::note(&format!("{label}{}", printable(secrets.mask(&text).trim_end())));
         line.clear();
     }
 }

@@ -81,3 +81,9 @@ fn inputs(context: &Context, builtins: Builtins) -> Result<Inputs, Problem> {
         builtins,
     })
 }
+
+/// A draft has zeros for the organization's id and its management account, and `aws` for the partition.
+pub fn may_hold_placeholder(text: &str, needs: Needs) -> bool {
+    let of_organization = text.contains("000000000000") || text.contains("o-0000000000");
+    (needs.organization && of_organization) || (needs.partition && text.contains("aws"))
+}

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use clap::ValueHint;
@@ -107,7 +107,8 @@ async fn execute(
     let mut host = context.host();
     let (progress, cancel) = (Progress::attach(&mut host), host.cancel.clone());
     let (directory, sandbox) = (context.directory().to_owned(), context.flags.sandbox);
-    host.checks = Some(Arc::new(Programs { directory, sandbox }));
+    let secrets = Arc::new(OnceLock::new());
+    host.checks = Some(Arc::new(Programs { directory, sandbox, secrets: secrets.clone() }));
     host.timeout = deadline.left();
     let engine = Engine::new(project.cloud.clone(), host);
 
@@ -116,6 +117,7 @@ async fn execute(
         None => engine.plan_when_idle(&project.request).await?,
     };
     progress.clear();
+    secrets.get_or_init(|| prepared.secrets());
     let mut plan = prepared.plan().clone();
     project.add_warnings(&mut plan.warnings);
     // The refusals follow as errors. Without them, though, a plan with no change would read as all being well.

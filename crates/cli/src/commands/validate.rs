@@ -16,13 +16,22 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context) -> Result<Exit, Problems> {
     let draft = project::load_draft(context)?;
     let (sets, services) = (draft.sets().len(), draft.services().len());
-    let names = draft.declared_names();
-    let unknown = args.sets.iter().filter(|name| !names.contains(name)).map(|name| {
-        Problem::new(format!("the manifest does not declare {name:?}")).hint(format!("it has: {}", names.join(", ")))
-    });
-    Problems::check(unknown.collect())?;
+    let (names, warnings) = (draft.declared_names(), notices_text(draft.warnings(), output::stderr_style()));
+    let needs = draft.resolved().err().unwrap_or_default();
+    let unknown: Vec<&String> = args.sets.iter().filter(|name| !names.contains(name)).collect();
+    if !unknown.is_empty() && names.iter().any(|name| project::may_hold_placeholder(name, needs)) {
+        output::note(
+            "The names are not checked, since a declared one has a built-in variable that only AWS can fill in.",
+        );
+    } else {
+        let problem = |name| {
+            Problem::new(format!("the manifest does not declare {name:?}"))
+                .hint(format!("it has: {}", names.join(", ")))
+        };
+        Problems::check(unknown.into_iter().map(problem).collect())?;
+    }
 
-    output::note(&notices_text(draft.warnings(), output::stderr_style()));
+    output::note(&warnings);
     let mut declared = count(sets, "stack set");
     if services > 0 {
         declared = format!("{declared} and {}", count(services, "ECS service"));

@@ -41,6 +41,8 @@ pub(super) struct DefinitionDiff {
     pub sends_template: bool,
     /// Text that AWS shows garbled is taken to be as declared, unless the ids show that it was other text.
     believes_garbled: bool,
+    /// Only that belief keeps the definition from differing, and no id supports it.
+    pub has_unproved_text: bool,
     /// The fields other than settings that differ, approved or not.
     pub differing: Vec<Field>,
     pub parameters: ParameterDiff,
@@ -75,7 +77,8 @@ impl DefinitionDiff {
         }
         let text = text_version(input.desired);
         let recorded_text = text.and_then(|(tag, _)| Some((tag, recorded_version(input, tag)?)));
-        diff.believes_garbled = recorded_text.is_none_or(|recorded| Some(recorded) == text);
+        diff.believes_garbled =
+            recorded_text.map_or(!input.options.forced.resend_hidden, |recorded| Some(recorded) == text);
         diff.compare_template(input, template);
         diff.parameters = ParameterDiff::new(input, template, diff.template_changes, diff.believes_garbled)?;
         diff.parameters.versions_before.extend(recorded_text);
@@ -83,6 +86,13 @@ impl DefinitionDiff {
         diff.changes.append(&mut diff.parameters.changes);
         let tracked = !diff.changes.is_empty();
         diff.compare_labels(spec, live);
+        if text.is_some() && recorded_text.is_none() && diff.changes.is_empty() {
+            let mut as_shown = Self::default();
+            as_shown.compare_template(input, template);
+            as_shown.compare_labels(spec, live);
+            diff.has_unproved_text =
+                !as_shown.changes.is_empty() || !ParameterDiff::new(input, template, false, false)?.changes.is_empty();
+        }
         diff.compare_access(input, spec, live);
         if let (false, Some(needed)) =
             (diff.changes.is_empty(), template.missing_capabilities(&diff.access.capabilities).first())

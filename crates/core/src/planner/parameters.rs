@@ -9,7 +9,7 @@ use super::hidden::{UncomparedSecrets, rotation};
 use super::input::SetInput;
 use super::versions::recorded_version;
 use crate::diagnostic::Problem;
-use crate::model::{HIDDEN, Secret};
+use crate::model::HIDDEN;
 use crate::operation_id::{ValueLevel, Versions};
 use crate::plan::{Field, FieldChange, SetChange};
 use crate::resolve::{HiddenValue, Wanted, is_no_echo};
@@ -36,15 +36,8 @@ impl ParameterDiff {
         for (key, parameter) in template.parameters() {
             let live = input.observed.and_then(|observed| observed.definition.parameters.get(key));
             match (input.desired.parameters.get(key), live) {
-                (None, Some(_))
-                    if parameter.no_echo
-                        && !template_changes
-                        && input.options.forced.resend_hidden
-                        && input.allows(SetChange::Definition) =>
-                {
-                    let value = parameter.default.clone().map(Secret::new);
-                    let wanted = Wanted::Hidden(HiddenValue { variable: None, version: None, value });
-                    diff.change(key, true, live, &wanted, &format!("{HIDDEN}, the default"));
+                (None, Some(_)) if parameter.no_echo && !template_changes && is_always_overridden(input, key) => {
+                    diff.keep(key, None)
                 }
                 (None, _) => diff.take_default(key, parameter, live, template_changes),
                 (Some(Wanted::Previous), None) if !input.desired.unresolved.is_empty() => {}
@@ -152,4 +145,10 @@ impl ParameterDiff {
         self.change(key, true, live, wanted, &shown);
         self.versions_after.extend(declared);
     }
+}
+
+/// The set's own value then reaches no declared cell.
+fn is_always_overridden(input: &SetInput<'_>, key: &str) -> bool {
+    let (cells, overrides) = (input.desired.declared_cells(), &input.desired.overrides);
+    !cells.is_empty() && cells.values().all(|cell| overrides[cell.overrides].contains_key(key))
 }

@@ -122,7 +122,7 @@ fn wide_delete(sets: &[&PlannedSet]) -> Option<Notice> {
     let losing = count(sets.iter().filter(|set| set.plan.instances.delete > 0).count(), "set");
     is_mass_delete(deletes, present).then(|| {
         let message = format!(
-            "the plan deletes {} of the {} that its sets have, in {losing}",
+            "a mass delete: {} of {}, across {losing}; see that each is meant",
             number(deletes),
             count(present, "instance")
         );

@@ -51,6 +51,13 @@ pub(super) fn collect_warnings(
     warnings.ou_targets();
     warnings.pace(preferences);
     warnings.limits_of_aws();
+    if sequence.definition.has_unproved_text {
+        let message = Message::new("text that is not ASCII is not compared, since AWS shows `?` for it; ");
+        warnings.add(
+            WarningCode::ValueNotCompared,
+            message.then(Remedy::ResendHidden).then(" sends it, and ends the doubt"),
+        );
+    }
     for problem in &desired.unresolved {
         let message = format!("a value is not compared, since it cannot be had: {}", problem.message);
         warnings.add(WarningCode::ValueNotCompared, message);
@@ -229,9 +236,7 @@ impl Warnings<'_> {
                 &uncompared.undeclared,
                 WarningCode::HiddenNotCompared,
                 "hidden and not declared, so AWS may hold another value than the default until the template changes",
-                Message::new(Remedy::ResendHidden)
-                    .then(" sends the default")
-                    .or(Remedy::KeepPreviousValue, " keeps what AWS holds"),
+                Message::new("declare its value").or(Remedy::KeepPreviousValue, " keeps what AWS holds"),
             ),
             (
                 &uncompared.behind,

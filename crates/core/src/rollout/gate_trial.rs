@@ -86,7 +86,10 @@ impl GateTrial {
             }
             (Stage::Check, Reply::Checked(Err(how))) => {
                 now.check_interrupted()?;
-                let hint = "mend the change and apply again, which runs the check again; to roll back, apply the old template with ";
+                let old = if gate.phase == Phase::Delete { "targets" } else { "template" };
+                let hint = format!(
+                    "mend the change and apply again, which runs the check again; to roll back, apply the old {old} with "
+                );
                 Err(closed(
                     format!("the check of wave {} failed: {how}", gate.wave),
                     Message::new(hint).then(Remedy::NoWaves),

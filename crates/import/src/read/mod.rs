@@ -57,7 +57,7 @@ fn left_out(managed: &BTreeSet<SetName>) -> Vec<String> {
     let note = |(service, sets): (&str, Vec<&str>)| {
         format!(
             "the sets that {service} manages are left out, since a plan would delete the instances that it adds: {}. \
-             To import one anyway, name it",
+             To import one anyway, name it in place of --all",
             sets.join(", ")
         )
     };

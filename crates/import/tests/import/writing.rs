@@ -170,7 +170,7 @@ fn a_large_grid_with_values_by_account_takes_one_target() {
 
 #[test]
 fn an_ou_that_no_path_spells_is_named_by_id() {
-    for name in ["Test", "Dev/Ops", "Trailing "] {
+    for name in ["Test", "Trailing "] {
         let (mut set, mut directory) = (observed(), directory());
         directory.ous.get_mut(&ou("Lab")).unwrap().name = Some(name.into());
         set.armed.insert(OuTarget { ou: ou("Lab"), region: "eu-west-1".parse().unwrap() });

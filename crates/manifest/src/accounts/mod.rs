@@ -45,7 +45,7 @@ pub fn parse_text(text: &str, place: &str) -> Result<AccountList, Problems> {
     if text.contains('\0') {
         return refuse("the account list is not text", "export it as CSV, or save it as UTF-8");
     }
-    let table = (!json::is_array(text)).then(|| table::read(text)).transpose().map_err(locate)?;
+    let table = (!json::is_json(text)).then(|| table::read(text)).transpose().map_err(locate)?;
     let layout = table.as_ref().map_or_else(|| json::read(text), |table| layout::find(&table.rows)).map_err(locate)?;
     if let Some((table, column)) = table.as_ref().zip(layout.column) {
         comments::check(text, table.separator, column).map_err(locate)?;

@@ -63,6 +63,7 @@ fn a_json_array_holds_accounts_and_nothing_else() {
     assert_eq!(read("[old] payments\n@1").unwrap(), ["[old] payments", A]);
     for (text, expected) in [
         ("[]", "is empty"),
+        ("{\n\"accounts\": [\"@1\"]\n}", "write an array"),
         ("```json\n[\"@1\"]\n```", "backticks"),
         ("[\n\"@1\",\n{\"Id\": \"@2\"}]", "list:3"),
         ("[\"@1\", null]", "not an account's id or name"),

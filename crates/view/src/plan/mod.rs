@@ -70,7 +70,7 @@ pub(crate) fn is_worth_showing(set: &SetPlan) -> bool {
     set.action != SetAction::None || set.cells.iter().any(|group| group.cause != Cause::InSync)
 }
 
-/// Whose fleet this is, and how far the run was narrowed.
+/// Whose fleet this is, how far the run was narrowed, and whether it skips the gates.
 pub(crate) fn scope(plan: &Plan, places: Places) -> String {
     let mut text = format!("Administered from {}", places.administrator(&plan.admin));
     let accounts = plan.options.accounts.iter().cloned().map(String::from);
@@ -78,6 +78,9 @@ pub(crate) fn scope(plan: &Plan, places: Places) -> String {
     let narrowed: Vec<String> = narrowed.into_iter().filter(|list| !list.is_empty()).collect();
     if !narrowed.is_empty() {
         text += &format!("; narrowed to {}", narrowed.join(" × "));
+    }
+    if plan.options.waivers.no_waves {
+        text += "; with no waves, bakes or checks";
     }
     text
 }

@@ -153,6 +153,10 @@ pub(super) fn waves(set: &SetPlan, verbosity: Verbosity) -> Vec<Line> {
     let mut described = Vec::new();
     for wave in &set.waves {
         let mut text = format!("{}: {}", wave.number, count(due(wave.number), "instance"));
+        if wave.gated.is_empty() && wave.gated_deletes.is_empty() && due(wave.number) == 0 {
+            described.push(text + ", so no gate");
+            continue;
+        }
         if wave.tolerate > 0 {
             text += &format!(", {} tolerated", count(wave.tolerate, "failure"));
         }

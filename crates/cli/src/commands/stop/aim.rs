@@ -11,7 +11,8 @@ use stackfleet_engine::cloud::SharedCloud;
 use stackfleet_manifest::{Draft, Manifest, Needs};
 
 use crate::context::Context;
-use crate::{output, project};
+use crate::output;
+use crate::project::{self, may_hold_placeholder};
 
 /// How long the built-in variables may hold up a stop. A call that is never answered is retried for minutes.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -109,12 +110,6 @@ impl Aim {
             Err(Problems(problems)) => Err(Problems([problems, doubts].concat())),
         }
     }
-}
-
-/// A draft has zeros for the organization's id and its management account, and `aws` for the partition.
-fn may_hold_placeholder(text: &str, needs: Needs) -> bool {
-    let of_organization = text.contains("000000000000") || text.contains("o-0000000000");
-    (needs.organization && of_organization) || (needs.partition && text.contains("aws"))
 }
 
 async fn resolve(context: &Context, cloud: &SharedCloud, needs: Needs) -> Result<Manifest, Problems> {

@@ -163,3 +163,17 @@ fn a_garbled_output_is_not_passed_on() {
         }
     }
 }
+
+#[test]
+fn an_edit_of_a_real_question_mark_is_warned_of_and_sent_on_request() {
+    for project in under_both_answers() {
+        declare_parameter(&project, "Type: String");
+        project.declare_short("parameters: {Value: 'Z?rich'}", ONE_ACCOUNT);
+        project.converge();
+        project.declare_short("parameters: {Value: Zürich}", ONE_ACCOUNT);
+        project.assert_warns("value_not_compared");
+        project.converge_with("--resend-hidden");
+        assert_eq!(project.deployed_value("a", "Value"), "Zürich");
+        project.assert_settled("").never_shows("not compared");
+    }
+}

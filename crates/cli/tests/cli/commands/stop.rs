@@ -129,3 +129,10 @@ fn a_broken_manifest_still_says_where_the_sets_are() {
     project.run("stop app").succeeds().says(R2);
     assert_stopped(&project, SET);
 }
+
+#[test]
+fn validate_does_not_hold_a_name_against_its_placeholder() {
+    let project = Project::new();
+    declare(&project, "", &["app-${org.management_account}"]);
+    project.run(&format!("validate {OF_THE_ORGANIZATION}")).succeeds().shows("not checked").never_shows("000000000000");
+}

@@ -200,7 +200,7 @@ fn a_higher_version_of_a_secret_is_one_update_and_then_no_change() {
 }
 
 #[test]
-fn a_version_that_the_history_does_not_show_is_not_compared_until_it_is_resent() {
+fn a_version_that_the_history_does_not_show_is_sent_once() {
     for versioned in with_token(7) {
         let aws = organization();
         let mut project = Project::with_manifest(&aws, &versioned);
@@ -209,8 +209,7 @@ fn a_version_that_the_history_does_not_show_is_not_compared_until_it_is_resent()
         aws.create_set(if as_override { by_hand } else { by_hand.parameters(&token) }).unwrap();
         aws.create_instances("logs", &[7, 8, 9].map(account), &[HOME], if as_override { &token } else { &[] }).unwrap();
         project.environment.insert("TOKEN", "hunter7".into());
-        project.assert_settled("").shows("not compared").shows("--resend-hidden");
-        project.run("apply --yes --resend-hidden").succeeds();
+        project.run("apply --yes").succeeds().shows("sent once more");
         assert_eq!(of_logs(&aws, "Token"), "hunter7");
         project.assert_settled("").never_shows("not compared");
     }

@@ -60,3 +60,13 @@ fn the_bake_of_the_last_delete_is_waited_out_before_the_deployments() {
     apply_for_an_hour(&project).halts("timed_out");
     assert_it_is_waited_out(&project, "update", 2);
 }
+
+#[test]
+fn a_plan_promises_no_gate_that_the_run_will_not_have() {
+    let project = Project::with_tree(&[("/X", "a b")]);
+    project.declare_short(WAVES, ONE_REGION);
+    project.run("plan").prints("then bake 4h");
+    project.run("plan --no-waves").prints("with no waves, bakes or checks").never_prints("then bake");
+    project.declare_short(WAVES, "{accounts: [@b], regions: [r1]}");
+    project.run("plan").prints("1: 0 instances, so no gate").never_prints("then bake");
+}

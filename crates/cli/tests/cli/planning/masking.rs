@@ -106,3 +106,13 @@ fn the_cache_loses_an_override_whose_parameter_becomes_hidden() {
         assert!(!is_cached(&project), "after {line}");
     }
 }
+
+#[test]
+fn in_what_a_check_prints() {
+    let mut project = Project::with_tree(&[("/X", "a b")]);
+    project.write("template.yaml", TOKEN_TEMPLATE);
+    project.environment.insert("TOKEN", "hunter7".into());
+    let keys = "parameters: {Token: {env: TOKEN}}, waves: [{accounts: [@a], check: [printenv, TOKEN]}]";
+    project.declare_short(keys, "{accounts: [@a, @b], regions: [r1]}");
+    project.apply().succeeds().shows("check | ****").never_shows("hunter");
+}
