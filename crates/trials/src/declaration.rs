@@ -1,7 +1,7 @@
 //! What users declare and ask for, in plain text and with none of the product's types but its preferences.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use stackfleet_core::model::Preferences;
 
@@ -39,6 +39,9 @@ pub struct Definition {
     /// Whether the template has the parameter Extra.
     pub has_extra: bool,
     pub level: Option<String>,
+    /// Of the parameters Zones, Size and Place, whose values AWS may report in another spelling.
+    pub respelled: Values,
+    pub has_transform: bool,
     pub tags: Values,
     /// The versions of the hidden Token, as a parameter and as an override. Its value changes with them.
     pub parameter_version: Option<u32>,
@@ -51,8 +54,10 @@ pub struct Definition {
 impl Definition {
     pub fn template(&self) -> String {
         let extra = if self.has_extra { "  Extra: {Type: String, Default: none}\n" } else { "" };
+        let transform = if self.has_transform { "Transform: AWS::LanguageExtensions\n" } else { "" };
         format!(
-            "Description: révision\nParameters:\n  Level: {{Type: String, Default: basic}}\n  Token: {{Type: String, NoEcho: true}}\n{extra}\
+            "{transform}Description: révision\nParameters:\n  Level: {{Type: String, Default: basic}}\n  Token: {{Type: String, NoEcho: true}}\n{extra}  \
+             Zones: {{Type: CommaDelimitedList, Default: a}}\n  Size: {{Type: Number, Default: 1}}\n  Place: {{Type: String, Default: Bern}}\n\
              Resources:\n  Topic:\n    Type: AWS::SNS::Topic\n    Properties: {{DisplayName: !Sub '${{Level}}-{}'}}\n\
              Outputs:\n  Name: {{Value: !Sub 'from-${{Level}}'}}\n",
             self.revision
@@ -63,8 +68,9 @@ impl Definition {
         format!("{SECRET}-set-{}", self.parameter_version.unwrap_or_default())
     }
 
-    pub fn override_secret(&self) -> String {
-        format!("{SECRET}-instance-{}", self.override_version.unwrap_or_default())
+    /// Without versions nothing tells two secrets apart, so every variable then holds the same.
+    pub fn override_secret(&self, variable: &str) -> String {
+        self.override_version.map_or(format!("{SECRET}-instance"), |version| format!("{SECRET}-{variable}-{version}"))
     }
 }
 
@@ -111,7 +117,7 @@ pub struct Selection {
     pub accounts: Vec<String>,
     pub excluded: Vec<String>,
     pub regions: Vec<String>,
-    /// The text given for Token is not used: its value is [`Definition::override_secret`].
+    /// The text given for Token names the variable that holds its [`Definition::override_secret`].
     pub overrides: Values,
 }
 
@@ -154,6 +160,7 @@ pub struct Command {
     pub sets: Vec<Set>,
     pub owner: usize,
     pub flags: Flags,
+    pub given: SystemTime,
 }
 
 impl Command {

@@ -75,16 +75,17 @@ fn set_spec(command: &Command, set: usize) -> SetSpec {
 }
 
 fn definition_spec(definition: &Definition) -> DefinitionSpec {
-    let token = ("Token".to_owned(), hidden(definition.parameter_secret(), definition.parameter_version));
+    let token = ("Token".to_owned(), hidden("TOKEN", definition.parameter_secret(), definition.parameter_version));
     let level = definition.level.iter().map(|level| ("Level".to_owned(), plain(level)));
+    let respelled = definition.respelled.iter().map(|(key, text)| (key.clone(), plain(text)));
     let role = (!definition.service_managed).then_some(Role::Default);
     let model = if definition.service_managed { PermissionModel::ServiceManaged } else { PermissionModel::SelfManaged };
     DefinitionSpec {
         template: TemplateSource::Body(Arc::new(Template::parse(&definition.template()).unwrap())),
         description: None,
-        parameters: level.chain([token]).collect(),
+        parameters: level.chain(respelled).chain([token]).collect(),
         tags: Some(definition.tags.clone()),
-        capabilities: Some(BTreeSet::new()),
+        capabilities: Some(definition.has_transform.then(|| "CAPABILITY_AUTO_EXPAND".into()).into_iter().collect()),
         permission_model: Some(model),
         administration_role_arn: role.clone(),
         execution_role_name: role,
@@ -98,7 +99,7 @@ fn definition_spec(definition: &Definition) -> DefinitionSpec {
 
 fn target(definition: &Definition, selection: &Selection) -> Target {
     let value = |key: &str, text| match key {
-        "Token" => hidden(definition.override_secret(), definition.override_version),
+        "Token" => hidden(text, definition.override_secret(text), definition.override_version),
         _ => plain(text),
     };
     Target {
@@ -123,8 +124,8 @@ fn wave_spec((index, wave): (usize, &Wave)) -> WaveSpec {
     }
 }
 
-fn hidden(text: String, version: Option<u32>) -> ValueSpec {
-    ValueSpec::Env { name: "TOKEN".into(), value: Some(Secret::new(text)), version }
+fn hidden(variable: &str, text: String, version: Option<u32>) -> ValueSpec {
+    ValueSpec::Env { name: variable.into(), value: Some(Secret::new(text)), version }
 }
 
 fn plain(text: &str) -> ValueSpec {

@@ -46,7 +46,6 @@ pub async fn trial(seed: u64) {
 
 async fn apply(draw: &mut Draw, world: &mut World, owner: usize, destroy: bool) {
     drop_idle_waves(world);
-    draw.avoid_what_is_not_promised(world, destroy);
     for _ in 0..draw.number_of_attempts(world) {
         let attempt = draw.attempt(world, owner, destroy);
         let run = run_attempt(world, owner, attempt).await;

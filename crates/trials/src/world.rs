@@ -45,7 +45,7 @@ impl World {
     }
 
     pub fn command(&self, owner: usize, flags: Flags) -> Command {
-        Command { sets: self.sets.clone(), owner, flags }
+        Command { sets: self.sets.clone(), owner, flags, given: self.sim.now() }
     }
 
     /// A new process: it shares nothing with the last but, if it uses that, the cache on disk.

@@ -43,9 +43,6 @@ impl Draw {
         if has_gates && self.one_in(3) {
             attempt.failing_wave = Some(self.pick(&[0, 0, 1]));
         }
-        if self.rotates_secrets {
-            return attempt;
-        }
         match self.random.u32(..12) {
             _ if self.kind == Kind::Calm => {}
             _ if self.kind == Kind::Storm => self.add_storm(&mut attempt),
@@ -68,18 +65,13 @@ impl Draw {
 
     fn choose_flags(&mut self, world: &World, owner: usize, attempt: &mut Attempt) {
         let flags = &mut attempt.flags;
-        // An output must exist before a run leaves its stack out, and a version must be recorded before it rises.
+        // An output must exist before a run leaves its stack out.
         let all_exist = world.sim.stack_set_names().len() == world.sets.len();
-        let may_narrow =
-            if world.sets.len() == 1 { all_exist || !self.rotates_secrets } else { all_exist && !flags.destroy };
-        // What a dependency keeps for a dependent that is held outside the run is not promised yet.
-        let dependents_hold = world.sets[1..].iter().any(|set| !set.owners[0].held.is_empty());
+        let may_narrow = world.sets.len() == 1 || (all_exist && !flags.destroy);
         match self.random.u32(..if self.kind == Kind::Storm { 24 } else { 12 }) {
             0 | 1 if may_narrow => flags.accounts = self.at_least_one_of(&world.accounts()),
-            2 if may_narrow && !dependents_hold => flags.regions = vec![self.pick(self.regions).to_owned()],
-            3 | 4 if may_narrow && !dependents_hold && owner == 0 => {
-                flags.only = self.random.choice(0..world.sets.len())
-            }
+            2 if may_narrow => flags.regions = vec![self.pick(self.regions).to_owned()],
+            3 | 4 if may_narrow && owner == 0 => flags.only = self.random.choice(0..world.sets.len()),
             5 => flags.no_waves = self.one_in(3),
             _ => {}
         }
@@ -122,6 +114,6 @@ impl Draw {
     }
 
     pub fn detects_drift(&mut self) -> bool {
-        !self.rotates_secrets && self.one_in(if self.kind == Kind::Gates { 5 } else { 10 })
+        self.one_in(if self.kind == Kind::Gates { 5 } else { 10 })
     }
 }

@@ -1,11 +1,10 @@
 //! What changes between rounds: the declarations, and AWS behind their back.
 
-use stackfleet_sim::{AccountState, CellStatus};
+use stackfleet_sim::{AccountState, Origin};
 
 use super::{Draw, Kind};
 use crate::declaration::{Flags, FrontEnd, Key, OUTPUT, Owner, SETS, Selection, Wave, output_source};
 use crate::oracle::waves::Rollout;
-use crate::oracle::{Goal, expect};
 use crate::record::{Phase, Truth};
 use crate::world::World;
 
@@ -33,14 +32,17 @@ impl Draw {
         let set = self.random.usize(..world.sets.len());
         let owner = self.random.usize(..world.sets[set].owners.len());
         let (fresh, accounts, waves) = (self.target(world, set, owner), world.accounts(), self.gated_waves(world));
-        let shows_override_versions = self.guests.is_empty() && shows_override_versions(world, set);
+        let operations = world.sim.operations(SETS[set]);
+        let shows_text = self.kind == Kind::Calm
+            && !operations.is_empty()
+            && operations.iter().all(|one| one.origin == Origin::Client);
         let declared = &mut world.sets[set];
         let (definition, owners) = (&mut declared.definition, &mut declared.owners);
         let targets = &mut owners[owner].targets;
         // The target of the stack whose output is used stays as it is.
         let first = usize::from(self.kind == Kind::Sets && set == 0);
         let index = self.random.usize(first..targets.len());
-        match self.random.u32(..if self.rotates_secrets { 18 } else { 14 }) {
+        match self.random.u32(..18) {
             0 => targets.push(fresh),
             1 if targets.len() > first + 1 => drop(targets.remove(index)),
             2 => targets[index] = fresh,
@@ -63,10 +65,13 @@ impl Draw {
                 let wave = Wave { percent: Some(self.random.u32(1..=100)), tolerate: 1, ..Wave::default() };
                 owners[owner].waves = Vec::from_iter(self.one_in(2).then_some(wave));
             }
-            14 | 15 => definition.parameter_version = definition.parameter_version.map(|version| version + 1),
-            16 | 17 if shows_override_versions => {
-                definition.override_version = definition.override_version.map(|version| version + 1)
+            14 => *definition.parameter_version.get_or_insert(0) += 1,
+            15 => *definition.override_version.get_or_insert(0) += 1,
+            // AWS may show both as `Z?rich`.
+            16 if shows_text && definition.respelled.contains_key("Place") => {
+                definition.respelled.insert("Place".into(), self.pick(&["Zürich", "Zärich"]).into());
             }
+            16 | 17 => definition.respelled.extend(self.respelled(3)),
             _ => definition.auto_deployment = definition.service_managed && self.one_in(2),
         }
     }
@@ -148,20 +153,6 @@ impl Draw {
         }
     }
 
-    /// Lifts a dependent's hold on an account that a dependency loses, if it declares an instance there or changes tags.
-    pub fn avoid_what_is_not_promised(&self, world: &mut World, destroy: bool) {
-        let (command, truth) = (world.command(0, Flags { destroy, ..Flags::default() }), Truth::of(&world.sim));
-        let has = |set: usize, account: &String, goal: Goal| {
-            expect(&command, &truth, set).instances.iter().any(|(key, one)| key.0 == *account && one.goal == goal)
-        };
-        for set in 1..world.sets.len() {
-            let loses = |account: &String| (0..set).any(|other| has(other, account, Goal::Gone));
-            let retags = truth.sets[set].as_ref().is_some_and(|live| live.tags != command.sets[set].definition.tags);
-            let is_unpromised = |account: &String| loses(account) && (retags || has(set, account, Goal::Declared));
-            world.sets[set].owners[0].held.retain(|account| !is_unpromised(account));
-        }
-    }
-
     /// Gives the set to another front end, whose one target may overlap what the set has.
     pub fn hand_over(&mut self, world: &mut World) {
         let terraform = FrontEnd::Terraform { applied: Vec::new(), instances: Default::default() };
@@ -194,14 +185,4 @@ impl Draw {
             _ => owner.targets = vec![fresh],
         }
     }
-}
-
-/// Whether each hidden override's version still stands in its instance's last operation id, as a field `o…`.
-fn shows_override_versions(world: &World, set: usize) -> bool {
-    let instances = world.sim.stack_set(SETS[set]).into_iter().flat_map(|set| set.cells.into_values());
-    let mut hiding = instances.filter(|cell| cell.overrides.contains_key("Token"));
-    hiding.all(|cell| {
-        cell.status == CellStatus::Current
-            && cell.last_operation_id.split('-').skip(4).any(|field| field.starts_with('o'))
-    })
 }

@@ -1,12 +1,9 @@
 //! Everything that a seed decides. This file draws the world in which a trial starts.
 //!
-//! Not drawn, since the product does not yet keep its word there:
-//! - a version that is raised after a kill, a fault or a drift detection, or before the set's first operation; one that
-//!   is given to a secret that had none; two secrets for one override; and an override's version that is raised in a
-//!   shared set, or once a later operation has taken the old one out of an instance's id;
-//! - a dependency that loses an account in which a dependent's declared instance is held or INOPERABLE, or in
-//!   which a change of tags reaches its held one;
-//! - an account that moves between a plan and its apply, and two Terraform resources that hand an instance over.
+//! Not drawn:
+//! - an account that moves between a plan and its apply, and two Terraform resources that hand an instance over;
+//! - a missing or new role, someone else's drift detection, and a renamed variable of a hidden parameter;
+//! - an output or a tag that is not ASCII, and an edit that AWS's `?` hides once someone else has updated the set.
 
 mod attempts;
 mod edits;
@@ -17,11 +14,7 @@ use fastrand::Rng;
 use stackfleet_core::model::{Amount, ConcurrencyMode, Preferences, RegionConcurrency};
 use stackfleet_sim::Behaviour;
 
-use crate::declaration::{
-    Definition, Flags, FrontEnd, OUTPUT, Owner, REGIONS, Selection, Set, Values, Wave, output_source,
-};
-use crate::oracle::expect;
-use crate::record::Truth;
+use crate::declaration::{Definition, FrontEnd, OUTPUT, Owner, REGIONS, Selection, Set, Values, Wave, output_source};
 use crate::request::parsed;
 use crate::world::World;
 
@@ -50,8 +43,6 @@ impl Kind {
 pub struct Draw {
     pub kind: Kind,
     random: Rng,
-    /// Versions rise in this trial, so it has no kill, fault or drift detection.
-    rotates_secrets: bool,
     ous: Vec<String>,
     regions: &'static [&'static str],
     /// With two owners, the accounts of the second.
@@ -82,7 +73,6 @@ impl Draw {
         let shares = is_large && random.u32(..3) == 0;
         let mut draw = Self {
             kind,
-            rotates_secrets: kind == Kind::Calm || (matches!(kind, Kind::Gates | Kind::Sets) && random.u32(..6) == 0),
             random,
             ous,
             regions: if is_large { &REGIONS } else { &REGIONS[..2] },
@@ -92,19 +82,18 @@ impl Draw {
         for _ in 0..if kind == Kind::Sets { 2 + usize::from(draw.one_in(3)) } else { 1 } {
             draw.add_set(&mut world, &front_ends);
         }
-        // A version is recorded in an operation's id, so each set needs one in the run that makes it.
-        let (command, truth) = (world.command(0, Flags::default()), Truth::of(&world.sim));
-        draw.rotates_secrets &= command.sets_in_run().all(|set| !expect(&command, &truth, set).instances.is_empty());
         (draw, world)
     }
 
     fn add_set(&mut self, world: &mut World, front_ends: &[FrontEnd]) {
         let set = world.sets.len();
         let service_managed = self.one_in(if self.kind == Kind::Sets { 3 } else { 2 });
-        let has_versions = self.rotates_secrets || self.one_in(2);
+        let has_versions = self.one_in(2);
         let definition = Definition {
             has_extra: self.one_in(2),
             level: (set > 0 && self.one_in(2)).then(|| OUTPUT.to_owned()),
+            respelled: self.respelled(2),
+            has_transform: !service_managed && self.one_in(4),
             parameter_version: has_versions.then_some(1),
             override_version: has_versions.then_some(1),
             service_managed,
@@ -171,10 +160,18 @@ impl Draw {
 
     fn overrides(&mut self, set: usize, has_extra: bool) -> Values {
         let level = if set > 0 && self.one_in(2) { OUTPUT } else { self.pick(&["strict", "loose"]) };
-        let choices = [("Level", level, 3), ("Token", "", 6), ("Extra", "some", 3)];
+        let choices = [("Level", level, 3), ("Token", self.pick(&["STAGING", "PROD"]), 6), ("Extra", "some", 3)];
         let chosen =
             choices.into_iter().filter(|(key, _, one_in)| self.one_in(*one_in) && (has_extra || *key != "Extra"));
-        chosen.map(|(key, value, _)| (key.to_owned(), value.to_owned())).collect()
+        let chosen: Values = chosen.map(|(key, value, _)| (key.to_owned(), value.to_owned())).collect();
+        chosen.into_iter().chain(self.respelled(12)).collect()
+    }
+
+    fn respelled(&mut self, one_in: u32) -> Values {
+        let choices = [("Zones", ["a, b", "b , c"]), ("Size", ["007", "1.50"]), ("Place", ["Genève", "Köln"])];
+        let choose =
+            |(key, texts): (&str, [&str; 2])| self.one_in(one_in).then(|| (key.into(), self.pick(&texts).into()));
+        choices.into_iter().filter_map(choose).collect()
     }
 
     fn gated_waves(&mut self, world: &World) -> Vec<Wave> {

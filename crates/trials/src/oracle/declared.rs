@@ -35,7 +35,7 @@ impl Declared {
         let (output, awaits_output) =
             if command.takes_output(set) && !is_absent { output(command, truth) } else { Default::default() };
         let resolved = |name: &str, text: &str| match (name, text) {
-            ("Token", _) => definition.override_secret(),
+            ("Token", _) => definition.override_secret(text),
             (_, OUTPUT) => output.clone(),
             _ => text.to_owned(),
         };
@@ -62,6 +62,8 @@ impl Declared {
 
         let level = resolved("Level", definition.level.as_deref().unwrap_or("basic"));
         let mut parameters = Values::from([("Level".into(), level), ("Token".into(), definition.parameter_secret())]);
+        let defaults = [("Zones", "a"), ("Size", "1"), ("Place", "Bern")].map(|(key, text)| (key.into(), text.into()));
+        parameters.extend(defaults.into_iter().chain(definition.respelled.clone()));
         parameters.extend(definition.has_extra.then(|| ("Extra".into(), "none".into())));
         Self { template: definition.template(), parameters, overrides, selected, awaits_output, deletable }
     }

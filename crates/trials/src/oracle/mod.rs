@@ -2,6 +2,7 @@
 
 mod declared;
 pub mod removal;
+mod versions;
 pub mod waves;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,7 +18,7 @@ pub struct Expectation {
     pub declared: Declared,
     /// Those that exist or are declared.
     pub instances: BTreeMap<Key, Instance>,
-    /// The template or the parameters differ, so AWS will mark every instance OUTDATED.
+    /// The template or the parameters differ, or a version is off the record, so AWS will mark every instance OUTDATED.
     pub changes_definition: bool,
     /// Only tags differ, so every instance is deployed at once, held or not.
     pub sweeps: bool,
@@ -52,6 +53,8 @@ pub struct Instance {
     /// Its stack is as declared, and only a rival's redeployment keeps it from being CURRENT.
     pub is_with_rival: bool,
     pub is_suspended: bool,
+    /// Its last operation shows no version of its hidden override, so a client may not know that it is ready.
+    pub is_unproven: bool,
     pub twice: Option<Twice>,
 }
 
@@ -59,7 +62,7 @@ impl Instance {
     /// One that is left alone is checked only for the sake of later waves, so that a hold ends a broken account's checks.
     /// One in a suspended account serves only if nothing else does.
     pub fn must_be_checked(&self, later_waves_have_work: bool) -> bool {
-        self.is_ready && !self.is_suspended && (self.left_alone.is_none() || later_waves_have_work)
+        self.is_ready && !self.is_suspended && !self.is_unproven && (self.left_alone.is_none() || later_waves_have_work)
     }
 }
 
@@ -92,8 +95,11 @@ pub fn expect(command: &Command, truth: &Truth, set: usize) -> Expectation {
     let declared = Declared::of(command, truth, set);
     let (live, definition) = (truth.sets[set].as_ref(), &command.sets[set].definition);
     let defined = live.filter(|_| command.owner_of(set).defines() && !command.is_absent(set));
-    let changes_definition =
-        defined.is_some_and(|live| live.template != declared.template || live.parameters != declared.parameters);
+    let changes_definition = defined.is_some_and(|live| {
+        live.template != declared.template
+            || live.parameters != declared.parameters
+            || (definition.parameter_version.is_some() && !versions::shows_parameter(live, command.given))
+    });
     let sweeps = !changes_definition && defined.is_some_and(|live| live.tags != definition.tags);
     let mut expectation = Expectation { declared, instances: BTreeMap::new(), changes_definition, sweeps };
     let keys = expectation.declared.overrides.keys().chain(live.iter().flat_map(|live| live.cells.keys()));
@@ -103,12 +109,18 @@ pub fn expect(command: &Command, truth: &Truth, set: usize) -> Expectation {
     expectation
 }
 
-/// The accounts in which a dependent's stack should go first, and stays.
+/// The accounts in which a dependent's stack stays, being held or INOPERABLE, whether or not the dependent is in the run.
 fn kept_for_dependents(command: &Command, truth: &Truth, set: usize) -> BTreeSet<String> {
-    let dependents = command.sets_in_run().filter(|other| command.depends(*other, set));
-    let instances = dependents.flat_map(|dependent| expect(command, truth, dependent).instances);
-    let stays = |instance: &Instance| matches!(instance.left_alone, Some(LeftAlone::Held | LeftAlone::Inoperable));
-    instances.filter(|(_, instance)| instance.goal == Goal::Gone && stays(instance)).map(|(key, _)| key.0).collect()
+    let mut kept = BTreeSet::new();
+    for dependent in command.declared_sets().filter(|other| command.depends(*other, set)) {
+        let in_run = command.sets_in_run().any(|one| one == dependent).then(|| expect(command, truth, dependent));
+        for (key, cell) in truth.sets[dependent].iter().flat_map(|live| &live.cells) {
+            let stays = cell.status == CellStatus::Inoperable || command.owner_of(dependent).held.contains(&key.0);
+            let goes = in_run.as_ref().is_some_and(|run| run.instances[key].due == Some(Phase::Delete));
+            kept.extend((stays && !goes).then(|| key.0.clone()));
+        }
+    }
+    kept
 }
 
 fn classify(
@@ -141,7 +153,9 @@ fn classify(
         && ((flags.detach_stuck && goal != Goal::Foreign) || (owner.retain_stacks && goal == Goal::Gone));
     let left_alone = if !is_within(&flags.accounts, &key.0) || !is_within(&flags.regions, &key.1) {
         Some(LeftAlone::OutsideRun)
-    } else if owner.held.contains(&key.0) || (goal == Goal::Gone && kept_for_dependents.contains(&key.0)) {
+    } else if owner.held.contains(&key.0)
+        || (goal == Goal::Gone && !is_detached && kept_for_dependents.contains(&key.0))
+    {
         Some(LeftAlone::Held)
     } else {
         stuck.filter(|_| !is_detached)
@@ -181,8 +195,10 @@ fn classify(
         && detail != Some(DetailedStatus::SkippedSuspendedAccount);
     let is_ready = goal != Goal::Gone && has_declared_stack && is_current;
 
-    // After a failure a hidden override is sent again, which is a change like any other.
-    let changes_overrides = *wanted != held || (!is_current && wanted.contains_key("Token"));
+    let is_versioned = goal == Goal::Declared && wanted.contains_key("Token") && definition.override_version.is_some();
+    let is_unproven = is_versioned && cell.is_some_and(|cell| !versions::shows_override(cell));
+    // A hidden override is sent again after a failure, or to keep its version on record: a change like any other.
+    let changes_overrides = *wanted != held || is_versioned || (!is_current && wanted.contains_key("Token"));
     let lacks_extra = wanted.contains_key("Extra") && stack.is_some_and(|old| !old.parameters.contains_key("Extra"));
     // A client cannot see which parameters an OUTDATED stack has, so any override that is added may be a new one's.
     let may_lack_extra = definition.has_extra && !is_current && wanted.keys().any(|name| !held.contains_key(name));
@@ -196,13 +212,16 @@ fn classify(
         goal,
         left_alone,
         due,
-        is_optional: is_either_owners || (is_quietly_suspended && (!is_ready || flags.detach_stuck)),
+        is_optional: is_either_owners
+            || (is_unproven && due.is_none())
+            || (is_quietly_suspended && (!is_ready || flags.detach_stuck)),
         is_ready,
         is_with_rival: goal != Goal::Gone
             && has_declared_stack
             && !is_current
             && live.zip(cell).is_some_and(|(live, cell)| is_redeployed_by_rival(live, cell)),
         is_suspended,
+        is_unproven,
         twice,
     }
 }

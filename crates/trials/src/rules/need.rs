@@ -7,7 +7,7 @@ use stackfleet_sim::{Deployment, Origin, ResultStatus};
 
 use crate::declaration::{Command, Flags, Key, SECRET, SETS};
 use crate::oracle::{Goal, Instance, Twice, expect};
-use crate::record::{End, History, Phase, Run, key};
+use crate::record::{End, History, Phase, Run, key, set_index};
 
 pub fn judge(history: &History, run: &Run) {
     let Some((plan, truth)) = &run.shown else { return };
@@ -85,6 +85,13 @@ fn require_need<'a>(
         let recent = history.deployments.iter().filter(|other| other.ended > history.runs[0].started);
         let upsets = recent.filter(|other| other.set == done.set && key(other) == key(done) && is_upset(other)).count();
         let is_due = instance.due.is_some() || instance.is_optional;
+        // A rival's update takes the parameter's version off the record, and sending it again reaches every instance.
+        let Run { command, started, .. } = &history.runs[0];
+        let rivals = history.deployments.iter().filter(|other| other.ended > *started && other.set == done.set);
+        let rivals =
+            BTreeSet::from_iter(rivals.filter(|one| one.origin == Origin::Outside).map(|one| &one.operation_id));
+        let is_versioned = command.sets[set_index(&done.set)].definition.parameter_version.is_some();
+        let upsets = upsets + if is_versioned { 2 * rivals.len() } else { 0 };
         let allowed = usize::from(is_due) + usize::from(is_due && instance.twice.is_some()) + upsets;
         let count = successes.entry(key(done)).or_default();
         *count += usize::from(done.result == ResultStatus::Succeeded);
