@@ -47,10 +47,15 @@ pub(super) fn hold_under_dependents(request: &Request, sets: &mut [SetDraft], de
     is_unsettled
 }
 
-/// A stack that is detached stays, so it is not among them.
+/// A stack that is detached stays, so it is not among them. One that a saved plan has held is, so that it is held again.
 fn deleted_cells(set: &SetDraft) -> BTreeSet<Cell> {
-    let groups = set.planned.iter().flat_map(|planned| planned.plan.changes());
-    groups.filter(|group| group.cause == Cause::Undeclared).flat_map(CellGroup::cells).collect()
+    let groups = || set.planned.iter().flat_map(|planned| &planned.plan.cells);
+    let cells = |action, cause| {
+        groups().filter(move |group| (group.action, group.cause) == (action, cause)).flat_map(CellGroup::cells)
+    };
+    let is_to_go = |cell: &Cell| set.desired.as_ref().is_some_and(|desired| desired.is_to_go(cell));
+    let unapproved = cells(CellAction::None, Cause::NotApproved).filter(is_to_go);
+    cells(CellAction::Delete, Cause::Undeclared).chain(unapproved).collect()
 }
 
 fn lingering_in_run(set: &SetDraft) -> BTreeSet<AccountId> {
