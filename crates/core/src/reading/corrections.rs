@@ -30,9 +30,11 @@ pub fn correct_reading(reading: &mut SetReading, desired: &DesiredSet, trusts_id
             let later = later_put(&observed.history, cell, state, wanted, &mut results);
             state.last_operation = later.or(state.last_operation.take());
         }
-        if let Some((values, _)) =
-            as_sent.filter(|(values, _)| !is_garbled || !id_contradicts(state, values, trusts_ids))
-        {
+        if let Some((values, _)) = as_sent.filter(|(values, _)| {
+            !is_garbled
+                || !id_contradicts(state, values, trusts_ids)
+                || was_last_sent(&observed.history, cell, values, &mut results)
+        }) {
             state.overrides = Some(Arc::new(values));
         }
     }
@@ -181,6 +183,18 @@ fn unechoed(desired: &DesiredSet, wanted: &WantedValues, state: &ObservedCell) -
         }
     }
     as_sent
+}
+
+/// Whether the newest of our operations that gave the cell overrides gave it these, and succeeded there.
+fn was_last_sent(history: &[OperationSummary], cell: &Cell, values: &Values, results: &mut ResultsSoFar<'_>) -> bool {
+    for entry in history {
+        let Some(Claim::Sent(sent)) = OperationId::parse(&entry.id).and_then(|id| id.record.claim) else { continue };
+        let Some(all) = entry.status.is_final().then(|| results.of(entry, None)).flatten() else { return false };
+        if let Some(detail) = all.get(cell) {
+            return *detail == Detail::Succeeded && sent == values_digest(values);
+        }
+    }
+    false
 }
 
 /// `Z?rich` is AWS's echo of `Zürich` and of `Zärich` alike, but our operation's id has a digest of what was really sent. Of
