@@ -7,6 +7,7 @@ use super::classify::{CellTask, Classified};
 use super::definition::DefinitionDiff;
 use super::input::SetInput;
 use super::targets::Targets;
+use super::versions::has_rival_variables;
 use crate::diagnostic::{count, number};
 use crate::model::{AccountId, Cell, CellStatus, Region};
 use crate::operation_id::{Claim, IdRecord, OperationId, OperationKind, ValueLevel, VersionTag, Versions};
@@ -105,7 +106,9 @@ impl<'a> Sequence<'a> {
                 kind == OperationKind::Drift && state.is_some_and(|state| state.status != CellStatus::Current);
             !stays_behind && self.input.stuck(cell, state).is_none()
         };
-        record.versions.extend(self.live_versions(cells.into_iter().filter(ends_current)));
+        if !has_rival_variables(self.input.desired) {
+            record.versions.extend(self.live_versions(cells.into_iter().filter(ends_current)));
+        }
         record
     }
 

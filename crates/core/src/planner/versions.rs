@@ -3,6 +3,10 @@
 //! A declared version is a promise that AWS holds that value. Where the ids cannot show it, the value is due: it is sent
 //! once, and that operation's id records it.
 
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
 use super::input::SetInput;
 use crate::model::{CellStatus, Digest, OperationAction};
 use crate::operation_id::{OperationId, ValueLevel, VersionTag, Versions, versions_fit};
@@ -49,12 +53,23 @@ pub(super) fn can_carry_versions(input: &SetInput<'_>) -> bool {
     let cells = input.observed.iter().flat_map(|observed| &observed.cells);
     let mut reached = cells.filter(|(cell, state)| !desired.is_to_go(cell) && input.stuck(cell, Some(state)).is_none());
     versions_fit(&all)
+        && !has_rival_variables(desired)
         && reached.all(|(cell, state)| match desired.declared(cell).map(|own| &desired.overrides[own.overrides]) {
             Some(wanted) if declared_versions(wanted, ValueLevel::Override).next().is_none() => true,
             Some(wanted) => state.status == CellStatus::Current && shows_versions(wanted, state),
             // Another owner's hidden value may go by the same tag.
             None => state.overrides.as_ref().is_some_and(|live| live.values().all(Option::is_some)),
         })
+}
+
+/// Whether one override comes from different variables in different cells. An id with the versions of both would not say
+/// which a cell holds, and one that moved from the staging target to production's would keep the staging secret.
+pub(super) fn has_rival_variables(desired: &DesiredSet) -> bool {
+    let sources = desired.overrides.iter().flatten().filter_map(|(key, value)| match value {
+        Wanted::Hidden(hidden) => Some((key, hidden.variable.as_ref()?)),
+        _ => None,
+    });
+    BTreeSet::from_iter(sources).into_iter().tuple_windows().any(|(one, next)| one.0 == next.0)
 }
 
 /// AWS may turn each character that is not ASCII into `?`, so that an edit of only those would not show. They are therefore
