@@ -122,6 +122,19 @@ fn changes_no_value(input: &SetInput<'_>, cell: &Cell, sent: &Values) -> bool {
     else {
         return false;
     };
-    let own = |key| observed.definition.parameters.get(key);
-    live != sent && live.keys().chain(sent.keys()).all(|key| live.get(key).or(own(key)) == sent.get(key).or(own(key)))
+    // AWS may show the set's value in another spelling, and this run may change it first.
+    let is_own = |key: &String, value: &Option<String>| {
+        let declared = input.desired.parameters.get(key).and_then(Wanted::visible);
+        let parameter = input.desired.template.as_ref().and_then(|template| template.parameters().get(key));
+        let may_echo = |(value, own): (&String, &String)| parameter.is_some_and(|it| it.may_echo_as(value, own));
+        let is_shown = |own: &Option<String>| own == value || value.as_ref().zip(own.as_ref()).is_some_and(may_echo);
+        let is_declared =
+            |own: &str| value.as_ref().is_some_and(|value| own == value || may_echo((&own.into(), value)));
+        observed.definition.parameters.get(key).is_some_and(is_shown) || declared.is_some_and(is_declared)
+    };
+    let keeps_value = |key| match (live.get(key), sent.get(key)) {
+        (Some(only), None) | (None, Some(only)) => is_own(key, only),
+        (old, new) => old == new,
+    };
+    live != sent && live.keys().chain(sent.keys()).all(keeps_value)
 }
