@@ -56,7 +56,13 @@ fn lift_holds(world: &mut World, owner: usize) {
 /// What is really deployed is as the owner declares, and another apply writes nothing, however it reads.
 pub async fn assert_settled(world: &mut World, owner: usize, attempt: Attempt) {
     drop_idle_waves(world);
-    run_attempt(world, owner, attempt).await;
+    let run = run_attempt(world, owner, attempt.clone()).await;
+    // A drift detection or the host's rollout may have taken an override's version off the record. That costs one run.
+    let before =
+        run.shown.iter().flat_map(|(_, truth)| run.command.sets_in_run().map(|set| expect(&run.command, truth, set)));
+    if before.flat_map(|expectation| expectation.instances.into_values()).any(|one| one.is_unproven) {
+        run_attempt(world, owner, attempt).await;
+    }
     judge(world);
     let run = world.history.runs.last().unwrap();
     let truth = &run.after;

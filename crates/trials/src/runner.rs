@@ -73,7 +73,7 @@ fn record_writes(recorder: &Arc<Recorder>) {
 
 /// Adds the run to the world's history.
 pub async fn run_attempt(world: &mut World, owner: usize, attempt: Attempt) -> &Run {
-    let (sim, command) = (world.sim.clone(), world.command(owner, attempt.flags.clone()));
+    let (sim, mut command) = (world.sim.clone(), world.command(owner, attempt.flags.clone()));
     let recorder = Arc::new(Recorder {
         sim: sim.clone(),
         failing_wave: attempt.failing_wave,
@@ -89,7 +89,7 @@ pub async fn run_attempt(world: &mut World, owner: usize, attempt: Attempt) -> &
         sim.after_call(action, move |_, _| kill.cancel());
     }
 
-    let (started, mut shown) = (sim.now(), None);
+    let (started, mut shown) = (sim.now(), None::<(Plan, Truth)>);
     let apply = Box::pin(plan_and_apply(world, &command, &attempt, recorder.clone(), &mut shown));
     let lifetime = attempt.killed_after.unwrap_or(Duration::from_secs(1_000 * 3_600));
     let end = match tokio::time::timeout(lifetime, kill.run_until_cancelled(apply)).await {
@@ -98,6 +98,11 @@ pub async fn run_attempt(world: &mut World, owner: usize, attempt: Attempt) -> &
         Err(_) if attempt.killed_after.is_none() => panic!("the run never ended"),
         Ok(None) | Err(_) => End::Killed,
     };
+    // A history that lags may hide an update that has just voided a version.
+    let mut operations = shown.iter().flat_map(|(plan, _)| &plan.stack_sets).flat_map(|set| &set.operations);
+    if attempt.faults.is_some() && !operations.any(|one| one.api.to_string() == "UpdateStackSet") {
+        command.given -= Duration::from_secs(1);
+    }
     sim.clear_hooks();
     sim.clear_faults();
 

@@ -2,8 +2,8 @@
 //!
 //! Not drawn:
 //! - an account that moves between a plan and its apply, and two Terraform resources that hand an instance over;
-//! - a missing or new role, someone else's drift detection, and a renamed variable of a hidden parameter;
-//! - an output or a tag that is not ASCII, and an edit that AWS's `?` hides once someone else has updated the set.
+//! - a missing or new role, and a renamed variable of a set's hidden parameter;
+//! - an output or a tag that is not ASCII, and an edit that AWS's `?` hides, in an override or after someone else's update.
 
 mod attempts;
 mod edits;

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use crate::attempt::Mishap;
 use crate::declaration::Key;
 use crate::oracle::waves::Rollout;
 use crate::record::{History, Phase, Run, key};
@@ -28,10 +29,12 @@ fn last_bake_end(history: &History, run: &Run, time: SystemTime) -> Option<Syste
         let rollout = Rollout::at(history, &run.command, truth, set, phase);
         let work = history.until(set, time).filter(|done| Phase::of(done.kind) == phase);
         let bake_of = |key: &Key| Some(rollout.waves.get(*rollout.members.get(key)?)?.bake);
-        // An operation that skips a suspended account is its wave's too, though it leaves no deployment.
-        let suspended = rollout.expectation.instances.iter().filter(|(_, one)| one.is_suspended && one.is_optional);
+        // An operation that skips a suspended account or an INOPERABLE instance is its wave's too, though it leaves no deployment.
+        let is_stuck = |key: &Key| matches!(&run.attempt.mishap, Some(Mishap::Inoperable(own) | Mishap::Suspended(own)) if own.0 == key.0);
+        let instances = rollout.expectation.instances.iter();
+        let skipped = instances.filter(|(key, one)| (one.is_suspended && one.is_optional) || is_stuck(key));
         let last_write = run.writes.iter().rfind(|write| write.set == set && write.before.time <= time);
-        let skips = suspended.filter_map(|(key, _)| Some(last_write?.before.time + bake_of(key)?));
+        let skips = skipped.filter_map(|(key, _)| Some(last_write?.before.time + bake_of(key)?));
         work.filter_map(|done| Some(done.ended + bake_of(&key(done))?)).chain(skips).max()
     });
     ends.max()

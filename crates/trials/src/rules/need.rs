@@ -57,9 +57,16 @@ pub fn judge_across_runs(history: &History) {
     let runs: Vec<&Run> = history.runs.iter().take_while(is_alike).collect();
     // An output may take another value between two runs.
     for set in whole.declared_sets().filter(|set| !whole.takes_output(*set)) {
-        let ours = |done: &&Deployment| done.set == SETS[set] && runs.iter().any(|run| run.made(done));
         let is_upset = |done: &Deployment| done.origin == Origin::Outside || done.result == ResultStatus::Failed;
         let expectation = expect(&whole, truth, set);
+        // Whatever takes an override's version off the record between two runs makes it due again.
+        let is_versioned = |done: &Deployment| {
+            let overrides = expectation.declared.overrides.get(&key(done));
+            whole.sets[set].definition.override_version.is_some()
+                && overrides.is_some_and(|own| own.contains_key("Token"))
+        };
+        let ours =
+            |done: &&Deployment| done.set == SETS[set] && !is_versioned(done) && runs.iter().any(|run| run.made(done));
         // A narrowed run's sweep also reaches the instances that a whole run would have deleted first.
         if !expectation.sweeps || runs.iter().all(|run| run.command.flags.is_whole()) {
             require_need(history, &expectation.instances, history.deployments.iter().filter(ours), is_upset);

@@ -63,10 +63,12 @@ fn dismantled_wave([deletes, deploys]: &[Rollout<'_>; 2], beyond_doubt: bool) ->
     let is_dismantled = |index: &usize| {
         let wave = &deploys.waves[*index];
         let mut doomed = deletes.wave(*index).map(|(_, instance)| instance);
+        // An earlier percentage may take among deletes an account that this wave names.
+        let names_doomed = !beyond_doubt && deletes.members.keys().any(|key| wave.may_select(key));
         let is_plain = || deploys.waves[..=*index].iter().all(|wave| wave.percent.is_none());
         (wave.has_check || !wave.bake.is_zero())
             && deploys.wave(*index).next().is_none()
-            && doomed.any(|one| !beyond_doubt || (is_plain() && one.is_some_and(|one| one.due == Some(Phase::Delete))))
+            && (names_doomed || doomed.any(|one| is_plain() && one.is_some_and(|one| one.due == Some(Phase::Delete))))
     };
     let index = (0..deploys.last_wave_with_work()?).find(is_dismantled)?;
     Some(format!("wave {} is being deleted", index + 1))
