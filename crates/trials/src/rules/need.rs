@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use stackfleet_core::plan::CellAction;
-use stackfleet_sim::{Deployment, Origin, ResultStatus};
+use stackfleet_sim::{Deployment, OperationAction, Origin, ResultStatus};
 
 use crate::declaration::{Command, Flags, Key, SECRET, SETS};
 use crate::oracle::{Goal, Instance, Twice, expect};
@@ -49,7 +49,7 @@ pub fn judge_across_runs(history: &History) {
         return;
     };
     let flags = Flags { destroy: first.command.flags.destroy, ..Flags::default() };
-    let whole = Command { flags, ..first.command.clone() };
+    let whole = Command { flags, given: first.started, ..first.command.clone() };
     let is_alike = |run: &&Run| {
         !run.command.flags.detach_stuck
             && whole.declared_sets().all(|set| run.command.owner_of(set).held == whole.owner_of(set).held)
@@ -94,11 +94,13 @@ fn require_need<'a>(
         let is_due = instance.due.is_some() || instance.is_optional;
         // A rival's update takes the parameter's version off the record, and sending it again reaches every instance.
         let Run { command, started, .. } = &history.runs[0];
-        let rivals = history.deployments.iter().filter(|other| other.ended > *started && other.set == done.set);
-        let rivals =
-            BTreeSet::from_iter(rivals.filter(|one| one.origin == Origin::Outside).map(|one| &one.operation_id));
-        let is_versioned = command.sets[set_index(&done.set)].definition.parameter_version.is_some();
-        let upsets = upsets + if is_versioned { 2 * rivals.len() } else { 0 };
+        let (set, last) = (set_index(&done.set), &history.runs[history.runs.len() - 1]);
+        let operations = last.after.sets[set].iter().flat_map(|live| &live.operations);
+        let rivals = operations.filter(|one| {
+            (one.origin, one.action) == (Origin::Outside, OperationAction::Update) && one.created >= *started
+        });
+        let is_versioned = command.sets[set].definition.parameter_version.is_some();
+        let upsets = upsets + if is_versioned { 2 * rivals.count() } else { 0 };
         let allowed = usize::from(is_due) + usize::from(is_due && instance.twice.is_some()) + upsets;
         let count = successes.entry(key(done)).or_default();
         *count += usize::from(done.result == ResultStatus::Succeeded);
