@@ -166,6 +166,10 @@ pub(super) fn waves(set: &SetPlan, verbosity: Verbosity) -> Vec<Line> {
         if !wave.check.is_empty() {
             text += &format!(", then check {}", verbosity.value(&command_line(&wave.check)));
         }
+        let deletes_later = set.operations.iter().any(|op| op.api.deletes() && op.wave > Some(wave.number));
+        if deletes_later && wave.gated_deletes.is_empty() {
+            text += ", but no gate before the deletes";
+        }
         described.push(text);
     }
     let last = set.waves.len() + 1;

@@ -67,6 +67,9 @@ fn a_plan_promises_no_gate_that_the_run_will_not_have() {
     project.declare_short(WAVES, ONE_REGION);
     project.run("plan").prints("then bake 4h");
     project.run("plan --no-waves").prints("with no waves, bakes or checks").never_prints("then bake");
-    project.declare_short(WAVES, "{accounts: [@b], regions: [r1]}");
-    project.run("plan").prints("1: 0 instances, so no gate").never_prints("then bake");
+    let waves = "waves: [{accounts: [@a], check: ['true']}]";
+    project.declare_short(waves, "{accounts: [@a], regions: [r1]}, {accounts: [@b], regions: [r1, r2]}");
+    project.converge();
+    project.declare_short(waves, ONE_REGION);
+    project.run("plan").prints("but no gate before the deletes");
 }
