@@ -99,6 +99,7 @@ fn definition_spec(definition: &Definition) -> DefinitionSpec {
 
 fn target(definition: &Definition, selection: &Selection) -> Target {
     let value = |key: &str, text| match key {
+        "Token" if definition.override_version.is_none() => hidden("TOKEN", definition.override_secret(text), None),
         "Token" => hidden(text, definition.override_secret(text), definition.override_version),
         _ => plain(text),
     };

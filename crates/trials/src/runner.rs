@@ -100,7 +100,7 @@ pub async fn run_attempt(world: &mut World, owner: usize, attempt: Attempt) -> &
     };
     // A history that lags may hide an update that has just voided a version.
     let mut operations = shown.iter().flat_map(|(plan, _)| &plan.stack_sets).flat_map(|set| &set.operations);
-    if attempt.faults.is_some() && !operations.any(|one| one.api.to_string() == "UpdateStackSet") {
+    if attempt.faults.is_some() && !operations.any(|one| one.reason.contains("parameters.Token")) {
         command.given -= Duration::from_secs(1);
     }
     sim.clear_hooks();

@@ -19,7 +19,11 @@ pub fn judge(history: &History, run: &Run) {
         let mut instances = expectations.iter().flat_map(|(_, expectation)| expectation.instances.values());
         let may_be_skipped = instances.any(|instance| instance.is_suspended && instance.is_optional);
         let gate_closed = outcome.stack_sets.iter().flat_map(|set| &set.halt).any(|h| h.kind == HaltKind::GateFailed);
-        assert!(may_be_skipped && gate_closed, "a run failed with nothing in its way: {outcome:?}");
+        // If an awaited output turns out unchanged, only tags are left, and they must reach more than was approved.
+        let mut halts = outcome.stack_sets.iter().flat_map(|set| &set.halt);
+        let would_sweep = expectations.iter().any(|(_, expectation)| expectation.declared.awaits_output)
+            && halts.any(|halt| format!("{halt:?}").contains("turns out to change"));
+        assert!((may_be_skipped && gate_closed) || would_sweep, "a run failed with nothing in its way: {outcome:?}");
         return;
     }
     assert!(run.write_calls == run.writes.len(), "AWS turned a write down: of {}", run.write_calls);
