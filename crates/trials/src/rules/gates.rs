@@ -17,7 +17,7 @@ pub fn judge(history: &History, run: &Run) {
         if own.expectation.sweeps && write.action == "UpdateStackSet" {
             continue;
         }
-        let last = history.made_by(write).filter_map(|done| own.members.get(&key(&done)).copied()).max();
+        let last = history.made_by(write).filter_map(|done| own.members.get(&key(done)).copied()).max();
         for wave in 0..last.unwrap_or_default() {
             let gate = Gate { history, run, write, rollout: &own, wave };
             gate.require_evidence();
