@@ -89,8 +89,7 @@ fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
-/// Seed 26 loses a change of tags: it is the first of the known faults in docs/internals/trials.md.
 #[test]
-fn the_first_seeds_keep_every_promise_but_for_a_known_fault() {
-    assert_eq!(failing_seeds(&Vec::from_iter(0..36)), [26]);
+fn the_first_seeds_keep_every_promise() {
+    assert_eq!(failing_seeds(&Vec::from_iter(0..36)), [0; 0]);
 }

@@ -61,6 +61,11 @@ pub async fn assert_settled(world: &mut World, owner: usize, attempt: Attempt) {
     let before =
         run.shown.iter().flat_map(|(_, truth)| run.command.sets_in_run().map(|set| expect(&run.command, truth, set)));
     if before.flat_map(|expectation| expectation.instances.into_values()).any(|one| one.is_unproven) {
+        // A held canary cannot be given the value again, and so refuses that run.
+        if !run.succeeded() {
+            let flags = Flags { no_waves: true, ..attempt.flags.clone() };
+            run_attempt(world, owner, Attempt { flags, ..attempt.clone() }).await;
+        }
         run_attempt(world, owner, attempt).await;
     }
     judge(world);

@@ -84,7 +84,7 @@ impl DefinitionDiff {
         diff.parameters.versions_before.extend(recorded_text);
         diff.parameters.versions_after.extend(text);
         diff.changes.append(&mut diff.parameters.changes);
-        let tracked = !diff.changes.is_empty();
+        let of_template_and_parameters = diff.changes.len();
         diff.compare_labels(spec, live);
         if text.is_some() && recorded_text.is_none() && diff.changes.is_empty() {
             let mut as_shown = Self::default();
@@ -99,6 +99,9 @@ impl DefinitionDiff {
         {
             return Err(missing_capability(needed));
         }
+        // If a hidden value turns out to be the same, AWS marks nothing, and a change of tags beside it would be lost.
+        let is_sure = diff.template_changes || diff.parameters.changes_visible_value;
+        let tracked = of_template_and_parameters > 0 && (is_sure || diff.changes.len() == of_template_and_parameters);
         diff.propagation = match (tracked, diff.changes.is_empty()) {
             (true, _) => Propagation::Tracked,
             (false, false) => Propagation::Untracked,
@@ -108,7 +111,10 @@ impl DefinitionDiff {
         let can_send = check_template_size(&input.desired.spec, input.admin).is_ok();
         let is_declared = !matches!(spec.template, TemplateSource::Previous);
         diff.sends_template = diff.template_changes
-            || (template.uses_transform() && is_declared && !diff.changes.is_empty() && (tracked || can_send));
+            || (template.uses_transform()
+                && is_declared
+                && !diff.changes.is_empty()
+                && (of_template_and_parameters > 0 || can_send));
         diff.differing = diff.changes.iter().map(|change| change.field.clone()).collect();
         diff.compare_settings(input, spec, live);
         if input.observed.is_some() {

@@ -48,6 +48,8 @@ pub(super) struct Comparer<'a> {
     versioned: Vec<bool>,
     /// The run sends every versioned value, since its change of the set would take their versions off the record.
     pub resends_versions: bool,
+    /// The run sends a new definition.
+    pub changes_definition: bool,
     known: BTreeMap<Case<'a>, Rc<Comparison>>,
     pub uncompared: UncomparedSecrets,
     /// Keys that are to keep a previous value which some cell does not have.
@@ -62,6 +64,7 @@ impl<'a> Comparer<'a> {
             input,
             versioned,
             resends_versions: false,
+            changes_definition: false,
             known: BTreeMap::new(),
             uncompared,
             nothing_to_keep: BTreeSet::new(),
@@ -99,6 +102,11 @@ impl<'a> Comparer<'a> {
                 result.differs = true;
             }
         }
+        // AWS may drop an override whose parameter has gone. What is left would match no id, and only an id can vouch for
+        // text that AWS may garble, so the list is sent along.
+        result.differs |= self.changes_definition
+            && live.keys().any(|key| !desired.has_parameter(key))
+            && result.wanted.values().filter_map(Wanted::visible).any(|text| !text.is_ascii());
         let recorded = match standing {
             Standing::Current(id) => id.and_then(OperationId::parse).map(|id| id.record.versions).unwrap_or_default(),
             _ => Versions::new(),

@@ -17,6 +17,8 @@ use crate::resolve::{HiddenValue, Wanted, is_no_echo};
 #[derive(Default)]
 pub(super) struct ParameterDiff {
     pub changes: Vec<FieldChange>,
+    /// A hidden value that is sent may be the one that AWS holds already.
+    pub changes_visible_value: bool,
     pub arguments: ArgumentList,
     /// The values once the definition is sent, for the preview. One that is left out takes its default.
     pub after: BTreeMap<String, PreviewValue>,
@@ -73,6 +75,7 @@ impl ParameterDiff {
 
     fn change(&mut self, key: &str, hidden: bool, live: Option<&Option<String>>, wanted: &Wanted, shown: &str) {
         self.note(key, live.map(|live| live.as_deref().filter(|_| !hidden).unwrap_or(HIDDEN)), shown);
+        self.changes_visible_value |= !hidden;
         self.arguments.send(key, wanted);
         let after =
             if let Wanted::Visible(text) = wanted { PreviewValue::Known(text.clone()) } else { PreviewValue::Unknown };

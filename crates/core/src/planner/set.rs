@@ -34,6 +34,7 @@ pub fn plan_set(input: &SetInput<'_>, earlier: &EarlierDeletes) -> Result<Planne
     }
     let definition = DefinitionDiff::new(input)?;
     let mut comparer = Comparer::new(input, definition.parameters.uncompared.clone());
+    comparer.changes_definition = definition.propagation != Propagation::None;
     comparer.resends_versions = definition.may_reach_every_cell() && !can_carry_versions(input);
     let mut cells = classify(input, definition.propagation, &mut comparer);
     let areas = WaveAreas::new(input, earlier)?;

@@ -50,6 +50,8 @@ pub enum ReplanReason {
     ValuesKnown,
     #[strum(to_string = "every failure was about a role, which may be too new to work yet")]
     RolesNotReady,
+    #[strum(to_string = "AWS refused the order of regions, perhaps for an instance that a delete has skipped")]
+    RegionOrderRefused,
 }
 
 #[derive(Debug)]

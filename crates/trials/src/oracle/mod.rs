@@ -20,7 +20,7 @@ pub struct Expectation {
     pub instances: BTreeMap<Key, Instance>,
     /// The template or the parameters differ, or a version is off the record, so AWS will mark every instance OUTDATED.
     pub changes_definition: bool,
-    /// Only tags differ, so every instance is deployed at once, held or not.
+    /// Tags differ, and no more than a hidden value besides, so every instance is deployed at once, held or not.
     pub sweeps: bool,
 }
 
@@ -95,12 +95,16 @@ pub fn expect(command: &Command, truth: &Truth, set: usize) -> Expectation {
     let declared = Declared::of(command, truth, set);
     let (live, definition) = (truth.sets[set].as_ref(), &command.sets[set].definition);
     let defined = live.filter(|_| command.owner_of(set).defines() && !command.is_absent(set));
-    let changes_definition = defined.is_some_and(|live| {
-        live.template != declared.template
-            || live.parameters != declared.parameters
+    let visible = |values: &Values| Values::from_iter(values.clone().into_iter().filter(|(name, _)| name != "Token"));
+    let is_marked = defined.is_some_and(|live| {
+        live.template != declared.template || visible(&live.parameters) != visible(&declared.parameters)
+    });
+    let sweeps = !is_marked && defined.is_some_and(|live| live.tags != definition.tags);
+    let sends_secret = defined.is_some_and(|live| {
+        live.parameters != declared.parameters
             || (definition.parameter_version.is_some() && !versions::shows_parameter(live, command.given))
     });
-    let sweeps = !changes_definition && defined.is_some_and(|live| live.tags != definition.tags);
+    let changes_definition = is_marked || (sends_secret && !sweeps);
     let mut expectation = Expectation { declared, instances: BTreeMap::new(), changes_definition, sweeps };
     let keys = expectation.declared.overrides.keys().chain(live.iter().flat_map(|live| live.cells.keys()));
     let kept = kept_for_dependents(command, truth, set);
@@ -163,6 +167,7 @@ fn classify(
 
     // An override whose parameter has left the template has no effect.
     let mut held: Values = cell.map(|cell| cell.overrides.clone()).unwrap_or_default();
+    let has_orphan = held.keys().any(|name| !declared.parameters.contains_key(name));
     held.retain(|name, _| declared.parameters.contains_key(name));
     let wanted = declared.overrides.get(key).unwrap_or(&held);
     let stack = cell.and_then(|cell| cell.stack.as_ref());
@@ -198,7 +203,10 @@ fn classify(
     let is_versioned = goal == Goal::Declared && wanted.contains_key("Token") && definition.override_version.is_some();
     let is_unproven = is_versioned && cell.is_some_and(|cell| !versions::shows_override(cell));
     // A hidden override is sent again after a failure, or to keep its version on record: a change like any other.
-    let changes_overrides = *wanted != held || is_versioned || (!is_current && wanted.contains_key("Token"));
+    let changes_overrides = *wanted != held
+        || is_versioned
+        || (!is_current && wanted.contains_key("Token"))
+        || (has_orphan && wanted.values().any(|text| !text.is_ascii()));
     let lacks_extra = wanted.contains_key("Extra") && stack.is_some_and(|old| !old.parameters.contains_key("Extra"));
     // A client cannot see which parameters an OUTDATED stack has, so any override that is added may be a new one's.
     let may_lack_extra = definition.has_extra && !is_current && wanted.keys().any(|name| !held.contains_key(name));
@@ -206,7 +214,9 @@ fn classify(
         () if cell.is_none() => None,
         () if lacks_extra || may_lack_extra => Some(Twice::NewParameter),
         () if changes_overrides && *sweeps => Some(Twice::Sweep),
-        () => (changes_overrides && *changes_definition).then_some(Twice::CarriesDefinition),
+        () => {
+            (changes_overrides && (*changes_definition || declared.awaits_output)).then_some(Twice::CarriesDefinition)
+        }
     };
     Instance {
         goal,

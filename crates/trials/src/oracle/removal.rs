@@ -26,7 +26,8 @@ fn yet_to_go(expectation: &Expectation) -> impl Iterator<Item = &Key> {
 
 /// By the removal under way, or by the last one if no other has begun.
 pub fn removed(history: &History, truth: &Truth, set: usize, expectation: &Expectation) -> Vec<Key> {
-    let is_over = yet_to_go(expectation).next().is_none();
+    // No other can begin with instances that are held.
+    let is_over = yet_to_go(expectation).all(|key| expectation.instances[key].left_alone == Some(LeftAlone::Held));
     let earlier = history.deletions.iter().rev().filter(|one| one.set == set && one.time < truth.time);
     let removal = earlier.enumerate().take_while(|(age, one)| !one.is_last || (*age == 0 && is_over));
     let is_still_gone = |key: &&Key| !expectation.instances.contains_key(*key) && expectation.declared.may_delete(key);
