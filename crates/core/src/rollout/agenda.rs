@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use super::gate_trial::TrialScope;
-use crate::plan::{CallStep, Gate, Phase, PlannedSet, Step, StepId};
+use crate::plan::{Api, CallStep, Gate, Phase, PlannedSet, Step, StepId};
 
 pub(super) struct Agenda {
     pub phase: Phase,
@@ -61,6 +61,13 @@ impl Agenda {
 
     pub fn has_calls_in_phase(&self) -> bool {
         self.steps.iter().any(|step| self.call_of(step).is_some_and(|call| call.phase == self.phase))
+    }
+
+    /// Whether no delete is left, and an UpdateStackSet with no targets is still to come.
+    pub fn is_untargeted_update_next(&self) -> bool {
+        let calls = || self.steps.iter().filter_map(|step| self.call_of(step));
+        !calls().any(|call| call.operation.api.deletes())
+            && calls().any(|call| call.operation.api == Api::UpdateStackSet && call.address.is_none())
     }
 
     pub fn is_idle(&self) -> bool {

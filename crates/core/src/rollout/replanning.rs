@@ -38,7 +38,7 @@ impl Replanning {
         }
         let doubts_organization = match self.reason {
             ForeignOperation | DefinitionChanged | MembershipChanged | SetBusy => true,
-            MissingCell | UnfinishedOperation | ValuesKnown | RolesNotReady | RegionOrderRefused => false,
+            MissingCell | UnfinishedOperation | ValuesKnown | RolesNotReady | RegionsInDoubt => false,
         };
         let (approval, done) = (set.ledger.approval.clone(), set.ledger.done.clone());
         let purpose = Purpose::PlanAgain { reason: self.reason, approval, done };

@@ -144,8 +144,6 @@ impl Sender {
         self.waits += u32::from(matches!(error.kind, ErrorKind::Busy | ErrorKind::Quota));
         let may_retry = self.setbacks - self.waits <= RETRIES;
         self.is_unanswered |= error.kind == ErrorKind::NoAnswer && call.starts_operation();
-        let may_have_other_regions =
-            call.address.is_none() && !self.sent.1.region_order.is_empty() && set.ledger.instances.delete > 0;
         let retry = Next::Do(Action::BackOff(self.setbacks, Wait::Retry));
         Ok(match (error.kind, call.operation.api) {
             // Whether by our own lost call or by a rival's, the next look at the set tells if it is as declared.
@@ -160,10 +158,6 @@ impl Sender {
                 if error.kind == ErrorKind::Busy { self.plan_again(ReplanReason::SetBusy) } else { retry }
             }
             (ErrorKind::NoSuchCell, _) if may_retry => self.plan_again(ReplanReason::MissingCell),
-            // An untargeted call reaches a suspended account's instance that was thought deleted, and so one more region.
-            (ErrorKind::Refused, Api::UpdateStackSet) if self.setbacks - self.waits == 1 && may_have_other_regions => {
-                self.plan_again(ReplanReason::RegionOrderRefused)
-            }
             (ErrorKind::NoAnswer, _) if may_retry => retry,
             _ => return Err(error.into()),
         })

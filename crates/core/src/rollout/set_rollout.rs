@@ -221,6 +221,11 @@ impl SetRollout {
         // Within the budget, the cells that AWS cancelled are still to do, and the failed ones must not be named again.
         if summary.status != OperationStatus::Succeeded || !results.failed.is_empty() {
             self.replan = Some(ReplanReason::UnfinishedOperation);
+        } else if call.operation.api.deletes()
+            && self.state.may_order_unknown_regions()
+            && self.agenda.is_untargeted_update_next()
+        {
+            self.replan = Some(ReplanReason::RegionsInDoubt);
         }
         Ok(())
     }

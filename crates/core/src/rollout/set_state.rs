@@ -10,7 +10,7 @@ use super::ledger::Ledger;
 use super::lookout::Lookout;
 use super::protocol::{Action, Next, Now, Reply};
 use super::survey::{Purpose, Replanned, Survey};
-use crate::model::{Directory, ObservedSet, Run, SetName};
+use crate::model::{Directory, ObservedSet, PermissionModel, Run, SetName};
 use crate::plan::{PlannedSet, SetChange};
 use crate::planner::DraftContext;
 use crate::reading::DeclarationNeeds;
@@ -35,6 +35,12 @@ pub(super) struct SetState {
 impl SetState {
     pub fn name(&self) -> &SetName {
         &self.desired.spec.name
+    }
+
+    /// AWS may require a call's order to list exactly its regions. A self-managed set learns that an account is suspended
+    /// only when a delete skips it, and an untargeted call then has a region that was thought empty.
+    pub fn may_order_unknown_regions(&self) -> bool {
+        self.desired.model == PermissionModel::SelfManaged && !self.desired.spec.preferences.region_order.is_empty()
     }
 
     pub fn read_head(&self, depth: usize) -> Action {

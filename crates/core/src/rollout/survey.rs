@@ -50,8 +50,8 @@ pub enum ReplanReason {
     ValuesKnown,
     #[strum(to_string = "every failure was about a role, which may be too new to work yet")]
     RolesNotReady,
-    #[strum(to_string = "AWS refused the order of regions, perhaps for an instance that a delete has skipped")]
-    RegionOrderRefused,
+    #[strum(to_string = "a delete may have skipped an instance, whose region the next call must then order")]
+    RegionsInDoubt,
 }
 
 #[derive(Debug)]

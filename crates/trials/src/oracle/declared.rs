@@ -96,10 +96,13 @@ fn output(command: &Command, truth: &Truth) -> (String, bool) {
     let alone = Command { flags: Flags { only: Some(0), ..command.flags.clone() }, ..command.clone() };
     let producer = super::expect(&alone, truth, 0);
     let is_due = command.sets_in_run().any(|set| set == 0) && producer.instances[&source].due.is_some();
-    let stack = truth.sets[0].as_ref().and_then(|live| live.cells.get(&source)?.stack.as_ref());
-    let level = match stack {
+    let cell = truth.sets[0].as_ref().and_then(|live| live.cells.get(&source));
+    // A sweep keeps the overrides of an instance that the run leaves alone.
+    let swept = cell.filter(|_| producer.instances[&source].left_alone.is_some());
+    let overrides = swept.map_or(&producer.declared.overrides[&source], |cell| &cell.overrides);
+    let level = match cell.and_then(|cell| cell.stack.as_ref()) {
         Some(stack) if !is_due => &stack.parameters["Level"],
-        _ => producer.declared.overrides[&source].get("Level").unwrap_or(&producer.declared.parameters["Level"]),
+        _ => overrides.get("Level").unwrap_or(&producer.declared.parameters["Level"]),
     };
     (format!("from-{level}"), is_due)
 }

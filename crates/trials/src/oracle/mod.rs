@@ -201,7 +201,10 @@ fn classify(
     let is_ready = goal != Goal::Gone && has_declared_stack && is_current;
 
     let is_versioned = goal == Goal::Declared && wanted.contains_key("Token") && definition.override_version.is_some();
-    let is_unproven = is_versioned && cell.is_some_and(|cell| !versions::shows_override(cell));
+    let is_unproven = is_versioned
+        && cell
+            .zip(definition.override_version)
+            .is_some_and(|(cell, version)| !versions::shows_override(cell, version));
     // A hidden override is sent again after a failure, or to keep its version on record: a change like any other.
     let changes_overrides = *wanted != held
         || is_versioned

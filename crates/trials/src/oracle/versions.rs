@@ -9,15 +9,18 @@ pub fn shows_parameter(live: &SetSnapshot, given: SystemTime) -> bool {
     let mut newest_first = live.operations.iter().rev();
     let verdict = newest_first.find_map(|one| match (one.origin, one.action) {
         (Origin::Outside, OperationAction::Update) if one.created <= given => Some(false),
-        _ => has_field(&one.id, 'p').then_some(true),
+        _ => fields(&one.id, 'p').next().map(|_| true),
     });
     verdict.unwrap_or(false)
 }
 
-pub fn shows_override(cell: &CellSnapshot) -> bool {
-    has_field(&cell.last_operation_id, 'o')
+/// An id that is on several instances has only the lowest of their versions.
+pub fn shows_override(cell: &CellSnapshot, declared: u32) -> bool {
+    let mut versions =
+        fields(&cell.last_operation_id, 'o').filter_map(|field| u32::from_str_radix(field.get(5..)?, 36).ok());
+    versions.any(|version| version >= declared)
 }
 
-fn has_field(id: &str, letter: char) -> bool {
-    id.starts_with("sf1-") && id.split('-').skip(4).any(|field| field.starts_with(letter))
+fn fields(id: &str, letter: char) -> impl Iterator<Item = &str> {
+    id.split('-').skip(4).filter(move |field| id.starts_with("sf1-") && field.starts_with(letter))
 }

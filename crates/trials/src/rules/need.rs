@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use stackfleet_core::plan::CellAction;
-use stackfleet_sim::{Deployment, OperationAction, Origin, ResultStatus};
+use stackfleet_sim::{Deployment, OperationAction, OperationStatus, Origin, ResultStatus};
 
 use crate::declaration::{Command, Flags, Key, SECRET, SETS};
 use crate::oracle::{Goal, Instance, Twice, expect};
@@ -96,11 +96,14 @@ fn require_need<'a>(
         let Run { command, started, .. } = &history.runs[0];
         let (set, last) = (set_index(&done.set), &history.runs[history.runs.len() - 1]);
         let operations = last.after.sets[set].iter().flat_map(|live| &live.operations);
-        let rivals = operations.filter(|one| {
+        let rivals = operations.clone().filter(|one| {
             (one.origin, one.action) == (Origin::Outside, OperationAction::Update) && one.created >= *started
         });
         let is_versioned = command.sets[set].definition.parameter_version.is_some();
         let upsets = upsets + if is_versioned { 2 * rivals.count() } else { 0 };
+        // Once a failure elsewhere has cancelled it, nothing shows that its stack has the new parameter already.
+        let failed = operations.filter(|one| one.created >= *started && one.status == OperationStatus::Failed);
+        let upsets = upsets + if instance.twice == Some(Twice::NewParameter) { failed.count() } else { 0 };
         let allowed = usize::from(is_due) + usize::from(is_due && instance.twice.is_some()) + upsets;
         let count = successes.entry(key(done)).or_default();
         *count += usize::from(done.result == ResultStatus::Succeeded);
