@@ -133,7 +133,7 @@ fn changes_no_value(input: &SetInput<'_>, cell: &Cell, sent: &Values) -> bool {
         observed.definition.parameters.get(key).is_some_and(is_shown) || declared.is_some_and(is_declared)
     };
     let keeps_value = |key| match (live.get(key), sent.get(key)) {
-        (Some(only), None) | (None, Some(only)) => is_own(key, only),
+        (Some(only), None) | (None, Some(only)) => is_own(key, only) || !input.desired.has_parameter(key),
         (old, new) => old == new,
     };
     live != sent && live.keys().chain(sent.keys()).all(keeps_value)

@@ -212,7 +212,9 @@ fn classify(
         || (has_orphan && wanted.values().any(|text| !text.is_ascii()));
     let lacks_extra = wanted.contains_key("Extra") && stack.is_some_and(|old| !old.parameters.contains_key("Extra"));
     // A client cannot see which parameters an OUTDATED stack has, so any override that is added may be a new one's.
-    let may_lack_extra = definition.has_extra && !is_current && wanted.keys().any(|name| !held.contains_key(name));
+    let had_extra = live.is_some_and(|live| live.operations.iter().any(|one| one.id.starts_with("sf1-defp-")));
+    let may_lack_extra =
+        (definition.has_extra || had_extra) && !is_current && wanted.keys().any(|name| !held.contains_key(name));
     let twice = match () {
         () if cell.is_none() => None,
         () if lacks_extra || may_lack_extra => Some(Twice::NewParameter),

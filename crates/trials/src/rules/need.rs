@@ -68,7 +68,11 @@ pub fn judge_across_runs(history: &History) {
         let ours =
             |done: &&Deployment| done.set == SETS[set] && !is_versioned(done) && runs.iter().any(|run| run.made(done));
         // A narrowed run's sweep also reaches the instances that a whole run would have deleted first.
-        if !expectation.sweeps || runs.iter().all(|run| run.command.flags.is_whole()) {
+        // So does one after a dependent's delete has failed, and so keeps them.
+        let is_failed_delete = |done: &Deployment| Phase::of(done.kind) == Phase::Delete && is_upset(done);
+        let deletes_all =
+            runs.iter().all(|run| run.command.flags.is_whole()) && !history.deployments.iter().any(is_failed_delete);
+        if !expectation.sweeps || deletes_all {
             require_need(history, &expectation.instances, history.deployments.iter().filter(ours), is_upset);
         }
     }
