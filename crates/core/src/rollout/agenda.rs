@@ -91,8 +91,10 @@ impl Agenda {
                 return (!must_wait).then(|| Due::Call(call.clone()));
             }
             let StepId::Gate(_, phase, wave) = step.id else { return self.is_idle().then_some(Due::EndOfPhase) };
+            let gate = self.gates.iter().find(|gate| (gate.phase, gate.wave) == (phase, wave));
             let scope = match self.opened.get(&(phase, wave)) {
-                None if self.has_moved => TrialScope::Whole,
+                // The plan may have waited long for its approval.
+                None if self.has_moved || gate.is_some_and(|gate| gate.guards_work) => TrialScope::Whole,
                 None => TrialScope::BakeAndCheck,
                 Some(false) if self.has_calls_in_phase() => TrialScope::EvidenceOnly,
                 Some(_) => {
@@ -100,8 +102,7 @@ impl Agenda {
                     continue;
                 }
             };
-            let gate = self.gates.iter().find(|gate| (gate.phase, gate.wave) == (phase, wave))?;
-            return self.is_idle().then(|| Due::Gate(gate.clone(), scope));
+            return gate.filter(|_| self.is_idle()).map(|gate| Due::Gate(gate.clone(), scope));
         }
     }
 

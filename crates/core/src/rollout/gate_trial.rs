@@ -33,7 +33,7 @@ pub(super) struct GateTrial {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum TrialScope {
-    /// Nothing has happened since the plan, whose reading is the evidence.
+    /// The run has done nothing and no work is behind the gate, so the plan's reading is the evidence.
     BakeAndCheck,
     Whole,
     /// The gate has opened, and someone else has been at work since.
