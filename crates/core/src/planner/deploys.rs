@@ -10,7 +10,7 @@ use super::input::SetInput;
 use super::new_parameters::{NEW_PARAMETER, needs_parameter_first, parameter_in_flight};
 use super::sequence::Sequence;
 use crate::diagnostic::{Problem, some_of};
-use crate::model::{Cell, Values};
+use crate::model::{Cell, CellStatus, Values};
 use crate::operation_id::{Claim, OperationKind, ValueLevel};
 use crate::plan::{Api, Call, CallStep, CellAction};
 use crate::resolve::{Wanted, WantedValues, read_back};
@@ -120,7 +120,8 @@ fn put(sequence: &Sequence<'_>, api: Api, wave: usize, block: &Block, wanted: &W
 fn changes_no_value(input: &SetInput<'_>, cell: &Cell, sent: &Values) -> bool {
     let (Some(observed), Some(live)) = (input.observed, input.state(cell).and_then(|state| state.overrides.as_deref()))
     else {
-        return false;
+        // Overrides that are not known may be any.
+        return input.state(cell).is_some_and(|state| state.status == CellStatus::Current && state.overrides.is_none());
     };
     // AWS may show the set's value in another spelling, and this run may change it first.
     let is_own = |key: &String, value: &Option<String>| {

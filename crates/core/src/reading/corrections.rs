@@ -30,11 +30,13 @@ pub fn correct_reading(reading: &mut SetReading, desired: &DesiredSet, trusts_id
             let later = later_put(&observed.history, cell, state, wanted, &mut results);
             state.last_operation = later.or(state.last_operation.take());
         }
-        if let Some((values, _)) = as_sent.filter(|(values, _)| {
-            !is_garbled
-                || !id_contradicts(state, values, trusts_ids)
-                || was_last_sent(&observed.history, cell, values, &mut results)
-        }) {
+        // After a failure no id says which text the cell has taken. It is to be deployed anyway, so the list goes along.
+        let is_in_doubt = matches!(state.detail, Detail::Failed | Detail::Cancelled);
+        let mut is_vouched_for = |values: &Values| {
+            !id_contradicts(state, values, trusts_ids) || was_last_sent(&observed.history, cell, values, &mut results)
+        };
+        if let Some((values, _)) = as_sent.filter(|(values, _)| !is_garbled || (!is_in_doubt && is_vouched_for(values)))
+        {
             state.overrides = Some(Arc::new(values));
         }
     }

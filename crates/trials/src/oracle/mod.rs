@@ -209,7 +209,7 @@ fn classify(
     let changes_overrides = *wanted != held
         || is_versioned
         || (!is_current && wanted.contains_key("Token"))
-        || (has_orphan && wanted.values().any(|text| !text.is_ascii()));
+        || ((has_orphan || !is_current) && wanted.values().any(|text| !text.is_ascii()));
     let lacks_extra = wanted.contains_key("Extra") && stack.is_some_and(|old| !old.parameters.contains_key("Extra"));
     // A client cannot see which parameters an OUTDATED stack has, so any override that is added may be a new one's.
     let had_extra = live.is_some_and(|live| live.operations.iter().any(|one| one.id.starts_with("sf1-defp-")));
