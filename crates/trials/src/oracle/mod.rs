@@ -95,7 +95,6 @@ pub fn expect(command: &Command, truth: &Truth, set: usize) -> Expectation {
     let declared = Declared::of(command, truth, set);
     let (live, definition) = (truth.sets[set].as_ref(), &command.sets[set].definition);
     let defined = live.filter(|_| command.owner_of(set).defines() && !command.is_absent(set));
-    let visible = |values: &Values| Values::from_iter(values.clone().into_iter().filter(|(name, _)| name != "Token"));
     let is_marked = defined.is_some_and(|live| {
         live.template != declared.template || visible(&live.parameters) != visible(&declared.parameters)
     });
@@ -192,7 +191,13 @@ fn classify(
         && !(*changes_definition || *sweeps)
         && match goal {
             Goal::Foreign => detail != Some(DetailedStatus::Pending),
-            _ => !owner.defines() && stack.is_some() && *wanted == held && detail != Some(DetailedStatus::Failed),
+            // A guest cannot see that a secret differs, and must not ship the host's definition for a mere doubt.
+            _ => {
+                !owner.defines()
+                    && stack.is_some()
+                    && (*wanted == held || (!is_current && visible(wanted) == visible(&held)))
+                    && detail != Some(DetailedStatus::Failed)
+            }
         };
     // A self-managed set's client may learn of a suspension only from an operation that skips the instance.
     let is_quietly_suspended = stuck == Some(LeftAlone::Suspended)
@@ -246,4 +251,8 @@ fn is_redeployed_by_rival(live: &SetSnapshot, cell: &CellSnapshot) -> bool {
     let mut rivals =
         live.operations.iter().filter(|one| one.origin == Origin::Outside && one.action == OperationAction::Update);
     rivals.any(|rival| if is_at_work { rival.ended.is_none() } else { rival.id == cell.last_operation_id })
+}
+
+fn visible(values: &Values) -> Values {
+    values.clone().into_iter().filter(|(name, _)| name != "Token").collect()
 }

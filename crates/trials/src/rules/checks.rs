@@ -36,9 +36,11 @@ fn judge_call(history: &History, run: &Run, check: &CheckCall) {
     let done = rollout.done(*wave);
     let strays: Vec<_> = given.iter().filter(|key| !done.contains(key)).collect();
     assert!(strays.is_empty(), "a check was given instances that its wave has not done: {place}: {strays:?}");
-    // No plan can know whether an instance that it leaves alone suits an output that is yet to come.
-    let awaited_output = run.shown.iter().any(|(_, truth)| expect(&run.command, truth, *set).declared.awaits_output);
-    let guards_work = rollout.last_wave_with_work() > Some(*wave) && !awaited_output;
+    // No plan can know whether an instance that it leaves alone suits an output that is yet to come, or holds the
+    // hidden value that is sent again.
+    let planned = run.shown.as_ref().map(|(_, truth)| expect(&run.command, truth, *set));
+    let was_unknown = planned.is_some_and(|planned| planned.declared.awaits_output || planned.changes_definition);
+    let guards_work = rollout.last_wave_with_work() > Some(*wave) && !was_unknown;
     let is_needed =
         |key: &&&_| rollout.expectation.instances.get(*key).is_none_or(|one| one.must_be_checked(guards_work));
     let missing: Vec<_> = done.iter().filter(is_needed).filter(|key| !given.contains(key)).collect();
