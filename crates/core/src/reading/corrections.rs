@@ -128,7 +128,10 @@ fn follow_traceless_puts(observed: &mut ObservedSet, desired: &DesiredSet, resul
             continue;
         };
         let since: BTreeSet<&str> = observed.history[..=position].iter().map(|entry| &*entry.id).collect();
-        let is_older = |state: &ObservedCell| state.last_operation.as_deref().is_none_or(|id| !since.contains(id));
+        let is_older = |state: &ObservedCell| {
+            state.last_operation.as_deref().is_none_or(|id| !since.contains(id))
+                && !is_ahead_of(&observed.history, state)
+        };
         for (cell, state) in
             observed.cells.iter_mut().filter(|(_, state)| state.status == CellStatus::Current && is_older(state))
         {
@@ -141,6 +144,12 @@ fn follow_traceless_puts(observed: &mut ObservedSet, desired: &DesiredSet, resul
             }
         }
     }
+}
+
+/// Whether another tool has deployed the cell too lately for the history to show it.
+fn is_ahead_of(history: &[OperationSummary], state: &ObservedCell) -> bool {
+    let is_unlisted = |id: &str| OperationId::parse(id).is_none() && history.iter().all(|entry| entry.id != id);
+    history.len() < RECENT_OPERATIONS && state.last_operation.as_deref().is_some_and(is_unlisted)
 }
 
 /// Whether the cell's last operation shows each declared version of its hidden overrides, or a higher one.
@@ -160,6 +169,9 @@ fn later_put(
     wanted: &WantedValues,
     results: &mut ResultsSoFar<'_>,
 ) -> Option<Arc<str>> {
+    if is_ahead_of(history, state) {
+        return None;
+    }
     let claim = Some(Claim::sent(&read_back(wanted)));
     let newer = history.iter().take_while(|entry| state.last_operation.as_deref() != Some(&entry.id));
     let mut sent_these = newer.filter(|entry| {
