@@ -345,7 +345,7 @@ impl DefinitionDiff {
 /// `old` is `template` itself where AWS's copy is too garbled to be read.
 fn is_garbled_echo(template: &Template, old: Option<&Template>, body: &str) -> bool {
     match old.filter(|old| old.body() == body) {
-        Some(old) => template.matches_echo(old) && !template.same_meaning(old),
+        Some(old) => template.may_hide_edit(old),
         None => template.body() != body && template.matches_echo_text(body),
     }
 }

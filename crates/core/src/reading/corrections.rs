@@ -19,8 +19,10 @@ pub fn correct_reading(reading: &mut SetReading, desired: &DesiredSet, trusts_id
         failed_creates.extend(stack_id.map(|id| (cell, id)));
     }
     follow_traceless_puts(observed, desired, &mut results);
-    for (cell, state) in observed.cells.iter_mut().filter(|_| desired.overrides.iter().any(|values| !values.is_empty()))
-    {
+    if desired.overrides.iter().all(WantedValues::is_empty) {
+        return;
+    }
+    for (cell, state) in &mut observed.cells {
         let Some(wanted) = desired.declared(cell).map(|declared| &desired.overrides[declared.overrides]) else {
             continue;
         };
