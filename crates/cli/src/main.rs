@@ -1,7 +1,6 @@
 //! Plan and apply for AWS CloudFormation StackSets.
 
 mod args;
-mod checks;
 mod commands;
 mod context;
 mod deadline;

@@ -19,6 +19,6 @@ mod variables;
 pub use inputs::{Builtins, Inputs, Needs};
 pub use load::Draft;
 pub use manifest::Manifest;
-pub use read::{is_ecs_name, parse_duration, parse_warning_code};
+pub use read::{check_interval, is_ecs_name, parse_alarm_name, parse_duration, parse_warning_code};
 pub use reference::reference_markdown;
 pub use schema::json_schema;

@@ -2,11 +2,12 @@
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::ValueHint;
 use serde::Serialize;
+use stackfleet_checks::Programs;
 use stackfleet_core::diagnostic::{Problem, Problems, count};
 use stackfleet_core::model::Options;
 use stackfleet_core::plan::{Consent, FORMAT_VERSION, Plan, guard_refusals};
@@ -16,7 +17,6 @@ use stackfleet_manifest::parse_duration;
 use stackfleet_view::{Style, outcome_text, plan_text};
 
 use crate::args::{PlanFlags, RolloutFlags, TextOrJson};
-use crate::checks::Programs;
 use crate::context::Context;
 use crate::deadline::Deadline;
 use crate::progress::Progress;
@@ -107,9 +107,8 @@ async fn execute(
     }
     let mut host = context.host();
     let (progress, cancel) = (Progress::attach(&mut host, flags.verbose), host.cancel.clone());
-    let (directory, sandbox) = (context.directory().to_owned(), context.flags.sandbox);
-    let secrets = Arc::new(OnceLock::new());
-    host.checks = Some(Arc::new(Programs { directory, sandbox, secrets: secrets.clone() }));
+    let checks = Arc::new(Programs::showing_output(context.directory(), context.flags.sandbox, output::note));
+    host.checks = Some(checks.clone());
     host.timeout = deadline.left();
     let engine = Engine::new(project.cloud.clone(), host);
 
@@ -118,7 +117,7 @@ async fn execute(
         None => engine.plan_when_idle(&project.request).await?,
     };
     progress.clear();
-    secrets.get_or_init(|| prepared.secrets());
+    checks.hide(prepared.secrets());
     let mut plan = prepared.plan().clone();
     project.add_warnings(&mut plan.warnings);
     plan.refuse_warnings(&project.request);

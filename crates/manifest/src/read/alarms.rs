@@ -1,5 +1,6 @@
 //! A wave's alarms.
 
+use stackfleet_core::diagnostic::Problem;
 use stackfleet_core::model::AlarmSpec;
 
 use super::targets::{distinct, filled};
@@ -25,14 +26,17 @@ fn alarm(reader: &Reader, item: &Item) -> Option<AlarmSpec> {
 }
 
 fn name(reader: &Reader, item: &Item) -> Option<String> {
-    let name = reader.word(item)?;
+    reader.accept(&item.place, parse_alarm_name(&reader.word(item)?))
+}
+
+pub fn parse_alarm_name(name: &str) -> Result<String, Problem> {
     if let ["arn", _, "cloudwatch", region, account, "alarm", name] = name.splitn(7, ':').collect::<Vec<_>>()[..] {
         let hint = format!("write {{name: {name:?}, account: {account:?}, region: {region}}}");
-        return reader.fail(&item.place, "an alarm goes by its name, not by its ARN", hint);
+        return Err(Problem::new("an alarm goes by its name, not by its ARN").hint(hint));
     }
-    if name.chars().count() > MAX_NAME_CHARACTERS {
-        let message = format!("an alarm's name has at most {MAX_NAME_CHARACTERS} characters");
-        return reader.fail(&item.place, message, "check the name");
+    if !(1..=MAX_NAME_CHARACTERS).contains(&name.chars().count()) {
+        let message = format!("an alarm's name has at least 1 and at most {MAX_NAME_CHARACTERS} characters");
+        return Err(Problem::new(message).hint("check the name"));
     }
-    Some(name)
+    Ok(name.to_owned())
 }

@@ -18,9 +18,10 @@ use stackfleet_core::diagnostic::{Problems, number};
 use stackfleet_core::model::{Admin, CallAs, Request};
 use stackfleet_document::{Node, Position};
 
+pub use self::alarms::parse_alarm_name;
 use self::files::Files;
 pub use self::refuse::parse_warning_code;
-pub use self::rollout::parse_duration;
+pub use self::rollout::{check_interval, parse_duration};
 pub use self::services::is_ecs_name;
 use crate::item::{Item, Span};
 use crate::keys::{ADMIN, EXTENSION_PREFIX, TOP};

@@ -96,14 +96,21 @@ fn wave(reader: &Reader, item: &Item) -> Option<WaveSpec> {
 fn check_every(reader: &Reader, fields: &Fields, bake: Option<Duration>) -> Option<Duration> {
     let item = fields.get("check_every")?;
     let every = reader.accept(&item.place, parse_duration(reader.text(item)?))?;
-    if fields.lacks("check") {
-        reader.fail(&item.key_place, "`check_every` has no `check` to run", "add a check, or remove the key")
-    } else if fields.lacks("bake") || bake.is_some_and(|bake| bake.is_zero()) {
-        reader.fail(&item.key_place, "`check_every` runs the check through a bake, and there is none", "add a bake")
+    let has_bake = !fields.lacks("bake") && bake.is_none_or(|bake| !bake.is_zero());
+    let place = if every.is_zero() { &item.place } else { &item.key_place };
+    reader.accept(place, check_interval(every, !fields.lacks("check"), has_bake))
+}
+
+/// Gives back a wave's `check_every`, if the wave can honour it.
+pub fn check_interval(every: Duration, has_check: bool, has_bake: bool) -> Result<Duration, Problem> {
+    if !has_check {
+        Err(Problem::new("`check_every` has no `check` to run").hint("add a check, or remove the key"))
+    } else if !has_bake {
+        Err(Problem::new("`check_every` runs the check through a bake, and there is none").hint("add a bake"))
     } else if every.is_zero() {
-        reader.fail(&item.place, "`check_every` cannot be zero", "write at least 1s")
+        Err(Problem::new("`check_every` cannot be zero").hint("write at least 1s"))
     } else {
-        Some(every)
+        Ok(every)
     }
 }
 

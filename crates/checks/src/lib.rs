@@ -1,31 +1,49 @@
 //! Runs the `check` of a wave.
+//!
+//! Internal to stackfleet: this API may change in any release.
 
-use std::collections::BTreeSet;
-use std::io::{self, BufRead, BufReader, PipeReader, Read};
+use std::collections::{BTreeSet, VecDeque};
+use std::io::{self, BufRead, BufReader, PipeReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::{Arc, OnceLock, mpsc};
+use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use stackfleet_core::model::Secrets;
 use stackfleet_engine::{Check, Checks};
 use stackfleet_view::printable;
-
-use crate::output;
+use tokio::sync::watch;
 
 /// How long output is still awaited after the check has ended. A process that it left behind may never close it.
 const LAST_OUTPUT: Duration = Duration::from_secs(1);
 const LONGEST_LINE: u64 = 64 << 10;
 /// Linux starts no program with a variable of over 128 KiB.
 const MOST_LISTED_ACCOUNTS: usize = 10_000;
+const QUOTED_LINES: usize = 10;
 
 pub struct Programs {
-    /// The manifest's folder.
-    pub directory: PathBuf,
-    pub sandbox: bool,
-    /// Known once the run is planned. A check inherits the variables that hold them, and may print one.
-    pub secrets: Arc<OnceLock<Secrets>>,
+    directory: PathBuf,
+    sandbox: bool,
+    /// Without it the output goes to the log, and a failure quotes its end.
+    show: Option<fn(&str)>,
+    secrets: OnceLock<Secrets>,
+}
+
+impl Programs {
+    pub fn showing_output(directory: &Path, sandbox: bool, show: fn(&str)) -> Self {
+        Self { directory: directory.to_owned(), sandbox, show: Some(show), secrets: OnceLock::new() }
+    }
+
+    /// For a front end with no terminal of its own. Checks run in the working directory.
+    pub fn quoting_failures() -> Self {
+        Self { directory: ".".into(), sandbox: false, show: None, secrets: OnceLock::new() }
+    }
+
+    /// They are known once the run is planned. A check inherits the variables that hold them, and may print one.
+    pub fn hide(&self, secrets: Secrets) {
+        self.secrets.get_or_init(|| secrets);
+    }
 }
 
 #[async_trait]
@@ -35,14 +53,22 @@ impl Checks for Programs {
         let cannot_run = |error| format!("cannot run {program}: {error}");
         let mut cells_file =
             tempfile::Builder::new().prefix("stackfleet-").suffix(".json").tempfile().map_err(cannot_run)?;
-        output::write_json(&mut cells_file, check).map_err(cannot_run)?;
+        serde_json::to_vec_pretty(check)
+            .map_err(io::Error::from)
+            .and_then(|json| cells_file.write_all(&json))
+            .map_err(cannot_run)?;
         let mut command = self.command(program, check, cells_file.path()).map_err(cannot_run)?;
         command.args(arguments);
-        let label = format!("{} check | ", check.stack_set);
-        match run_to_end(command, label, self.secrets.get().cloned().unwrap_or_default()).await.map_err(cannot_run)? {
-            status if status.success() => Ok(()),
-            status => Err(format!("{program} ended with {status}")),
-        }
+        let (kept, last_lines) = watch::channel(VecDeque::new());
+        let relay = Relay {
+            label: format!("{} check | ", check.stack_set),
+            secrets: self.secrets.get().cloned().unwrap_or_default(),
+            show: self.show,
+            kept,
+        };
+        let status = run_to_end(command, relay).await.map_err(cannot_run)?;
+        let quoted: String = last_lines.borrow().iter().map(|line| format!("\n{line}")).collect();
+        if status.success() { Ok(()) } else { Err(format!("{program} ended with {status}{quoted}")) }
     }
 }
 
@@ -73,7 +99,7 @@ impl Programs {
 }
 
 /// Dropping the future kills the program and what it started.
-async fn run_to_end(mut command: Command, label: String, secrets: Secrets) -> io::Result<ExitStatus> {
+async fn run_to_end(mut command: Command, relay: Relay) -> io::Result<ExitStatus> {
     let (reader, writer) = io::pipe()?;
     command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
     // In a group of its own it does not hear the terminal's Ctrl-C, which would look like a failed check.
@@ -85,7 +111,7 @@ async fn run_to_end(mut command: Command, label: String, secrets: Secrets) -> io
     drop(command);
     let (output_ended, end_of_output) = mpsc::channel();
     std::thread::spawn(move || {
-        relay(reader, &label, &secrets);
+        relay.pass_on(reader);
         output_ended.send(())
     });
     // A blocking task also keeps the sandbox's paused clock from running ahead.
@@ -113,11 +139,33 @@ impl Drop for KillOnDrop {
     }
 }
 
-fn relay(reader: PipeReader, label: &str, secrets: &Secrets) {
-    let (mut reader, mut line) = (BufReader::new(reader), Vec::new());
-    while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
-        let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&line)).to_string();
-        output::note(&format!("{label}{}", printable(secrets.mask(&text).trim_end())));
-        line.clear();
+/// Where a check's output goes.
+struct Relay {
+    label: String,
+    secrets: Secrets,
+    show: Option<fn(&str)>,
+    kept: watch::Sender<VecDeque<String>>,
+}
+
+impl Relay {
+    fn pass_on(&self, reader: PipeReader) {
+        let (mut reader, mut bytes) = (BufReader::new(reader), Vec::new());
+        while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut bytes).is_ok_and(|length| length > 0) {
+            let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
+            let line = format!("{}{}", self.label, printable(self.secrets.mask(&text).trim_end()));
+            match self.show {
+                Some(show) => show(&line),
+                None => self.log_and_keep(line),
+            }
+            bytes.clear();
+        }
+    }
+
+    fn log_and_keep(&self, line: String) {
+        tracing::info!("{line}");
+        self.kept.send_modify(|lines| {
+            lines.push_back(line);
+            lines.drain(..lines.len().saturating_sub(QUOTED_LINES));
+        });
     }
 }
