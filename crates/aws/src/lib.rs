@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub use aws_smithy_runtime_api::client::http::SharedHttpClient;
-pub use connect::{AssumeRole, Connection, StaticCredentials};
+pub use connect::{AssumeRole, Connection, SharedFiles, StaticCredentials, WebIdentity, WebIdentityToken};
 use stackfleet_core::diagnostic::Problem;
 use stackfleet_core::model::{CallAs, Identity, Region};
 
@@ -39,8 +39,8 @@ impl Aws {
     /// Calls nothing: missing or wrong credentials show at the first call.
     pub async fn connect(connection: Connection) -> Result<Self, Problem> {
         let caller = Arc::new(Caller::new(connection.seed, connection.attempt_limit()?));
-        let (config, region) = Box::pin(connection.configure(&caller)).await?;
-        caller.suit_endpoint(config.endpoint_url());
+        let (config, region) = Box::pin(connection.configure()).await?;
+        caller.suit_endpoint(connection.service_endpoint("Organizations").or(config.endpoint_url()));
         Ok(Self(Arc::new(Shared {
             cloudformation: aws_sdk_cloudformation::Client::new(&config),
             config,

@@ -8,11 +8,11 @@ use crate::table::{self, number};
 use crate::terraform::Terraform;
 use crate::{Result, templates};
 
-const ACCOUNTS: usize = 200;
-const FIRST_REGIONS: usize = 15;
+pub const ACCOUNTS: usize = 200;
+pub const FIRST_REGIONS: usize = 15;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Change {
+pub enum Change {
     Create,
     Nothing,
     AddRegion,
@@ -27,7 +27,7 @@ enum Change {
 }
 
 /// Each with its name, and the fewest cells that it can touch.
-const CHANGES: [(Change, &str, usize); 11] = [
+pub const CHANGES: [(Change, &str, usize); 11] = [
     (Change::Create, "Create", 3000),
     (Change::Nothing, "No change", 0),
     (Change::AddRegion, "Add a region", 200),
@@ -43,7 +43,7 @@ const CHANGES: [(Change, &str, usize); 11] = [
 ];
 
 impl Change {
-    fn make(self, fleet: &mut SampleSet, simulator: &Simulator) -> Result {
+    pub fn make(self, fleet: &mut SampleSet, simulator: &Simulator) -> Result {
         let grid = &mut fleet.targets[0];
         match self {
             Self::Create | Self::Nothing => {}

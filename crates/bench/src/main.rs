@@ -7,6 +7,7 @@ mod pace;
 mod pager;
 mod planner;
 mod process;
+mod provider;
 mod rig;
 mod scale;
 mod table;
@@ -40,6 +41,8 @@ struct Args {
 enum Section {
     /// Eleven changes to a 200 x 15 grid, by stackfleet and by Terraform
     Changes,
+    /// The same changes by stackfleet's own provider, with the length of its plans and the size of its state
+    Provider,
     /// Rollouts on a model of AWS: simulated time, and the plan's estimate
     Pace,
     /// The calls of rollouts on that model: polls, Organizations, and reads after failures
@@ -69,6 +72,7 @@ fn run(args: &Args) -> Result {
     for section in if args.sections.is_empty() { Section::value_variants() } else { &args.sections } {
         match section {
             Section::Changes => changes::run(terraform)?,
+            Section::Provider => provider::run(terraform)?,
             Section::Pace => pace::rollouts::run(Some(terraform).filter(|_| !args.no_terraform))?,
             Section::Calls => pace::calls::run()?,
             Section::Planner => planner::run(accounts)?,

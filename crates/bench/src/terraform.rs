@@ -1,5 +1,6 @@
 //! A grid as Terraform or OpenTofu declares it with hashicorp/aws.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Map, Value, json};
@@ -17,10 +18,19 @@ pub struct Terraform<'a> {
 }
 
 impl<'a> Terraform<'a> {
-    pub fn init(rig: &'a Rig, program: &'a str) -> Result<Self> {
+    /// `settings` is the whole of the CLI's configuration, so that the user's own has no effect.
+    pub fn new(rig: &'a Rig, program: &'a str, settings: &str) -> Result<Self> {
         let terraform = Self { rig, program, directory: TempDir::new()? };
-        // An empty configuration, so that the user's own has no effect.
-        std::fs::write(terraform.directory.path().join("cli.tfrc"), "")?;
+        std::fs::write(terraform.path("cli.tfrc"), settings)?;
+        Ok(terraform)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.directory.path().join(name)
+    }
+
+    pub fn init(rig: &'a Rig, program: &'a str) -> Result<Self> {
+        let terraform = Self::new(rig, program, "")?;
         terraform.write_provider()?;
         rig.run(terraform.command("init").arg("-plugin-dir").arg(aws_provider_mirror()), 0)?;
         Ok(terraform)
@@ -42,10 +52,10 @@ impl<'a> Terraform<'a> {
         self.rig.run(self.command("apply").args(["-auto-approve", "-json", &parallelism]), 0)
     }
 
-    fn command(&self, verb: &str) -> Command {
+    pub fn command(&self, verb: &str) -> Command {
         let mut command = self.rig.server.command(tool(self.program));
         command.args([verb, "-input=false", "-no-color"]).current_dir(self.directory.path());
-        command.env("TF_CLI_CONFIG_FILE", self.directory.path().join("cli.tfrc"));
+        command.env("TF_CLI_CONFIG_FILE", self.path("cli.tfrc"));
         command
     }
 
@@ -54,7 +64,7 @@ impl<'a> Terraform<'a> {
     fn write(&self, fleet: &SampleSet) -> Result {
         let [target] = &fleet.targets[..] else { return Err("Terraform's fleet must be one grid".into()) };
         let administrator = self.rig.server.management_account();
-        std::fs::write(self.directory.path().join("template.yaml"), &fleet.template)?;
+        std::fs::write(self.path("template.yaml"), &fleet.template)?;
         self.write_resources(json!({
             "aws_cloudformation_stack_set": {"fleet": {
                 "name": fleet.name,
@@ -72,7 +82,7 @@ impl<'a> Terraform<'a> {
     }
 
     fn write_resources(&self, resources: Value) -> Result {
-        Ok(std::fs::write(self.directory.path().join("main.tf.json"), json!({"resource": resources}).to_string())?)
+        Ok(std::fs::write(self.path("main.tf.json"), json!({"resource": resources}).to_string())?)
     }
 
     fn write_provider(&self) -> Result {
@@ -85,7 +95,7 @@ impl<'a> Terraform<'a> {
                 "skip_metadata_api_check": true,
             }},
         });
-        Ok(std::fs::write(self.directory.path().join("provider.tf.json"), configuration.to_string())?)
+        Ok(std::fs::write(self.path("provider.tf.json"), configuration.to_string())?)
     }
 }
 
@@ -100,7 +110,7 @@ fn instances(set_name: &str, fleet: &SampleSet, target: &Target) -> Value {
     })
 }
 
-fn preferences(fleet: &SampleSet) -> Value {
+pub fn preferences(fleet: &SampleSet) -> Value {
     json!({
         "max_concurrent_count": fleet.concurrency,
         "failure_tolerance_count": fleet.concurrency - 1,

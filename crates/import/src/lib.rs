@@ -11,4 +11,4 @@ mod write;
 pub use live::{Live, LiveSet, Part, Share};
 pub use read::{Import, parse_names};
 pub use templates::templates_to_write;
-pub use write::{Imported, write};
+pub use write::{Imported, exact_targets, write};

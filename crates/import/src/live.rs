@@ -23,6 +23,18 @@ pub struct LiveSet {
     pub share: Share,
 }
 
+impl LiveSet {
+    pub fn is_hidden(&self, key: &str) -> bool {
+        let parameter = self.observed.template.as_ref().and_then(|template| template.parameters().get(key));
+        self.share.sensitive.contains(key) || parameter.is_some_and(|parameter| parameter.no_echo)
+    }
+
+    /// AWS may still report a value for a parameter that the template has lost.
+    pub fn takes(&self, key: &str) -> bool {
+        self.observed.template.as_ref().is_none_or(|template| template.parameters().contains_key(key))
+    }
+}
+
 /// How much of a set the manifest takes over. The default is all of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Share {

@@ -1,4 +1,4 @@
-//! ECS: the task placement of existing services.
+//! ECS: services and their task placement. No task runs, and a cluster exists while it has ever had a service.
 
 use serde_json::{Value, json};
 
@@ -9,6 +9,17 @@ use crate::wire::{Input, page};
 use crate::world::{Caller, World};
 
 const ZONE: &str = "attribute:ecs.availability-zone";
+const TASK_DEFINITION: &str = "taskDefinition";
+const READ_BACK: [&str; 8] = [
+    "deploymentConfiguration",
+    "desiredCount",
+    "enableECSManagedTags",
+    "enableExecuteCommand",
+    "loadBalancers",
+    "networkConfiguration",
+    "propagateTags",
+    "tags",
+];
 
 impl EcsService {
     fn is_on_fargate(&self) -> bool {
@@ -20,7 +31,7 @@ impl EcsService {
             rules.iter().map(|(kind, detail)| json!({"type": kind, key: detail})).collect()
         };
         let providers = self.capacity_providers.iter().map(|name| json!({"capacityProvider": name, "weight": 1}));
-        json!({
+        let mut description = json!({
             "serviceName": self.name,
             "serviceArn": self.arn(caller),
             "clusterArn": arn(caller, "cluster", &self.cluster),
@@ -30,13 +41,17 @@ impl EcsService {
             "schedulingStrategy": if self.daemon { "DAEMON" } else { "REPLICA" },
             "availabilityZoneRebalancing": if self.zone_rebalancing { "ENABLED" } else { "DISABLED" },
             "deploymentController": {"type": "ECS"},
-            "taskDefinition": arn(caller, "task-definition", &self.task_definition()),
             "desiredCount": 2,
-            "runningCount": 2,
             "pendingCount": 0,
             "placementStrategy": rules(&self.strategies, "field"),
             "placementConstraints": rules(&self.constraints, "expression"),
-        })
+        });
+        for (name, value) in &self.other_settings {
+            description[name] = value.clone();
+        }
+        description[TASK_DEFINITION] = arn(caller, "task-definition", &self.task_definition()).into();
+        description["runningCount"] = description["desiredCount"].clone();
+        description
     }
 
     fn arn(&self, caller: Caller) -> String {
@@ -44,7 +59,11 @@ impl EcsService {
     }
 
     fn task_definition(&self) -> String {
-        format!("{}-{}:1", self.cluster, self.name)
+        match self.other_settings.get(TASK_DEFINITION).and_then(Value::as_str) {
+            Some(given) if given.contains(':') => given.to_owned(),
+            Some(family) => format!("{family}:1"),
+            None => format!("{}-{}:1", self.cluster, self.name),
+        }
     }
 }
 
@@ -71,6 +90,9 @@ impl World {
                 page(arns.iter().filter(|arn| arn.as_str() >= first), size, |arn| (*arn).clone(), |arn| json!(arn));
             json!({key: arns, "nextToken": next})
         };
+        if action == "CreateService" {
+            return self.create_service(caller, input);
+        }
         let regional = self.state.ecs_services.iter_mut().filter(|service| service.region == caller.region);
         match action {
             "ListClusters" => {
@@ -85,19 +107,62 @@ impl World {
             "DescribeServices" => describe_services(&in_cluster(regional, input)?, caller, input),
             "DescribeTaskDefinition" => describe_task_definition(regional, caller, input),
             "UpdateService" => {
-                let name = short_name(input.text("service").unwrap_or_default());
-                let service = in_cluster(regional, input)?.into_iter().find(|service| service.name == name);
-                let service = service.ok_or_else(|| ApiError::new("ServiceNotFoundException", "Service not found."))?;
+                let service = named(regional, input)?;
                 *service = updated(service, input, &self.behaviour)?;
+                Ok(json!({"service": service.describe(caller)}))
+            }
+            "DeleteService" => {
+                let service = named(regional, input)?;
+                let is_running = !service.daemon && service.describe(caller)["desiredCount"] != 0;
+                if is_running && input.flag("force") != Some(true) {
+                    return Err(invalid("The service cannot be stopped while it is scaled above 0."));
+                }
+                service.inactive = true;
                 Ok(json!({"service": service.describe(caller)}))
             }
             _ => Err(ApiError::not_simulated(action)),
         }
     }
+
+    fn create_service(&mut self, caller: Caller, input: Input) -> Result<Value> {
+        let providers = input.list("capacityProviderStrategy").unwrap_or_default();
+        let new = EcsService {
+            region: caller.region.to_owned(),
+            launch_type: input.text("launchType").or(providers.is_empty().then_some("EC2")).map(String::from),
+            capacity_providers: providers
+                .iter()
+                .filter_map(|it| it.text("capacityProvider"))
+                .map(String::from)
+                .collect(),
+            daemon: input.text("schedulingStrategy") == Some("DAEMON"),
+            zone_rebalancing: input.text("availabilityZoneRebalancing") == Some("ENABLED"),
+            ..EcsService::new(cluster_name(input), input.required("serviceName")?)
+        };
+        let new = updated(&new, input, &self.behaviour)?;
+        let services = &mut self.state.ecs_services;
+        let neighbours = in_cluster(services.iter_mut().filter(|service| service.region == caller.region), input)?;
+        let description = new.describe(caller);
+        match neighbours.into_iter().find(|service| service.name == new.name) {
+            Some(old) if old.inactive => *old = new,
+            Some(_) => return Err(invalid("Creation of service was not idempotent.")),
+            None => services.push(new),
+        }
+        Ok(json!({"service": description}))
+    }
+}
+
+fn cluster_name(input: Input<'_>) -> &str {
+    short_name(input.text("cluster").unwrap_or("default"))
+}
+
+fn named<'a>(services: impl Iterator<Item = &'a mut EcsService>, input: Input) -> Result<&'a mut EcsService> {
+    let name = short_name(input.text("service").unwrap_or_default());
+    let service = in_cluster(services, input)?.into_iter().find(|service| service.name == name);
+    service.ok_or_else(|| ApiError::new("ServiceNotFoundException", "Service not found."))
 }
 
 fn in_cluster<'a>(services: impl Iterator<Item = &'a mut EcsService>, input: Input) -> Result<Vec<&'a mut EcsService>> {
-    let cluster = short_name(input.text("cluster").unwrap_or("default"));
+    let cluster = cluster_name(input);
     let services: Vec<_> = services.filter(|service| service.cluster == cluster).collect();
     if services.is_empty() {
         Err(ApiError::new("ClusterNotFoundException", "Cluster not found."))
@@ -149,6 +214,11 @@ fn updated(service: &EcsService, input: Input, behaviour: &Behaviour) -> Result<
     }
     if let Some(constraints) = input.list("placementConstraints") {
         service.constraints = constraints.into_iter().map(constraint).collect::<Result<_>>()?;
+    }
+    let given = READ_BACK.into_iter().filter_map(|name| Some((name.to_owned(), input.child(name)?.0.clone())));
+    service.other_settings.extend(given);
+    if let Some(definition) = input.text("taskDefinition") {
+        service.other_settings.insert(TASK_DEFINITION.to_owned(), short_name(definition).into());
     }
     service.forced_deployments += usize::from(input.flag("forceNewDeployment") == Some(true));
     refusal(&service, behaviour).map_or(Ok(service), |message| Err(invalid(message)))

@@ -1,6 +1,9 @@
 //! An ECS service, as far as its placement goes.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// A type, and its field or expression.
 pub(crate) type Rule = (String, Option<String>);
@@ -24,6 +27,9 @@ pub struct EcsService {
     /// The expressions of the task definition's `memberOf` constraints.
     pub task_definition_constraints: Vec<String>,
     pub forced_deployments: usize,
+    /// What else CreateService and UpdateService were given, by its name in the API. It is only read back.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub other_settings: BTreeMap<String, Value>,
 }
 
 impl EcsService {

@@ -16,6 +16,10 @@ impl World {
                 Ok(json!({"Account": caller.account.to_string(), "Arn": user, "UserId": "AIDASIMULATED"}))
             }
             "AssumeRole" => self.assume_role(caller, &user, input),
+            // Like a signature, the token is not verified.
+            "AssumeRoleWithWebIdentity" => {
+                input.required("WebIdentityToken").and_then(|_| self.assume_role(caller, "the web identity", input))
+            }
             _ => Err(ApiError::not_simulated(action)),
         }
     }

@@ -4,16 +4,25 @@
 //! the engine, which plans and applies.
 
 mod claims;
+mod data_sources;
+mod deletes;
 mod duration;
 mod home;
 mod instances;
 mod logging;
+mod messages;
+mod operations;
 mod placement;
 mod plugin;
+mod private;
 mod progress;
 mod provider;
 mod session;
+mod stack_set;
+mod survey;
+mod takeover;
 mod turns;
+mod whereabouts;
 
 use std::process::ExitCode;
 

@@ -1,6 +1,6 @@
 //! What the resources share: connections to AWS, turns on a set, claims to its instances, and cancellation.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -13,7 +13,7 @@ use stackfleet_engine::{Engine, Host};
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::claims::Claims;
+use crate::claims::{Claims, Owners};
 use crate::home::Home;
 use crate::plugin::{Object, Value};
 use crate::progress;
@@ -22,7 +22,22 @@ use crate::turns::{Turn, Turns};
 pub struct Settings {
     pub connection: Connection,
     pub allowed_accounts: BTreeSet<AccountId>,
+    pub forbidden_accounts: BTreeSet<AccountId>,
+    pub default_tags: BTreeMap<String, String>,
     pub cache_dir: Option<PathBuf>,
+}
+
+impl Settings {
+    fn admit(&self, account: AccountId) -> Result<(), Problem> {
+        let hint = if self.forbidden_accounts.contains(&account) {
+            "use those of an account that is not in the provider's forbidden_account_ids"
+        } else if !self.allowed_accounts.is_empty() && !self.allowed_accounts.contains(&account) {
+            "use those of an account in the provider's allowed_account_ids"
+        } else {
+            return Ok(());
+        };
+        Err(Problem::new(format!("the credentials are for account {account}")).hint(hint))
+    }
 }
 
 /// One configured provider.
@@ -35,6 +50,7 @@ pub struct Session {
     default_region: OnceLock<Region>,
     turns: Turns,
     pub claims: Claims,
+    pub owners: Owners,
     cancel: CancellationToken,
 }
 
@@ -56,6 +72,11 @@ impl Session {
         self.settings.get().is_some_and(|settings| !settings.allowed_accounts.is_empty())
     }
 
+    /// `None` while the provider's configuration is unknown.
+    pub fn default_tags(&self) -> Option<&BTreeMap<String, String>> {
+        self.settings.get().map(|settings| &settings.default_tags)
+    }
+
     /// With no `region`, the provider's.
     pub async fn cloud(&self, region: Option<&Region>, call_as: CallAs) -> Result<SharedCloud, Problems> {
         let settings = self.settings.get().ok_or_else(|| {
@@ -69,12 +90,8 @@ impl Session {
         }
         let connection = Connection { region: region.cloned(), call_as, ..settings.connection.clone() };
         let cloud: SharedCloud = Arc::new(Aws::connect(connection).await?);
-        if !settings.allowed_accounts.is_empty() {
-            let account = cloud.identity().await?.account;
-            if !settings.allowed_accounts.contains(&account) {
-                let problem = Problem::new(format!("the credentials are for account {account}"));
-                return Err(problem.hint("use those of an account in the provider's allowed_account_ids").into());
-            }
+        if !settings.allowed_accounts.is_empty() || !settings.forbidden_accounts.is_empty() {
+            settings.admit(cloud.identity().await?.account)?;
         }
         if region.is_none() {
             self.default_region.get_or_init(|| cloud.region().clone());
@@ -103,14 +120,17 @@ impl Session {
     }
 
     pub fn engine(&self, cloud: &SharedCloud, timeout: Option<Duration>) -> Engine {
-        let host = Host {
+        Engine::new(cloud.clone(), self.host(timeout))
+    }
+
+    pub fn host(&self, timeout: Option<Duration>) -> Host {
+        Host {
             cancel: self.cancel.clone(),
             timeout,
             progress: progress::sink(),
             cache_dir: self.settings.get().and_then(|settings| settings.cache_dir.clone()),
             ..Host::default()
-        };
-        Engine::new(cloud.clone(), host)
+        }
     }
 
     pub async fn take_turn(&self, region: &Region, set: &SetName) -> Result<Turn, Problems> {
@@ -130,4 +150,11 @@ pub fn split_region(id: &str) -> Result<(&str, Option<Region>), Problem> {
         Some((rest, region)) => Ok((rest, Some(region.parse()?))),
         None => Ok((id, None)),
     }
+}
+
+pub fn object_url(text: &str) -> Result<String, Problem> {
+    if ["s3://", "https://", "http://"].iter().any(|scheme| text.starts_with(scheme)) {
+        return Ok(text.to_owned());
+    }
+    Err(Problem::new(format!("{text:?} is not the address of an S3 object")).hint("write s3://BUCKET/KEY"))
 }

@@ -1,8 +1,10 @@
 //! From a front end's settings to the SDK's configuration.
 
+mod endpoints;
 mod profiles;
 mod roles;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -25,9 +27,10 @@ use rustls::pki_types::pem::PemObject;
 use stackfleet_core::diagnostic::Problem;
 use stackfleet_core::model::{CallAs, Region};
 
-pub use self::roles::AssumeRole;
+pub use self::profiles::SharedFiles;
 pub(crate) use self::roles::MemberRoles;
 use self::roles::RoleSession;
+pub use self::roles::{AssumeRole, WebIdentity, WebIdentityToken};
 use crate::call::Caller;
 use crate::{SharedHttpClient, sdk_region};
 
@@ -42,9 +45,16 @@ pub struct Connection {
     /// Its credentials win over those in the environment.
     pub profile: Option<String>,
     pub endpoint_url: Option<String>,
+    /// By the SDK's id of the service, in lower case. Each wins over `endpoint_url` and the environment.
+    pub service_endpoints: BTreeMap<String, String>,
+    pub use_fips: Option<bool>,
+    pub use_dual_stack: Option<bool>,
+    pub shared_files: SharedFiles,
     pub credentials: Option<StaticCredentials>,
-    /// Assumed with the credentials that the other settings give.
-    pub assume_role: Option<AssumeRole>,
+    /// Takes the place of any other credentials.
+    pub web_identity: Option<WebIdentity>,
+    /// Each is assumed with the credentials of the one before, and the first with those that the other settings give.
+    pub assume_roles: Vec<AssumeRole>,
     /// PEM certificates to trust instead of the system's. Falls back to `AWS_CA_BUNDLE`.
     pub ca_bundle: Option<PathBuf>,
     /// Takes every request. Neither the environment nor a file is then read, and `credentials` may be left out.
@@ -85,7 +95,7 @@ impl Connection {
         })
     }
 
-    pub(crate) async fn configure(&self, caller: &Arc<Caller>) -> Result<(SdkConfig, Region), Problem> {
+    pub(crate) async fn configure(&self) -> Result<(SdkConfig, Region), Problem> {
         let base = match &self.http_client {
             Some(client) => self.isolated(client),
             None => self.usual().await?,
@@ -93,8 +103,8 @@ impl Connection {
         let region: Region = base.region().ok_or_else(|| self.no_region())?.as_ref().parse()?;
         base.endpoint_url().map_or(Ok(()), check_endpoint)?;
         let timeouts = TimeoutConfig::builder().connect_timeout(CONNECT_TIMEOUT).read_timeout(ATTEMPT_TIMEOUT);
-        let config = base
-            .into_builder()
+        let mut config = self
+            .with_endpoints(base)
             .region(sdk_region(&region))
             // `Caller` retries instead, so that every attempt passes the limiter and the jitter can be seeded.
             .retry_config(RetryConfig::disabled())
@@ -102,9 +112,14 @@ impl Connection {
             // It compares tokio's clock with the wall clock; the timeouts cover a stalled reply.
             .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
             .build();
-        let Some(role) = &self.assume_role else { return Ok((config, region)) };
-        let session = RoleSession::new(role.clone(), &config, caller);
-        Ok((with_credentials(&config, SharedCredentialsProvider::new(session)), region))
+        let first = self.web_identity.iter().map(|identity| (&identity.role, Some(&identity.token)));
+        for (role, token) in first.chain(self.assume_roles.iter().map(|role| (role, None))) {
+            // Calls wait for this session's credentials while they hold their slots, so it must not need one of those.
+            let caller = Arc::new(Caller::new(self.seed, self.attempt_limit()?));
+            let session = RoleSession::new(role.clone(), token.cloned(), &config, &caller);
+            config = with_credentials(&config, SharedCredentialsProvider::new(session));
+        }
+        Ok((config, region))
     }
 
     fn isolated(&self, client: &SharedHttpClient) -> SdkConfig {
@@ -119,19 +134,28 @@ impl Connection {
     }
 
     async fn usual(&self) -> Result<SdkConfig, Problem> {
+        let files = self.shared_files.for_sdk()?;
         if self.uses_profile() {
-            profiles::check(self.profile.as_deref()).await?;
+            profiles::check(self.profile.as_deref(), &files).await?;
         }
         let bundle = self.ca_bundle.clone().or_else(|| self.variable("AWS_CA_BUNDLE").map(PathBuf::from));
         let client = https_client(bundle.as_deref())?;
-        let mut loader = aws_config::defaults(behavior_version()).http_client(client.clone());
+        let mut loader =
+            aws_config::defaults(behavior_version()).http_client(client.clone()).profile_files(files.clone());
+        if let Some(fips) = self.use_fips {
+            loader = loader.use_fips(fips);
+        }
+        if let Some(dual_stack) = self.use_dual_stack {
+            loader = loader.use_dual_stack(dual_stack);
+        }
         if let Some(region) = &self.region {
             loader = loader.region(sdk_region(region));
         }
         if let Some(profile) = &self.profile {
             loader = loader.profile_name(profile);
         }
-        if let Some(url) = &self.endpoint_url {
+        // An address that the loader is given would win over each service's own.
+        if let Some(url) = self.endpoint_url.as_ref().filter(|_| self.service_endpoints.is_empty()) {
             loader = loader.endpoint_url(url);
         }
         if let Some(credentials) = &self.credentials {
@@ -141,7 +165,8 @@ impl Connection {
         let (Some(profile), None) = (&self.profile, &self.credentials) else { return Ok(config) };
         // The SDK's own chain prefers the environment's keys, which may be those of another account than was meant.
         let settings = ProviderConfig::without_region().with_region(config.region().cloned()).with_http_client(client);
-        let provider = ProfileFileCredentialsProvider::builder().configure(&settings).profile_name(profile).build();
+        let provider = ProfileFileCredentialsProvider::builder().configure(&settings).profile_files(files);
+        let provider = provider.profile_name(profile).build();
         Ok(config.into_builder().credentials_provider(SharedCredentialsProvider::new(provider)).build())
     }
 
@@ -149,7 +174,7 @@ impl Connection {
     fn uses_profile(&self) -> bool {
         let has = |name| self.variable(name).is_some();
         let has_keys = has("AWS_ACCESS_KEY_ID") && (has("AWS_SECRET_ACCESS_KEY") || has("SECRET_ACCESS_KEY"));
-        self.credentials.is_none() && (self.profile.is_some() || !has_keys)
+        self.credentials.is_none() && self.web_identity.is_none() && (self.profile.is_some() || !has_keys)
     }
 
     fn variable(&self, name: &str) -> Option<String> {

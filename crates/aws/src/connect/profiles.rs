@@ -1,17 +1,45 @@
-//! Profiles whose credentials only the AWS CLI can get.
+//! The files that hold profiles, and the profiles whose credentials only the AWS CLI can get.
+
+use std::path::PathBuf;
 
 use aws_config::profile::{Profile, ProfileSet};
+use aws_runtime::env_config::file::{EnvConfigFileKind, EnvConfigFiles};
 use aws_types::os_shim_internal::{Env, Fs};
 use stackfleet_core::diagnostic::Problem;
 
 /// The keys that the SDK prefers to `login_session`.
 const OTHER_SOURCES: [&str; 4] = ["credential_source", "web_identity_token_file", "sso_session", "sso_start_url"];
 
+/// An empty list stands for the usual file of its kind. A later file wins over an earlier one.
+#[derive(Clone, Debug, Default)]
+pub struct SharedFiles {
+    pub config: Vec<PathBuf>,
+    pub credentials: Vec<PathBuf>,
+}
+
+impl SharedFiles {
+    /// The SDK would pass over a file that it cannot read, and so might go on to another account's credentials.
+    pub(super) fn for_sdk(&self) -> Result<EnvConfigFiles, Problem> {
+        let mut files = EnvConfigFiles::builder()
+            .include_default_config_file(self.config.is_empty())
+            .include_default_credentials_file(self.credentials.is_empty());
+        let kinds = [(EnvConfigFileKind::Config, &self.config), (EnvConfigFileKind::Credentials, &self.credentials)];
+        for (kind, path) in kinds.into_iter().flat_map(|(kind, paths)| paths.iter().map(move |path| (kind, path))) {
+            std::fs::File::open(path).map_err(|error| {
+                Problem::new(format!("cannot read the shared AWS file {}: {error}", path.display()))
+                    .hint("correct the path, or leave the file out")
+            })?;
+            files = files.with_file(kind, path);
+        }
+        Ok(files.build())
+    }
+}
+
 /// Checks the profile that is `named`, or else the one that the environment selects.
-pub(super) async fn check(named: Option<&str>) -> Result<(), Problem> {
-    let (files, selected) = (Default::default(), named.map(|name| name.to_owned().into()));
+pub(super) async fn check(named: Option<&str>, files: &EnvConfigFiles) -> Result<(), Problem> {
+    let selected = named.map(|name| name.to_owned().into());
     // The SDK reports files that it cannot read, if it comes to need them.
-    let Ok(profiles) = aws_config::profile::load(&Fs::real(), &Env::real(), &files, selected).await else {
+    let Ok(profiles) = aws_config::profile::load(&Fs::real(), &Env::real(), files, selected).await else {
         return Ok(());
     };
     let Some((profile, obstacle)) = chain(&profiles).into_iter().find_map(|each| Some((each, obstacle(each)?))) else {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
@@ -9,6 +10,9 @@ use aws_config::SdkConfig;
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::error::CredentialsError;
 use aws_credential_types::provider::{ProvideCredentials, future};
+use aws_sdk_sts::types::{Credentials as GivenCredentials, PolicyDescriptorType, Tag};
+use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::model::{CloudError, ErrorKind, Secret};
 use stackfleet_engine::cloud::CloudResult;
 use tokio::time::Instant;
 
@@ -24,6 +28,56 @@ pub struct AssumeRole {
     pub session_name: Option<String>,
     pub external_id: Option<String>,
     pub duration: Option<Duration>,
+    /// With `policy_arns`, narrows what the session may do.
+    pub policy: Option<String>,
+    pub policy_arns: Vec<String>,
+    pub tags: BTreeMap<String, String>,
+    pub transitive_tag_keys: Vec<String>,
+    pub source_identity: Option<String>,
+}
+
+/// A role that is assumed with an OpenID Connect token. STS takes no external id, tags or source identity for it.
+#[derive(Clone, Debug)]
+pub struct WebIdentity {
+    pub role: AssumeRole,
+    pub token: WebIdentityToken,
+}
+
+#[derive(Clone, Debug)]
+pub enum WebIdentityToken {
+    Text(Secret),
+    /// Read for each session, since its issuer replaces the token before it expires.
+    File(PathBuf),
+}
+
+impl WebIdentityToken {
+    fn read(&self) -> CloudResult<String> {
+        match self {
+            Self::Text(text) => Ok(text.expose().to_owned()),
+            Self::File(path) => std::fs::read_to_string(path).map_err(|error| {
+                let problem = Problem::new(format!("cannot read the web identity token {}: {error}", path.display()));
+                CloudError::new(ErrorKind::Refused, problem.hint("correct the file's path"))
+            }),
+        }
+    }
+}
+
+impl AssumeRole {
+    fn session_name(&self) -> &str {
+        self.session_name.as_deref().unwrap_or("stackfleet")
+    }
+
+    fn seconds(&self) -> Option<i32> {
+        self.duration.map(|duration| i32::try_from(duration.as_secs()).unwrap_or(i32::MAX))
+    }
+
+    fn managed_policies(&self) -> Option<Vec<PolicyDescriptorType>> {
+        unless_empty(self.policy_arns.iter().map(|arn| PolicyDescriptorType::builder().arn(arn).build()))
+    }
+}
+
+fn unless_empty<T>(items: impl Iterator<Item = T>) -> Option<Vec<T>> {
+    Some(Vec::from_iter(items)).filter(|items| !items.is_empty())
 }
 
 impl fmt::Debug for AssumeRole {
@@ -34,6 +88,7 @@ impl fmt::Debug for AssumeRole {
 
 pub(crate) struct RoleSession {
     role: AssumeRole,
+    token: Option<WebIdentityToken>,
     sts: aws_sdk_sts::Client,
     caller: Arc<Caller>,
     /// Locked across the call, so that concurrent users share one AssumeRole.
@@ -41,12 +96,12 @@ pub(crate) struct RoleSession {
 }
 
 impl RoleSession {
-    pub fn new(role: AssumeRole, config: &SdkConfig, caller: &Arc<Caller>) -> Self {
-        Self::with_client(role, aws_sdk_sts::Client::new(config), caller)
+    pub fn new(role: AssumeRole, token: Option<WebIdentityToken>, config: &SdkConfig, caller: &Arc<Caller>) -> Self {
+        Self { token, ..Self::with_client(role, aws_sdk_sts::Client::new(config), caller) }
     }
 
     fn with_client(role: AssumeRole, sts: aws_sdk_sts::Client, caller: &Arc<Caller>) -> Self {
-        Self { role, sts, caller: caller.clone(), current: tokio::sync::Mutex::default() }
+        Self { role, token: None, sts, caller: caller.clone(), current: tokio::sync::Mutex::default() }
     }
 
     pub async fn credentials(&self) -> CloudResult<Credentials> {
@@ -65,19 +120,47 @@ impl RoleSession {
     }
 
     async fn assume(&self) -> CloudResult<Credentials> {
-        let action = Action { service: Service::Sts, name: "AssumeRole", subject: &self.role.role_arn };
-        let seconds = self.role.duration.map(|duration| i32::try_from(duration.as_secs()).unwrap_or(i32::MAX));
+        let name = if self.token.is_some() { "AssumeRoleWithWebIdentity" } else { "AssumeRole" };
+        let action = Action { service: Service::Sts, name, subject: &self.role.role_arn };
+        let given = match &self.token {
+            Some(token) => self.assume_with_token(action, token.read()?.trim()).await?,
+            None => self.assume_with_credentials(action).await?,
+        };
+        let given = given.ok_or_else(|| action.bad_reply("it holds no credentials"))?;
+        let expiry = SystemTime::try_from(given.expiration).ok();
+        Ok(Credentials::new(given.access_key_id, given.secret_access_key, Some(given.session_token), expiry, "role"))
+    }
+
+    async fn assume_with_credentials(&self, action: Action<'_>) -> CloudResult<Option<GivenCredentials>> {
+        let role = &self.role;
+        // The builder fails only without a key or a value.
+        let tags = role.tags.iter().filter_map(|(key, value)| Tag::builder().key(key).value(value).build().ok());
         let request = self
             .sts
             .assume_role()
+            .role_arn(&role.role_arn)
+            .role_session_name(role.session_name())
+            .set_duration_seconds(role.seconds())
+            .set_policy(role.policy.clone())
+            .set_policy_arns(role.managed_policies())
+            .set_external_id(role.external_id.clone())
+            .set_tags(unless_empty(tags))
+            .set_transitive_tag_keys(unless_empty(role.transitive_tag_keys.iter().cloned()))
+            .set_source_identity(role.source_identity.clone());
+        Ok(self.caller.call(action, || request.clone().send()).await?.credentials)
+    }
+
+    async fn assume_with_token(&self, action: Action<'_>, token: &str) -> CloudResult<Option<GivenCredentials>> {
+        let request = self
+            .sts
+            .assume_role_with_web_identity()
             .role_arn(&self.role.role_arn)
-            .role_session_name(self.role.session_name.as_deref().unwrap_or("stackfleet"))
-            .set_external_id(self.role.external_id.clone())
-            .set_duration_seconds(seconds);
-        let reply = self.caller.call(action, || request.clone().send()).await?;
-        let given = reply.credentials.ok_or_else(|| action.bad_reply("it holds no credentials"))?;
-        let expiry = SystemTime::try_from(given.expiration).ok();
-        Ok(Credentials::new(given.access_key_id, given.secret_access_key, Some(given.session_token), expiry, "role"))
+            .role_session_name(self.role.session_name())
+            .set_duration_seconds(self.role.seconds())
+            .set_policy(self.role.policy.clone())
+            .set_policy_arns(self.role.managed_policies())
+            .web_identity_token(token);
+        Ok(self.caller.call(action, || request.clone().send()).await?.credentials)
     }
 }
 

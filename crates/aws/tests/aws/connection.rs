@@ -13,25 +13,26 @@ fn keys() -> Option<StaticCredentials> {
     Some(StaticCredentials { access_key_id: "hunter2".into(), secret_access_key: "hunter2".into(), session_token })
 }
 
-fn role() -> Option<AssumeRole> {
-    Some(AssumeRole {
+fn role() -> Vec<AssumeRole> {
+    vec![AssumeRole {
         role_arn: format!("arn:aws:iam::{A}:role/deploy"),
         session_name: Some("pipeline".into()),
         external_id: Some("hunter2".into()),
         duration: Some(Duration::from_secs(900)),
-    })
+        ..AssumeRole::default()
+    }]
 }
 
 #[test]
 fn secrets_cannot_be_printed() {
-    let connection = Connection { credentials: keys(), assume_role: role(), ..Connection::default() };
+    let connection = Connection { credentials: keys(), assume_roles: role(), ..Connection::default() };
     assert!(!format!("{connection:?}").contains("hunter2"));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_role_is_assumed_once_and_renewed_before_it_expires() {
     let sim = Simulator::new();
-    let aws = Aws::connect(Connection { assume_role: role(), ..connection(&sim) }).await.unwrap();
+    let aws = Aws::connect(Connection { assume_roles: role(), ..connection(&sim) }).await.unwrap();
     assert_eq!(aws.identity().await.unwrap().account.to_string(), A);
     aws.identity().await.unwrap();
     aws.list_sets().await.unwrap();
@@ -49,7 +50,7 @@ async fn a_role_is_assumed_once_and_renewed_before_it_expires() {
 async fn a_role_that_cannot_be_assumed_is_named() {
     let sim = Simulator::new();
     sim.remove_role(A, "deploy").unwrap();
-    let aws = Aws::connect(Connection { assume_role: role(), ..connection(&sim) }).await.unwrap();
+    let aws = Aws::connect(Connection { assume_roles: role(), ..connection(&sim) }).await.unwrap();
     let error = aws.identity().await.unwrap_err().to_string();
     assert!(error.starts_with("AssumeRole for arn:aws:iam::") && error.contains("trusts them"), "{error}");
     assert_eq!(sim.call_count(), 1);

@@ -91,6 +91,11 @@ impl Import {
         Imported { notes: [self.notes, imported.notes].concat(), ..imported }
     }
 
+    /// For a front end that writes its own declaration.
+    pub fn into_live(self) -> Live {
+        self.live
+    }
+
     pub async fn add_named(&mut self, sets: BTreeSet<SetName>, services: BTreeSet<ServiceId>) -> Result<(), Problems> {
         let missing_sets = self.add_sets(sets).await?;
         let mut problems: Vec<_> = missing_sets.iter().map(|name| self.no_such_set(name)).collect();

@@ -2,6 +2,7 @@
 
 mod cover;
 mod layers;
+mod selections;
 mod set;
 mod yaml;
 
@@ -10,6 +11,7 @@ use std::collections::BTreeSet;
 use stackfleet_core::model::{CallAs, Placement, Region, ServiceId};
 
 use self::cover::Tree;
+pub use self::selections::exact_targets;
 use self::yaml::{Yaml, flow_map, scalar};
 use crate::live::{Live, short_name};
 

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use stackfleet_core::diagnostic::{count, some_of};
 use stackfleet_core::model::{
-    AccountId, Cell, CellStatus, Directory, MAX_INLINE_TEMPLATE_BYTES, ObservedCell, OuId, OuRef, OuTarget,
-    PermissionModel, Region, SetName,
+    AccountId, Cell, CellStatus, MAX_INLINE_TEMPLATE_BYTES, ObservedCell, OuId, PermissionModel, Region, SetName,
 };
 use stackfleet_core::planner::{DEFAULT_ADMINISTRATION_ROLE, DEFAULT_EXECUTION_ROLE};
 
 use super::Imported;
-use super::cover::{Block, Rules, Tree, cover};
+use super::cover::{Block, Tree};
 use super::layers::{Overrides, PREVIOUS, layers};
+use super::selections::{STRANDED, Selections, ou_reference};
 use super::yaml::{Yaml, comment, scalar};
 use crate::live::{Live, LiveSet};
 
@@ -54,16 +54,6 @@ impl SetWriter<'_> {
         self.set.observed.definition.permission_model == PermissionModel::ServiceManaged
     }
 
-    fn is_hidden(&self, key: &str) -> bool {
-        let parameter = self.set.observed.template.as_ref().and_then(|template| template.parameters().get(key));
-        self.set.share.sensitive.contains(key) || parameter.is_some_and(|parameter| parameter.no_echo)
-    }
-
-    /// AWS may still report a value for a parameter that the template has lost.
-    fn takes(&self, key: &str) -> bool {
-        self.set.observed.template.as_ref().is_none_or(|template| template.parameters().contains_key(key))
-    }
-
     fn template(&mut self) {
         let body = &self.set.observed.definition.template_body;
         let extension = if body.trim_start().starts_with('{') { "json" } else { "yaml" };
@@ -103,7 +93,7 @@ impl SetWriter<'_> {
             self.yaml.line(2, "managed_execution: true");
         }
         self.yaml.list(2, "capabilities", &definition.capabilities);
-        let parameters = definition.parameters.iter().filter(|(key, _)| self.takes(key));
+        let parameters = definition.parameters.iter().filter(|(key, _)| self.set.takes(key));
         let parameters =
             parameters.filter_map(|(key, value)| Some((key.as_str(), self.parameter(key, value.as_deref())?)));
         let parameters: Vec<_> = parameters.collect();
@@ -118,48 +108,34 @@ impl SetWriter<'_> {
         let declared = self.set.observed.template.as_ref().and_then(|template| template.parameters().get(key));
         match value {
             Some(value) if declared.is_some_and(|each| !each.no_echo && each.is_default(value)) => None,
-            Some(value) if !self.is_hidden(key) => Some(scalar(value)),
+            Some(value) if !self.set.is_hidden(key) => Some(scalar(value)),
             _ => Some(PREVIOUS.to_owned()),
         }
     }
 
     fn cells(&mut self) {
-        let (set, directory) = (self.set, self.tree.directory);
-        let is_ours = |cell: &Cell| set.share.part.as_ref().is_none_or(|part| part.accounts.contains(&cell.account));
-        // A service-managed set cannot declare an account that has left the organization.
-        let has_left = |cell: &Cell| self.is_service_managed() && !directory.accounts.contains_key(&cell.account);
-        let (stranded, cells): (Vec<_>, Vec<_>) =
-            set.observed.cells.iter().filter(|(cell, _)| is_ours(cell)).partition(|(cell, _)| has_left(cell));
-        self.targets(&cells);
-        if !stranded.is_empty() {
+        let (selections, directory) = (Selections::of(self.set, self.tree), self.tree.directory);
+        self.targets(&selections);
+        if !selections.stranded.is_empty() {
             self.yaml.key(2, "hold");
             self.yaml.start_element();
-            self.accounts("accounts", &stranded.iter().map(|(cell, _)| cell.account).collect());
-            self.yaml.entry(4, "reason", "no longer in the organization");
+            self.accounts("accounts", &selections.stranded);
+            self.yaml.entry(4, "reason", STRANDED);
         }
 
         let is_unfinished = |(cell, state): &&(&Cell, &ObservedCell)| {
             state.status == CellStatus::Outdated && directory.is_active(cell.account) != Some(false)
         };
-        let unfinished: Vec<_> = cells.iter().filter(is_unfinished).map(|(cell, _)| cell).collect();
+        let unfinished: Vec<_> = selections.cells.iter().filter(is_unfinished).map(|(cell, _)| cell).collect();
         if !unfinished.is_empty() {
             let cells = count(unfinished.len(), "instance");
             self.note(format!("a plan may show {cells} that AWS has not brought up to date: {}", some_of(unfinished)));
         }
     }
 
-    fn targets(&mut self, states: &[(&Cell, &ObservedCell)]) {
-        let (part, directory) = (self.set.share.part.as_ref(), self.tree.directory);
-        let is_ours = |ou: &OuId| part.is_none_or(|part| directory.lineage(ou).any(|above| part.ous.contains(above)));
-        let armed: BTreeSet<_> = self.set.observed.armed.iter().filter(|target| is_ours(&target.ou)).cloned().collect();
-        let service_managed = self.is_service_managed();
-        let may_name = |ou: &OuId, region: &Region| {
-            let is_armed = |above: &OuId| armed.contains(&OuTarget { ou: above.clone(), region: region.clone() });
-            is_ours(ou) && (!service_managed || directory.lineage(ou).any(is_armed))
-        };
-        let rules = Rules { tree: self.tree, armed: &armed, may_name: &may_name, passed_over: &self.passed_over() };
-        let base = cover(&states.iter().map(|(cell, _)| (*cell).clone()).collect(), &rules);
-        if !service_managed && base.iter().any(|(selection, _)| !selection.ous.is_empty()) {
+    fn targets(&mut self, selections: &Selections) {
+        let (states, base) = (&selections.cells, &selections.base);
+        if !self.is_service_managed() && base.iter().any(|(selection, _)| !selection.ous.is_empty()) {
             self.note(
                 "it is written by the OUs that its accounts fill, so later plans follow accounts that join or leave",
             );
@@ -167,38 +143,24 @@ impl SetWriter<'_> {
 
         let mut values = Vec::new();
         for (cell, state) in states {
-            for (key, value) in state.overrides.as_deref().into_iter().flatten().filter(|(key, _)| self.takes(key)) {
-                values.push((*cell, key.as_str(), value.as_deref().filter(|_| !self.is_hidden(key))));
+            for (key, value) in state.overrides.as_deref().into_iter().flatten().filter(|(key, _)| self.set.takes(key))
+            {
+                values.push((*cell, key.as_str(), value.as_deref().filter(|_| !self.set.is_hidden(key))));
             }
         }
         let layers = layers(states.len(), &values);
         self.yaml.line(2, if base.is_empty() { "targets: []" } else { "targets:" });
         base.iter().for_each(|block| self.target(block, &layers.shared));
-
-        // A layer must not select accounts, present or future, that the targets below it do not.
-        let is_declared = |ou: &OuId, region: &Region| {
-            let names = |(selection, regions): &Block| {
-                regions.contains(region) && directory.lineage(ou).any(|above| selection.ous.contains(above))
-            };
-            base.iter().any(names)
-        };
-        let rules = Rules { armed: &BTreeSet::new(), may_name: &is_declared, ..rules };
         for (overrides, cells) in &layers.on_top {
-            cover(cells, &rules).iter().for_each(|block| self.target(block, overrides));
+            selections.layer(cells).iter().for_each(|block| self.target(block, overrides));
         }
-    }
-
-    fn passed_over(&self) -> BTreeSet<AccountId> {
-        let directory = self.tree.directory;
-        let with_cells: BTreeSet<_> = self.set.observed.cells.keys().map(|cell| cell.account).collect();
-        let inactive = directory.accounts.iter().filter(|(_, account)| !account.active).map(|(id, _)| *id);
-        let management = directory.management_account().filter(|_| self.is_service_managed());
-        inactive.chain(management).filter(|account| !with_cells.contains(account)).collect()
     }
 
     fn target(&mut self, (selection, regions): &Block, overrides: &Overrides) {
         let directory = self.tree.directory;
-        let labels = |ous: &BTreeSet<OuId>| ous.iter().map(|ou| ou_label(directory, ou)).collect::<BTreeSet<_>>();
+        let labels = |ous: &BTreeSet<OuId>| {
+            ous.iter().map(|ou| ou_reference(directory, ou).to_string()).collect::<BTreeSet<_>>()
+        };
         self.yaml.start_element();
         self.yaml.list(4, "ous", labels(&selection.ous));
         self.accounts("accounts", &selection.accounts);
@@ -217,11 +179,4 @@ impl SetWriter<'_> {
         let elements = accounts.iter().map(|id| format!("\"{id}\"{}", name(id).unwrap_or_default()));
         self.yaml.block_list(4, key, elements.collect());
     }
-}
-
-/// The OU's path, if reading that back gives this OU and no other; else its id.
-fn ou_label(directory: &Directory, ou: &OuId) -> String {
-    let finds =
-        |path: &String| path.trim().parse::<OuRef>().and_then(|path| directory.find_ou(&path)).as_ref() == Ok(ou);
-    directory.path(ou).filter(finds).unwrap_or_else(|| ou.to_string())
 }

@@ -37,7 +37,7 @@ pub(crate) fn decode(request: &Request<Bytes>) -> Result<Decoded> {
     let credential = header(request, "authorization").and_then(|text| text.split_once("Credential="));
     let scope: Vec<&str> = credential.map_or("", |(_, rest)| rest).splitn(5, '/').collect();
     let [access_key, _date, region, service, _] = scope[..] else {
-        return Err(ApiError::new("MissingAuthenticationToken", "Request is missing Authentication Token"));
+        return decode_unsigned(request);
     };
     let service = Service::named(service).ok_or_else(|| ApiError::not_simulated(&format!("the service {service}")))?;
     let mut payload = Bytes::new();
@@ -57,6 +57,15 @@ pub(crate) fn decode(request: &Request<Bytes>) -> Result<Decoded> {
         }
     };
     Ok(Decoded { service, action, input, access_key: access_key.to_owned(), region: region.to_owned(), payload })
+}
+
+/// Only the call that trades a token for credentials needs none.
+fn decode_unsigned(request: &Request<Bytes>) -> Result<Decoded> {
+    let call = query::decode(request.body()).ok().filter(|(action, _)| action == "AssumeRoleWithWebIdentity");
+    let (action, input) =
+        call.ok_or_else(|| ApiError::new("MissingAuthenticationToken", "Request is missing Authentication Token"))?;
+    let (access_key, payload) = Default::default();
+    Ok(Decoded { service: Service::Sts, action, input, access_key, region: "us-east-1".into(), payload })
 }
 
 pub(crate) fn encode(service: Service, action: &str, output: Output) -> Response<Bytes> {

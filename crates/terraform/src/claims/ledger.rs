@@ -14,6 +14,8 @@ pub struct Ledger {
     at_rest: Cells,
     /// What some resource deletes, or may.
     dropped: Cells,
+    /// What a `stackfleet_stack_set` deletes. That hands nothing over, and would delete it again in every apply.
+    purged: Cells,
     /// In the order in which their refreshes ended.
     holders: Vec<Holder>,
 }
@@ -36,6 +38,14 @@ impl Ledger {
 
     pub fn note_dropped(&mut self, cells: &Cells) {
         self.dropped.extend(cells.iter().cloned());
+    }
+
+    pub fn note_purged(&mut self, cells: &Cells) {
+        self.purged.extend(cells.iter().cloned());
+    }
+
+    pub fn purged(&self, cells: &Cells) -> Cells {
+        cells & &self.purged
     }
 
     /// Gives those of `cells` that are declared, and notes that the rest are deleted.

@@ -4,6 +4,7 @@
 //! says which calls are still to come, so each wait here for another resource has a limit.
 
 mod ledger;
+mod owners;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -13,6 +14,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 pub use self::ledger::Cells;
 use self::ledger::Ledger;
+pub use self::owners::Owners;
 
 /// Resources that Terraform starts together reach the provider well within this of each other.
 const QUIET: Duration = Duration::from_secs(1);

@@ -6,12 +6,13 @@
 use std::collections::BTreeSet;
 
 use stackfleet_core::diagnostic::{Problem, Problems};
-use stackfleet_core::model::{CallAs, Cell, MASK, PermissionModel, Region, SetName};
+use stackfleet_core::model::{Cell, MASK, PermissionModel, Region, SetName};
 use stackfleet_core::reading::CellFilter;
 use stackfleet_engine::cloud::SharedCloud;
 
 use crate::plugin::{Diagnostics, Object, Value};
-use crate::session::{Session, split_region};
+use crate::session::Session;
+use crate::takeover::{no_set_to_import, parse_id, without_blanks};
 
 const MANY: &str = "aws_cloudformation_stack_instances";
 const SINGLE: &str = "aws_cloudformation_stack_set_instance";
@@ -54,36 +55,15 @@ pub fn moved(type_name: &str, version: i64, source: &Value) -> Result<Object, Pr
     Ok(unowned(&set, value))
 }
 
-/// hashicorp/aws stores an argument that was left out as an empty string, list or map, a zero, or false.
-fn without_blanks(value: &Value) -> Value {
-    match value {
-        Value::Text(text) if text.is_empty() => Value::Null,
-        Value::Integer(0) | Value::Bool(false) => Value::Null,
-        Value::List(items) if items.is_empty() => Value::Null,
-        Value::Map(entries) if entries.is_empty() => Value::Null,
-        Value::List(items) => Value::List(items.iter().map(without_blanks).collect()),
-        Value::Map(entries) => Value::object(entries.iter().map(|(name, inner)| match inner {
-            // An override may well be empty.
-            Value::Map(overrides) if name == "parameter_overrides" && !overrides.is_empty() => (name, inner.clone()),
-            _ => (name, without_blanks(inner)),
-        })),
-        other => other.clone(),
-    }
-}
-
 fn list_or_null<T: ToString>(items: impl IntoIterator<Item = T>) -> Value {
-    Some(Value::texts(items)).filter(|list| !list.items().is_empty()).unwrap_or_default()
+    Value::texts(items).unless_empty()
 }
 
 /// Fills in the arguments that come nearest to the set's cells, for `-generate-config-out` and for a short diff.
 pub async fn import(session: &Session, id: &str, diagnostics: &mut Diagnostics) -> Result<Object, Problems> {
     let (set, (call_as_name, call_as), region) = parse_id(id)?;
     let cloud = session.cloud(region.as_ref(), call_as).await?;
-    let definition = cloud.describe_set(set.as_str()).await?.ok_or_else(|| {
-        Problem::new(format!("there is no stack set {set} in {}", cloud.region())).hint(format!(
-            "as a delegated administrator, import {set},DELEGATED_ADMIN; for another region, add @REGION"
-        ))
-    })?;
+    let definition = cloud.describe_set(set.as_str()).await?.ok_or_else(|| no_set_to_import(&set, cloud.region()))?;
     let cells = cloud.list_cells(set.as_str(), &CellFilter::default()).await?;
     let mut regions: BTreeSet<Region> = cells.iter().map(|(cell, _)| cell.region.clone()).collect();
     let mut value = Value::object([
@@ -125,44 +105,12 @@ async fn overrides_of(
         );
     }
     let visible: Vec<_> = overrides.into_iter().filter_map(|(key, text)| Some((key, Value::Text(text?)))).collect();
-    Ok(if visible.is_empty() { Value::Null } else { Value::object(visible) })
-}
-
-type ImportId = (SetName, (&'static str, CallAs), Option<Region>);
-
-/// `NAME[,CALL_AS][@REGION]`. The ids of `aws_cloudformation_stack_instances` go on with `,` or `,OU`.
-fn parse_id(id: &str) -> Result<ImportId, Problem> {
-    let (rest, region) = split_region(id)?;
-    let parts: Vec<&str> = rest.split(',').collect();
-    let parsed = match parts[..] {
-        [name] => Some((name, CallAs::API_NAMES[0])),
-        [name, call_as] | [name, call_as, "" | "OU"] => {
-            CallAs::API_NAMES.into_iter().find(|(known, _)| *known == call_as).map(|call_as| (name, call_as))
-        }
-        _ => None,
-    };
-    let (name, call_as) = parsed.ok_or_else(|| {
-        Problem::new(format!("{id:?} is not an id that this resource imports"))
-            .hint("write the stack set's name, then ,DELEGATED_ADMIN or @REGION if needed")
-    })?;
-    Ok((SetName::from_reference(name)?, call_as, region))
+    Ok(Value::object(visible).unless_empty())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn import_ids_name_the_set_the_caller_and_the_region() {
-        for id in ["logs", "logs,SELF", "logs,SELF,", "logs,SELF,OU", "logs:1f2e"] {
-            assert_eq!(parse_id(id).unwrap(), ("logs".parse().unwrap(), CallAs::API_NAMES[0], None), "{id}");
-        }
-        let (_, (_, call_as), region) = parse_id("logs,DELEGATED_ADMIN@eu-west-1").unwrap();
-        assert_eq!((call_as, region.unwrap().as_str()), (CallAs::DelegatedAdmin, "eu-west-1"));
-        for id in ["", "logs,ADMIN", "logs,111111111111,us-east-1", "logs@nowhere", "my_logs"] {
-            assert!(parse_id(id).is_err(), "{id}");
-        }
-    }
 
     #[test]
     fn the_region_of_a_single_instance_is_never_the_home_region() {

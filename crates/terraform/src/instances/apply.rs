@@ -4,18 +4,21 @@ use std::collections::BTreeSet;
 
 use stackfleet_core::diagnostic::{Problem, Problems, count};
 use stackfleet_core::model::{Cell, Secrets};
-use stackfleet_core::plan::{CellAction, Consent};
+use stackfleet_core::plan::CellAction;
 use stackfleet_core::reading::CellFilter;
 use stackfleet_core::report::Outcome;
 use tokio::time::Instant;
 
-use super::fleet::{ConnectedResource, Survey};
+use super::fleet::ConnectedResource;
 use super::scope::Scope;
 use super::secrets::{self, mask_reasons, secrets_of};
 use super::summaries::{Instances, SUMMARIES};
-use super::{account, deletes, hand_over, messages, scope};
+use super::{hand_over, messages, scope};
+use crate::deletes;
+use crate::messages::{cell_list, pass_on, standing};
 use crate::plugin::{Diagnostics, Object, Value};
 use crate::session::Session;
+use crate::survey::Survey;
 
 pub async fn apply(
     session: &Session,
@@ -30,10 +33,10 @@ pub async fn apply(
     let (is_create, called) = (prior.value.is_null(), Instant::now());
     let fleet = ConnectedResource::connect(session, planned).await?;
     let mut turn = session.take_turn(fleet.cloud.region(), &fleet.arguments.set).await?;
-    let timeouts = &fleet.arguments.timeouts;
+    let timeouts = &fleet.arguments.operations.timeouts;
     let engine = session.engine(&fleet.cloud, if is_create { timeouts.create } else { timeouts.update });
 
-    let definition = account::find_set(session, &fleet, prior).await?.ok_or_else(|| fleet.missing_set())?;
+    let definition = fleet.find_set(session, prior).await?.ok_or_else(|| fleet.missing_set())?;
     let secrets = secrets_of(&[&prior.value, planned], &definition);
     diagnostics.hide(secrets.clone());
     if scope::is_of_another_set(prior, &definition) {
@@ -42,13 +45,13 @@ pub async fn apply(
     }
     let selection = fleet.selection().await?;
     let mut scope = Scope::of(prior)?.unwrap_or_default().noting_new_secrets(&prior.value, planned, &definition);
-    let home = Some(account::home(&fleet, &scope, &definition).await?);
+    let home = Some(fleet.address().home(scope.home.as_ref(), &definition).await?);
     let mut prepared = session.until_stopped(turn.plan(&engine, &fleet.request(&selection, &scope))).await?;
     let mut survey = Survey::of(&prepared);
-    deletes::guard(prepared.plan(), &fleet.arguments, &scope)?;
-    let announced = deletes::confirm(&survey, &scope, &prior.value, planned)?;
+    scope.guard(prepared.plan(), &fleet.arguments)?;
+    let announced = deletes::confirm(&survey, &scope.refreshed(), &prior.value, planned)?;
 
-    let dropped_by_others = hand_over::declare(session, &definition.id, &survey, &selection);
+    let dropped_by_others = hand_over::declare(session, &definition.id, &survey, &selection)?;
     let inherited = secrets::inherited(&survey, &scope, planned, &definition);
     let resends = !scope.resend_hidden && secrets::are_due(&fleet, prior, &inherited, &dropped_by_others).await?;
     scope.resend_hidden |= resends;
@@ -61,8 +64,10 @@ pub async fn apply(
     if definition.managed_execution {
         turn.share(&prepared);
     }
-    let outcome = engine.apply(prepared, consent(&survey, &scope)?).await?;
-    messages::pass_on(&outcome.warnings, diagnostics);
+    let plan = prepared.plan().clone();
+    let outcome = engine.apply(prepared, deletes::consent(&survey, &scope.refreshed())?).await?;
+    pass_on(&outcome.warnings, messages::wording, diagnostics);
+    let is_tolerated = fleet.arguments.operations.tolerates(&outcome, &plan);
 
     // From here on, cells may have changed: an update must record that whatever else goes wrong.
     let in_scope = survey.cells(|_| true);
@@ -70,6 +75,14 @@ pub async fn apply(
     let cells = listing.as_ref().map_or(in_scope, Instances::cells);
     match failures(&outcome) {
         Ok(()) => scope = Scope::default(),
+        // The earlier selections stay, since a delete may be among the failures. A retry sends the hidden values.
+        Err(problems) if is_tolerated => {
+            scope.resend_hidden = false;
+            diagnostics.warn(
+                format!("Stack instances of {}: failures were tolerated", fleet.arguments.set),
+                problems.to_string(),
+            );
+        }
         // With a state, Terraform would taint the resource, and the next apply would delete every stack to replace it.
         Err(mut problems) if is_create => {
             problems.0.extend(left_behind(&cells));
@@ -84,14 +97,14 @@ pub async fn apply(
         value.set("stack_set_id", Value::Text(definition.id));
     }
     value.set(deletes::ATTRIBUTE, announced);
-    value.set("in_sync", Value::Bool(outcome.succeeded()));
+    value.set("in_sync", Value::Bool(outcome.succeeded() || is_tolerated));
     let instances = listing.unwrap_or_else(|problem| {
         diagnostics
             .warn("The instances' summaries are from before the apply, until the next refresh", problem.to_string());
         mask_reasons(&secrets, Instances::of(&survey))
     });
-    instances.write_to(&mut value);
-    Ok(Object { value, private: Scope { cells, home, ..scope }.to_private() })
+    let stacks = instances.write_to(&mut value);
+    Ok(Object { value, private: Scope { cells, home, stacks, ..scope }.to_private() })
 }
 
 pub async fn destroy(session: &Session, prior: &Object, diagnostics: &mut Diagnostics) -> Result<(), Problems> {
@@ -99,10 +112,10 @@ pub async fn destroy(session: &Session, prior: &Object, diagnostics: &mut Diagno
     let called = Instant::now();
     let fleet = ConnectedResource::connect(session, &prior.value).await?;
     let mut turn = session.take_turn(fleet.cloud.region(), &fleet.arguments.set).await?;
-    let definition = account::find_set(session, &fleet, prior).await?;
+    let definition = fleet.find_set(session, prior).await?;
     let Some(definition) = definition.filter(|found| !scope::is_of_another_set(prior, found)) else { return Ok(()) };
     diagnostics.hide(secrets_of(&[&prior.value], &definition));
-    let engine = session.engine(&fleet.cloud, fleet.arguments.timeouts.delete);
+    let engine = session.engine(&fleet.cloud, fleet.arguments.operations.timeouts.delete);
     let mut prepared = session.until_stopped(turn.plan(&engine, &fleet.request_to_destroy(&scope))).await?;
     if hand_over::spare(session, &definition.id, &prepared, &mut scope, called).await? {
         let first = Survey::of(&prepared);
@@ -110,24 +123,20 @@ pub async fn destroy(session: &Session, prior: &Object, diagnostics: &mut Diagno
         deletes::confirm_again(&Survey::of(&prepared), &first)?;
     }
     hand_over::report_spared(&fleet.arguments.set, &scope.spared, diagnostics);
-    messages::pass_on(messages::standing(&prepared.plan().warnings), diagnostics);
+    pass_on(standing(&prepared.plan().warnings), messages::wording, diagnostics);
     let survey = Survey::of(&prepared);
     if definition.managed_execution {
         turn.share(&prepared);
     }
-    let outcome = engine.apply(prepared, consent(&survey, &scope)?).await?;
-    messages::pass_on(&outcome.warnings, diagnostics);
+    let outcome = engine.apply(prepared, deletes::consent(&survey, &scope.refreshed())?).await?;
+    pass_on(&outcome.warnings, messages::wording, diagnostics);
     failures(&outcome)?;
     let stuck = survey.cells(|cell| cell.status.is_some() && cell.action != CellAction::Delete);
     if stuck.is_empty() {
         return Ok(());
     }
-    let message = format!("{} cannot be deleted:\n{}", count(stuck.len(), "stack instance"), messages::cells(&stuck));
+    let message = format!("{} cannot be deleted:\n{}", count(stuck.len(), "stack instance"), cell_list(&stuck));
     Err(Problem::new(message).hint("apply detach_stuck = true to remove them and keep their stacks").into())
-}
-
-fn consent(survey: &Survey, scope: &Scope) -> Result<Consent, Problem> {
-    Ok(Consent { allow_delete: true, max_deletes: Some(deletes::checked(survey, scope)?.len()) })
 }
 
 fn failures(outcome: &Outcome) -> Result<(), Problems> {
@@ -143,7 +152,7 @@ fn left_behind(cells: &BTreeSet<Cell>) -> Option<Problem> {
     let message = format!(
         "The resource is not in the state, and leaves {} in the set:\n{}",
         count(cells.len(), "stack instance"),
-        messages::cells(cells)
+        cell_list(cells)
     );
     (!cells.is_empty()).then(|| Problem::new(message).hint("apply again: it adopts these, and finishes the rest"))
 }

@@ -1,20 +1,18 @@
 //! One resource's cells in AWS, and the requests that it makes of the engine.
 
-use std::collections::BTreeSet;
-
 use stackfleet_core::diagnostic::{Place, Problem, Problems};
 use stackfleet_core::model::{
-    AccountRef, Cell, Forced, Options, OtherOverrides, Ownership, Presence, Request, SetSpec, Target,
+    AccountRef, Forced, ObservedDefinition, Options, OtherOverrides, Ownership, Presence, Request, SetSpec, Target,
+    Waivers,
 };
-use stackfleet_core::report::CellReport;
-use stackfleet_engine::Prepared;
 use stackfleet_engine::cloud::SharedCloud;
 
 use super::arguments::Arguments;
-use super::scope::Scope;
+use super::scope::{Scope, set_id};
 use super::targets::DeclaredTargets;
-use crate::plugin::Value;
+use crate::plugin::{Object, Value};
 use crate::session::Session;
+use crate::whereabouts::{Applied, SetAddress};
 
 /// AWS's own limit for AccountsUrl. The parser refuses a little less, and says what to do.
 const MAX_LIST_BYTES: usize = 10 << 20;
@@ -29,6 +27,16 @@ impl ConnectedResource {
         let arguments = Arguments::of(resource)?;
         let cloud = session.cloud(arguments.home.as_ref(), arguments.call_as).await?;
         Ok(Self { arguments, cloud })
+    }
+
+    pub fn address(&self) -> SetAddress<'_> {
+        SetAddress { cloud: &self.cloud, name: &self.arguments.set }
+    }
+
+    /// The set of that name. If it is not the one that `resource` was applied to, that one is gone for certain.
+    pub async fn find_set(&self, session: &Session, resource: &Object) -> Result<Option<ObservedDefinition>, Problems> {
+        let applied = Scope::of(resource)?.map(|scope| Applied { set_id: set_id(&resource.value), home: scope.home });
+        self.address().find(session, applied).await
     }
 
     pub fn missing_set(&self) -> Problem {
@@ -72,31 +80,19 @@ impl ConnectedResource {
     fn spec(&self, scope: &Scope) -> SetSpec {
         SetSpec {
             ownership: Ownership { delete_scope: scope.delete_scope(), ..Ownership::default() },
-            preferences: self.arguments.preferences.clone(),
-            retain_stacks: self.arguments.retain_stacks,
+            preferences: self.arguments.operations.preferences.clone(),
+            retain_stacks: self.arguments.operations.retain_stacks,
+            protect: self.arguments.operations.protect,
             ..SetSpec::new(self.arguments.set.clone())
         }
     }
 
     fn request_for(&self, spec: SetSpec, resend_hidden: bool) -> Request {
         let options = Options {
-            forced: Forced { resend_hidden, detach_stuck: self.arguments.detach_stuck, redeploy: false },
+            forced: Forced { resend_hidden, detach_stuck: self.arguments.operations.detach_stuck, redeploy: false },
+            waivers: Waivers { allow_replace: self.arguments.operations.allow_replace, ..Waivers::default() },
             ..Options::default()
         };
         Request { sets: vec![spec], options, ..Request::default() }
-    }
-}
-
-/// The cells of a reading that are in the resource's scope, whether they exist or not.
-pub struct Survey(pub Vec<CellReport>);
-
-impl Survey {
-    pub fn of(prepared: &Prepared) -> Self {
-        let cells = prepared.status().stack_sets.into_iter().flat_map(|set| set.cells);
-        Self(cells.filter(|cell| cell.cause.is_some()).collect())
-    }
-
-    pub fn cells(&self, chosen: impl Fn(&CellReport) -> bool) -> BTreeSet<Cell> {
-        self.0.iter().filter(|report| chosen(report)).map(|report| Cell::new(report.account, &report.region)).collect()
     }
 }

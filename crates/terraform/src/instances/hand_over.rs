@@ -15,17 +15,16 @@
 //! as when `new` depends on it, is B deleted and created again.
 
 use stackfleet_core::diagnostic::{Problem, Problems, count};
-use stackfleet_core::plan::CellAction;
 use stackfleet_engine::Prepared;
 use tokio::time::Instant;
 
-use super::fleet::Survey;
-use super::messages;
 use super::scope::{Scope, set_id};
 use super::targets::DeclaredTargets;
 use crate::claims::Cells;
+use crate::messages::{cell_list, refuse_contested};
 use crate::plugin::{Diagnostics, Object};
 use crate::session::Session;
+use crate::survey::Survey;
 
 /// Stores what others declare of the resource's cells. True if it must join the apply, since one of its own may go.
 pub async fn after_refresh(session: &Session, set_id: &str, survey: &Survey, scope: &mut Scope) -> bool {
@@ -39,6 +38,7 @@ pub async fn after_refresh(session: &Session, set_id: &str, survey: &Survey, sco
 
 /// For a plan that touches no cell.
 pub fn declare_at_rest(session: &Session, set_id: &str, held: &Cells) -> Result<(), Problem> {
+    refuse_contested(&session.claims.with(set_id, |ledger| ledger.purged(held)))?;
     refuse_lost(&session.claims.with(set_id, |ledger| {
         ledger.declare_at_rest(held);
         ledger.lost(held)
@@ -46,13 +46,19 @@ pub fn declare_at_rest(session: &Session, set_id: &str, held: &Cells) -> Result<
 }
 
 /// Gives the cells that another resource has dropped.
-pub fn declare(session: &Session, set_id: &str, survey: &Survey, selection: &DeclaredTargets) -> Cells {
+pub fn declare(
+    session: &Session,
+    set_id: &str,
+    survey: &Survey,
+    selection: &DeclaredTargets,
+) -> Result<Cells, Problem> {
     let declared = survey.cells(|cell| cell.declared);
-    session.claims.with(set_id, |ledger| {
+    refuse_contested(&session.claims.with(set_id, |ledger| ledger.purged(&declared)))?;
+    Ok(session.claims.with(set_id, |ledger| {
         let dropped = ledger.dropped(&declared);
         ledger.declare(declared, selection.ou_targets());
         dropped
-    })
+    }))
 }
 
 /// For a plan that deletes `cells`, or may. Gives those that another resource declares.
@@ -70,7 +76,7 @@ fn refuse_lost(lost: &Cells) -> Result<(), Problem> {
         return Ok(());
     }
     let number = count(lost.len(), "stack instance");
-    Err(Problem::new(format!("one resource would delete {number} that another declares:\n{}", messages::cells(lost)))
+    Err(Problem::new(format!("one resource would delete {number} that another declares:\n{}", cell_list(lost)))
         .hint("plan again, with a refresh, which hands them over"))
 }
 
@@ -96,7 +102,7 @@ pub async fn spare(
     scope: &mut Scope,
     since: Instant,
 ) -> Result<bool, Problems> {
-    let going = dropped(&Survey::of(prepared));
+    let going = Survey::of(prepared).dropped();
     let disarms: Vec<_> = prepared.plan().stack_sets.iter().flat_map(|set| set.disarms.clone()).collect();
     if going.is_empty() && disarms.is_empty() {
         return Ok(false);
@@ -114,16 +120,11 @@ pub async fn spare(
     Ok(spares_any)
 }
 
-/// A declared cell that is detached for being stuck is not dropped.
-pub fn dropped(survey: &Survey) -> Cells {
-    survey.cells(|cell| cell.action == CellAction::Delete && !cell.declared)
-}
-
 pub fn report_spared(set: &impl std::fmt::Display, spared: &Cells, diagnostics: &mut Diagnostics) {
     if !spared.is_empty() {
         diagnostics.warn(
             format!("Stack instances of {set}: {} left to another resource", count(spared.len(), "instance")),
-            format!("Another resource declares these, so they are not deleted.\n{}", messages::cells(spared)),
+            format!("Another resource declares these, so they are not deleted.\n{}", cell_list(spared)),
         );
     }
 }
@@ -136,7 +137,7 @@ pub fn report_contested(set: &impl std::fmt::Display, cells: &Cells, diagnostics
                 "One resource drops these and another declares them.\n{}\n\nTheir stacks stay, unless the one that \
                  drops them is applied before the other is started: then they are deleted and created again. To rule \
                  that out, give the one that drops them a depends_on on the other, and destroy it only in a later apply.",
-                messages::cells(cells)
+                cell_list(cells)
             ),
         );
     }

@@ -3,11 +3,9 @@
 //! A refresh asks the planner whether the cells are as the state's arguments say, and keeps the answer in `in_sync`.
 //! Whether there is a change thus follows from the state and the configuration alone, as Terraform needs.
 
-mod account;
 mod adopt;
 mod apply;
 mod arguments;
-mod deletes;
 mod fleet;
 mod hand_over;
 mod messages;
@@ -16,7 +14,7 @@ mod refresh;
 mod schema;
 mod scope;
 mod secrets;
-mod summaries;
+pub mod summaries;
 mod targets;
 
 use std::sync::Arc;
@@ -26,7 +24,7 @@ use stackfleet_core::diagnostic::Problems;
 
 use self::arguments::Arguments;
 use self::messages::wording;
-use crate::plugin::{Block, Diagnostics, Object, Planned, Resource, Value};
+use crate::plugin::{Block, Change, Diagnostics, Object, Planned, Resource, Value};
 use crate::session::Session;
 
 pub struct StackInstances(pub Arc<Session>);
@@ -66,7 +64,8 @@ impl Resource for StackInstances {
         Ok(going.private)
     }
 
-    async fn apply(&self, prior: &Object, planned: &Value, diagnostics: &mut Diagnostics) -> Result<Object, Problems> {
+    async fn apply(&self, change: Change<'_>, diagnostics: &mut Diagnostics) -> Result<Object, Problems> {
+        let Change { prior, planned, .. } = change;
         apply::apply(&self.0, prior, planned, diagnostics).await.map_err(|problems| problems.worded(wording))
     }
 

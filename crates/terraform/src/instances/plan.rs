@@ -3,18 +3,22 @@
 //! The counts cannot be attributes: the same apply may change the set before this resource's turn, and Terraform fails
 //! an apply whose known values have changed.
 
-use stackfleet_core::diagnostic::{Problems, count, number};
-use stackfleet_core::model::{CallAs, ObservedDefinition, Region, SetName};
+use stackfleet_core::diagnostic::{Problem, Problems, count, number};
+use stackfleet_core::model::{CallAs, ObservedDefinition, SetName};
 use stackfleet_engine::Prepared;
 
 use super::arguments::Arguments;
-use super::fleet::{ConnectedResource, Survey};
+use super::fleet::ConnectedResource;
 use super::scope::{Scope, set_id};
 use super::summaries::{STACK_IDS, SUMMARIES};
 use super::targets::DeclaredTargets;
-use super::{account, deletes, hand_over, messages, secrets};
+use super::{hand_over, messages, secrets};
+use crate::deletes;
+use crate::messages::{cell_list, pass_on};
 use crate::plugin::{Diagnostics, Field, Object, Planned, Value};
 use crate::session::Session;
+use crate::survey::Survey;
+use crate::takeover::replacing;
 
 /// The arguments that decide which cells there are.
 const SELECTING: [&str; 4] = ["accounts", "regions", "deployment_targets", "detach_stuck"];
@@ -31,10 +35,10 @@ pub async fn plan(
     let scope = Scope::of(prior)?.unwrap_or_default();
     let _planning = session.claims.begin_plan(set_id(before), &scope.cells);
     let mut value = with_defaults(session, config, prior, &scope).await?;
-    let replaced_by = replacing(before, &value);
+    let replaced_by = replacing(before, &value, "stack_set_name");
     let is_same = |name: &&str| before.get(name) == value.get(name);
     let touches_no_cell = *before.get("in_sync") == Value::Bool(true)
-        && SELECTING.iter().chain(&["parameter_overrides", "summarize_instances"]).all(is_same)
+        && SELECTING.iter().chain(&["parameter_overrides", "summarize_instances", "short_plan"]).all(is_same)
         && replaced_by.is_empty();
 
     let known_id = set_name(&value).or_else(|| set_name(before));
@@ -89,20 +93,6 @@ fn set_name(resource: &Value) -> Option<SetName> {
     SetName::from_reference(resource.get("stack_set_name").as_str()?).ok()
 }
 
-/// An unknown name or region replaces nothing: it is most often the same again, and a replacement deletes every stack.
-/// If it does turn out to differ, Terraform stops before the apply, and the next plan shows the replacement.
-fn replacing(before: &Value, after: &Value) -> Vec<&'static str> {
-    fn differs<T: PartialEq>(before: Option<T>, after: Option<T>) -> bool {
-        before.zip(after).is_some_and(|(before, after)| before != after)
-    }
-    let home = |resource: &Value| resource.get("region").as_str()?.parse::<Region>().ok();
-    let changes = [
-        ("stack_set_name", differs(set_name(before), set_name(after))),
-        ("region", differs(home(before), home(after))),
-    ];
-    changes.into_iter().filter_map(|(name, changed)| changed.then_some(name)).collect()
-}
-
 /// Says what the apply will do, and gives the planned `announced_deletes`.
 async fn preview(
     session: &Session,
@@ -129,7 +119,7 @@ async fn preview(
                     format!(
                         "Any of this resource's {} may be deleted, if no longer declared.\n{}",
                         count(held, "instance"),
-                        messages::cells(&scope.cells)
+                        cell_list(&scope.cells)
                     ),
                     Value::Unknown,
                 ),
@@ -141,12 +131,12 @@ async fn preview(
     let plan = prepared.plan();
     // A limit that is unknown is checked at apply.
     if planned.get("max_deletes").is_known() {
-        deletes::guard(plan, &Arguments::of(&assumed)?, &scope)?;
+        scope.guard(plan, &Arguments::of(&assumed)?)?;
     }
     let survey = Survey::of(&prepared);
-    let announced = deletes::announcement(&survey, &scope, &prior.value)?;
-    let mut contested = hand_over::declare(session, &set.id, &survey, &selection);
-    contested.extend(hand_over::plan_to_drop(session, &set.id, &hand_over::dropped(&survey))?);
+    let announced = deletes::announcement(&survey, &scope.refreshed(), &prior.value)?;
+    let mut contested = hand_over::declare(session, &set.id, &survey, &selection)?;
+    contested.extend(hand_over::plan_to_drop(session, &set.id, &survey.dropped())?);
     for set in &plan.stack_sets {
         let mut paragraphs = vec![messages::changes(set, *planned.get("retain_stacks") == Value::Bool(true))];
         if owned.is_none() && set.instances.unchanged + set.instances.update > 0 {
@@ -157,7 +147,7 @@ async fn preview(
         hand_over::report_spared(&set.name, &(&scope.spared - &survey.cells(|_| true)), diagnostics);
         hand_over::report_contested(&set.name, &contested, diagnostics);
     }
-    messages::pass_on(&plan.warnings, diagnostics);
+    pass_on(&plan.warnings, messages::wording, diagnostics);
     Ok(announced)
 }
 
@@ -190,7 +180,7 @@ async fn read_ahead(
         return not_yet(&format!("{name} is known after apply"));
     }
     let fleet = ConnectedResource::connect(session, planned).await?;
-    let definition = match account::find_set(session, &fleet, prior).await {
+    let definition = match fleet.find_set(session, prior).await {
         Ok(Some(definition)) => definition,
         Ok(None) => return not_yet(&"the stack set does not exist yet"),
         Err(problems) if prior.value.is_null() => return not_yet(&problems),
@@ -233,11 +223,16 @@ pub fn announce_destroy(prior: &Object, diagnostics: &mut Diagnostics) -> Result
     }
     let arguments = Arguments::of(&prior.value)?;
     let (held, detail) = match Scope::of(prior)? {
+        Some(scope) if arguments.operations.protect && !scope.deletable().is_empty() => {
+            let going = count(scope.deletable().len(), "instance");
+            let problem = Problem::new(format!("the resource is protected, and the plan deletes its {going}"));
+            return Err(problem.hint("if that is meant, first apply it without `protect`").into());
+        }
         Some(scope) => {
-            let fate = if arguments.retain_stacks { "kept" } else { "deleted" };
+            let fate = if arguments.operations.retain_stacks { "kept" } else { "deleted" };
             hand_over::report_spared(&arguments.set, &scope.spared, diagnostics);
             let going = scope.deletable();
-            (going.len(), format!("Their stacks are {fate}.\n{}", messages::cells(&going)))
+            (going.len(), format!("Their stacks are {fate}.\n{}", cell_list(&going)))
         }
         None => (0, "The resource was imported or moved, and no apply has taken its instances over.".to_owned()),
     };

@@ -4,14 +4,16 @@ use stackfleet_core::diagnostic::{ProblemKind, Problems};
 use stackfleet_core::model::Cell;
 use stackfleet_engine::{Engine, Prepared};
 
-use super::fleet::{ConnectedResource, Survey};
-use super::scope::{Scope, is_of_another_set};
+use super::fleet::ConnectedResource;
+use super::scope::{Scope, is_of_another_set, set_id};
 use super::secrets::{inherited, mask_reasons, secrets_of};
-use super::summaries::{Instances, recorded_stack};
+use super::summaries::Instances;
 use super::targets::DeclaredTargets;
-use super::{account, hand_over, messages};
+use super::{hand_over, messages};
+use crate::messages::{pass_on, standing};
 use crate::plugin::{Diagnostics, Object, Value};
 use crate::session::Session;
+use crate::survey::Survey;
 
 pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diagnostics) -> Result<Object, Problems> {
     // A moved resource may not know its home region until the configuration says.
@@ -20,10 +22,10 @@ pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diag
     }
     let fleet = ConnectedResource::connect(session, &current.value).await?;
     let mut value = current.value.clone();
-    let definition = match account::find_set(session, &fleet, current).await {
+    let definition = match fleet.find_set(session, current).await {
         Ok(found) => found.filter(|found| !is_of_another_set(current, found)),
         // The plan then reads the set, with the configuration's `call_as`.
-        Err(problems) if account::is_seen_otherwise(session, &fleet, current).await => {
+        Err(problems) if fleet.address().is_seen_otherwise(session, set_id(&current.value)).await => {
             let summary = format!("Stack instances of {}: not refreshed until call_as changes", fleet.arguments.set);
             diagnostics.warn(summary, problems.to_string());
             value.set("in_sync", Value::Bool(false));
@@ -36,7 +38,7 @@ pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diag
     diagnostics.hide(secrets.clone());
     value.set("stack_set_id", Value::text(&definition.id));
     let Some(mut scope) = Scope::of(current)? else { return Ok(Object { value, private: Vec::new() }) };
-    scope.home = Some(account::home(&fleet, &scope, &definition).await?);
+    scope.home = Some(fleet.address().home(scope.home.as_ref(), &definition).await?);
     scope.spared.clear();
 
     let engine = session.engine(&fleet.cloud, None);
@@ -46,7 +48,7 @@ pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diag
             let in_sync = !prepared.plan().has_changes() && !scope.resend_hidden;
             // Otherwise the plan follows, and gives the same warnings.
             if in_sync {
-                messages::pass_on(messages::standing(&prepared.plan().warnings), diagnostics);
+                pass_on(standing(&prepared.plan().warnings), messages::wording, diagnostics);
                 scope.selections.clear();
             }
             scope.add(selection);
@@ -67,7 +69,7 @@ pub async fn refresh(session: &Session, current: &Object, diagnostics: &mut Diag
     };
     let survey = Survey::of(&prepared);
     let instances = mask_reasons(&secrets, Instances::of(&survey));
-    instances.write_to(&mut value);
+    scope.stacks = instances.write_to(&mut value);
     scope.cells = instances.cells();
     let may_lose_cells = hand_over::after_refresh(session, &definition.id, &survey, &mut scope).await;
     value.set("in_sync", Value::Bool(in_sync && !may_lose_cells));
@@ -85,8 +87,8 @@ async fn compare(
     let prepared = engine.plan(&fleet.request(&selection, scope)).await?;
     // When an account moves between two targeted OUs, auto-deployment replaces its stack with one for the new OU.
     let replaced = Survey::of(&prepared).cells(|report| {
-        let recorded = recorded_stack(state, &Cell::new(report.account, &report.region));
-        !report.declared && recorded.is_some() && recorded != report.stack_id.as_deref()
+        let cell = Cell::new(report.account, &report.region);
+        !report.declared && scope.stacks.record_another(state, &cell, report.stack_id.as_deref())
     });
     if replaced.is_empty() {
         return Ok((prepared, selection));

@@ -6,16 +6,20 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use stackfleet_core::diagnostic::Problem;
+use stackfleet_core::diagnostic::{Problem, Problems};
 use stackfleet_core::model::{
-    AccountRef, Cell, DeleteScope, ObservedDefinition, OuRef, OuTarget, Rectangle, Region, SetReference, Target,
-    partition,
+    AccountRef, Cell, DeleteScope, ObservedDefinition, OuRef, OuTarget, Rectangle, Region, Target, partition,
 };
+use stackfleet_core::plan::{Consent, Plan, guard_refusals};
 
-use super::arguments::hidden;
+use super::arguments::{Arguments, hidden};
+use super::summaries::StackDigests;
 use super::targets::DeclaredTargets;
+use crate::deletes::Refreshed;
 use crate::home::Home;
 use crate::plugin::{Object, Value};
+use crate::private;
+use crate::whereabouts::is_another_set;
 
 const FORMAT_VERSION: u32 = 2;
 const VERSION_KEY: &str = "stackfleet_scope";
@@ -34,6 +38,8 @@ pub struct Scope {
     pub spared_targets: BTreeSet<OuTarget>,
     /// `None` in version 1, until a refresh finds the set.
     pub home: Option<Home>,
+    /// In place of `stack_ids`, under `short_plan`.
+    pub stacks: StackDigests,
 }
 
 /// Empty while it is not known.
@@ -44,8 +50,7 @@ pub fn set_id(resource: &Value) -> &str {
 /// Whether the set that the resource was applied to has gone, and `found` only has its name. None of the cells of `found`
 /// is then the resource's to delete.
 pub fn is_of_another_set(resource: &Object, found: &ObservedDefinition) -> bool {
-    let applied_to = resource.value.get("stack_set_id").as_str().and_then(|id| id.parse::<SetReference>().ok());
-    !resource.private.is_empty() && applied_to.is_some_and(|set| !set.matches(&found.id))
+    !resource.private.is_empty() && is_another_set(set_id(&resource.value), found)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,34 +63,19 @@ struct Stored {
     spared: Vec<Rectangle>,
     #[serde(default)]
     home: Option<Home>,
+    /// In the order of `cells`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    stacks: String,
 }
 
 impl Scope {
     /// `None` until an apply has taken cells over: for a new resource, and after an import or a move.
     pub fn of(resource: &Object) -> Result<Option<Self>, Problem> {
-        // The create of a replacement is handed the private data of the resource that it replaces.
-        if resource.value.is_null() || resource.private.is_empty() {
-            return Ok(None);
-        }
-        let damaged = |error: serde_json::Error| {
-            Problem::new(format!("the resource's private data in the state is damaged: {error}"))
-                .hint("remove the resource from the state and import it; that changes no stack")
-        };
-        let json: serde_json::Value = serde_json::from_slice(&resource.private).map_err(damaged)?;
-        match json.get(VERSION_KEY) {
-            // Left by the provider that the resource was moved from.
-            None => return Ok(None),
-            Some(version) if (1..=FORMAT_VERSION).any(|known| *version == known) => {}
-            Some(version) => {
-                let problem =
-                    Problem::new(format!("the state has scope version {version}, which this release cannot read"));
-                return Err(problem.hint("use the release of the provider that wrote it, or a later one"));
-            }
-        }
-        let Stored { selections, cells, resend_hidden, spared, home, .. } =
-            serde_json::from_value(json).map_err(damaged)?;
+        let Some(stored) = private::read(resource, VERSION_KEY, FORMAT_VERSION)? else { return Ok(None) };
+        let Stored { selections, cells, resend_hidden, spared, home, stacks, .. } = stored;
         let [cells, spared] = [cells, spared].map(|all| all.iter().flat_map(Rectangle::cells).collect());
-        Ok(Some(Self { selections, cells, resend_hidden, spared, spared_targets: BTreeSet::new(), home }))
+        let stacks = StackDigests::decode(&stacks, &cells);
+        Ok(Some(Self { selections, cells, resend_hidden, spared, spared_targets: BTreeSet::new(), home, stacks }))
     }
 
     pub fn to_private(&self) -> Vec<u8> {
@@ -96,6 +86,7 @@ impl Scope {
             resend_hidden: self.resend_hidden,
             spared: partition(&self.spared),
             home: self.home.clone(),
+            stacks: self.stacks.encode(&self.cells),
         };
         serde_json::json!(stored).to_string().into_bytes()
     }
@@ -117,6 +108,22 @@ impl Scope {
 
     pub fn deletable(&self) -> BTreeSet<Cell> {
         &self.cells - &self.spared
+    }
+
+    pub fn refreshed(&self) -> Refreshed<'_> {
+        Refreshed { cells: &self.cells, deletable: self.deletable() }
+    }
+
+    /// Refuses a mass delete that no edit of the configuration asks for, such as from an account list that was cut short
+    /// or an OU that was emptied, unless `max_deletes` allows it.
+    pub fn guard(&self, plan: &Plan, arguments: &Arguments) -> Result<(), Problems> {
+        let is_edited =
+            arguments.accounts_url.is_none() && self.selections != std::slice::from_ref(&arguments.selection);
+        let consent = match arguments.operations.max_deletes {
+            None if is_edited => Consent::ANY_DELETE,
+            max_deletes => Consent { allow_delete: true, max_deletes },
+        };
+        Problems::check(guard_refusals(plan, consent).iter().map(Problem::from).collect())
     }
 
     pub fn delete_scope(&self) -> DeleteScope {
@@ -160,7 +167,7 @@ mod tests {
             resend_hidden: true,
             home: Some(Home { region: cell.region.clone(), account: cell.account, owner: cell.account }),
             spared: [cell].into(),
-            spared_targets: BTreeSet::new(),
+            ..Scope::default()
         };
         assert_eq!(Scope::of(&stored(&scope.to_private())).unwrap(), Some(scope.clone()));
         assert_eq!(Scope::of(&Object { value: Value::Null, private: scope.to_private() }).unwrap(), None);

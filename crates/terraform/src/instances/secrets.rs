@@ -9,10 +9,11 @@ use stackfleet_core::operation_id::OperationKind;
 use stackfleet_core::reading::OLDER_OPERATIONS;
 
 use super::arguments::{hidden, overrides};
-use super::fleet::{ConnectedResource, Survey};
+use super::fleet::ConnectedResource;
 use super::scope::Scope;
 use super::summaries::Instances;
 use crate::plugin::{Object, Value};
+use crate::survey::Survey;
 
 /// A parameter that has left the template may have been NoEcho, and an old failure may still quote its value.
 pub fn secrets_of(resources: &[&Value], set: &ObservedDefinition) -> Secrets {

@@ -1,5 +1,6 @@
 //! Reading a configuration, so that each error points at its attribute.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
@@ -34,6 +35,23 @@ impl<'a> Field<'a> {
     /// The members of a set. The protocol cannot point at one, so each has the set's place.
     pub fn members(&self) -> impl Iterator<Item = Self> {
         self.value.items().iter().map(|value| Self { value, path: self.path.clone() })
+    }
+
+    /// The entries of a map that are not null.
+    pub fn entries(&self) -> impl Iterator<Item = (&'a String, Self)> {
+        self.value
+            .entries()
+            .map(|(key, value)| (key, Self { value, path: self.path.then(Selector::ElementKeyString(key.clone())) }))
+    }
+
+    /// The entries of a map of strings that are known.
+    pub fn text_map(&self) -> BTreeMap<String, String> {
+        self.entries().filter_map(|(key, entry)| Some((key.clone(), entry.string()?))).collect()
+    }
+
+    /// Modules often pass an empty string for "not set".
+    pub fn given(&self) -> Option<String> {
+        self.string().filter(|text| !text.is_empty())
     }
 
     /// Whether it is given for certain: an unknown value may yet be null.
@@ -75,10 +93,22 @@ impl<'a> Field<'a> {
 
     /// The members of a set or list that are known and right.
     pub fn parse_all<T: FromStr<Err = Problem>, C: FromIterator<T>>(&self, diagnostics: &mut Diagnostics) -> C {
+        self.parse_all_with(str::parse, diagnostics)
+    }
+
+    pub fn strings<C: FromIterator<String>>(&self, diagnostics: &mut Diagnostics) -> C {
+        self.parse_all_with(|text| Ok(text.to_owned()), diagnostics)
+    }
+
+    pub fn parse_all_with<T, C: FromIterator<T>>(
+        &self,
+        parse: impl Fn(&str) -> Result<T, Problem>,
+        diagnostics: &mut Diagnostics,
+    ) -> C {
         if self.value.items().contains(&Value::Null) {
             self.reject(Problem::new("one of the values is null").hint("drop it, with compact() say"), diagnostics);
         }
-        self.members().filter_map(|member| member.parse(diagnostics)).collect()
+        self.members().filter_map(|member| member.parse_with(&parse, diagnostics)).collect()
     }
 
     pub fn one_of<T: Copy>(&self, choices: &[(&str, T)], diagnostics: &mut Diagnostics) -> Option<T> {
@@ -100,6 +130,15 @@ impl<'a> Field<'a> {
         };
         let wrong = || Problem::new(format!("this must be a whole number from {} to {}", range.start(), range.end()));
         self.check(number.ok_or_else(wrong), diagnostics)
+    }
+
+    /// An empty list or map is more often a lookup that found nothing than what was meant.
+    pub fn refuse_empty(&self, hint: &str, diagnostics: &mut Diagnostics) {
+        if self.is_empty_list() {
+            self.reject(Problem::new("the list is empty").hint(hint), diagnostics);
+        } else if matches!(self.value, Value::Map(_)) && self.entries().next().is_none() {
+            self.reject(Problem::new("the map is empty").hint(hint), diagnostics);
+        }
     }
 
     pub fn conflicts_with(&self, other: &Self, diagnostics: &mut Diagnostics) {

@@ -1,4 +1,4 @@
-//! Version 6 of Terraform's plugin protocol, as far as a provider of resources needs it.
+//! Version 6 of Terraform's plugin protocol, as far as this provider needs it.
 
 mod diagnostics;
 mod field;
@@ -33,6 +33,8 @@ pub trait Provider: Send + Sync + 'static {
 
     fn resources(&self) -> Vec<Box<dyn Resource>>;
 
+    fn data_sources(&self) -> Vec<Box<dyn DataSource>>;
+
     fn validate(&self, config: &Value, diagnostics: &mut Diagnostics);
 
     fn configure(&self, config: &Value, diagnostics: &mut Diagnostics);
@@ -53,6 +55,25 @@ pub struct Planned {
     pub value: Value,
     /// The attributes whose change replaces the resource.
     pub replaced_by: Vec<&'static str>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Change<'a> {
+    pub prior: &'a Object,
+    pub planned: &'a Value,
+    /// It alone has the write-only arguments.
+    pub config: &'a Value,
+}
+
+#[async_trait]
+pub trait DataSource: Send + Sync {
+    fn type_name(&self) -> &'static str;
+
+    fn schema(&self) -> Block;
+
+    fn validate(&self, config: &Value, diagnostics: &mut Diagnostics);
+
+    async fn read(&self, config: &Value, diagnostics: &mut Diagnostics) -> Result<Value, Problems>;
 }
 
 /// When a method fails, the state stays as it was. A create that fails thus leaves none, and so nothing to taint.
@@ -80,7 +101,7 @@ pub trait Resource: Send + Sync {
     }
 
     /// Creates or updates. An update that got part of the way gives its new state, and its errors in `diagnostics`.
-    async fn apply(&self, prior: &Object, planned: &Value, diagnostics: &mut Diagnostics) -> Result<Object, Problems>;
+    async fn apply(&self, change: Change<'_>, diagnostics: &mut Diagnostics) -> Result<Object, Problems>;
 
     async fn destroy(&self, prior: &Object, diagnostics: &mut Diagnostics) -> Result<(), Problems>;
 

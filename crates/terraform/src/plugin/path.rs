@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use stackfleet_core::diagnostic::Place;
+
 use super::proto::AttributePath;
 use super::proto::attribute_path::{Step, step::Selector};
 
@@ -19,6 +21,17 @@ impl Path {
 
     pub(super) fn to_proto(&self) -> AttributePath {
         AttributePath { steps: self.0.iter().map(|step| Step { selector: Some(step.clone()) }).collect() }
+    }
+}
+
+impl Path {
+    /// With the places of blocks, as in `target[1]`, for an error that comes too late to point at its attribute.
+    pub fn place(&self) -> Place {
+        let indices = self.0.iter().filter_map(|step| match step {
+            Selector::ElementKeyInt(index) => Some(format!("[{index}]")),
+            _ => None,
+        });
+        Place::argument(format!("{self}{}", indices.collect::<String>()))
     }
 }
 

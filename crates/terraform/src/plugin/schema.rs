@@ -53,6 +53,7 @@ pub enum Nesting {
 #[derive(Clone, Default)]
 pub struct Block {
     description: &'static str,
+    deprecated: bool,
     attributes: Vec<schema::Attribute>,
     blocks: Vec<(&'static str, Nesting, Block)>,
 }
@@ -60,6 +61,10 @@ pub struct Block {
 impl Block {
     pub fn new(description: &'static str) -> Self {
         Self { description, ..Self::default() }
+    }
+
+    pub fn deprecated(self) -> Self {
+        Self { deprecated: true, ..self }
     }
 
     pub fn required(self, name: &str, kind: Type, description: &str) -> Self {
@@ -73,6 +78,17 @@ impl Block {
     /// Optional, and never shown.
     pub fn secret(self, name: &str, description: &str) -> Self {
         self.with(schema::Attribute { optional: true, sensitive: true, ..attribute(name, Type::Text, description) })
+    }
+
+    /// Optional, and kept in neither the plan nor the state.
+    pub fn write_only(self, name: &str, kind: Type, description: &str) -> Self {
+        let plain = attribute(name, kind, description);
+        self.with(schema::Attribute { optional: true, sensitive: true, write_only: true, ..plain })
+    }
+
+    /// Computed, and shown as one line however long it is. The JSON plan has it whole.
+    pub fn computed_unshown(self, name: &str, description: &str) -> Self {
+        self.with(schema::Attribute { computed: true, sensitive: true, ..attribute(name, Type::Text, description) })
     }
 
     /// Optional; the provider fills it in when it is left out.
@@ -107,13 +123,17 @@ impl Block {
         self
     }
 
-    /// `value` with exactly this block's attributes, as Terraform demands: others are dropped, and missing ones null.
+    /// `value` with exactly this block's attributes, as Terraform demands: others are dropped, and missing and write-only
+    /// ones are null.
     pub fn conform(&self, value: &Value) -> Value {
         let Value::Map(_) = value else { return value.clone() };
-        let attributes = self.attributes.iter().map(|known| (known.name.as_str(), value.get(&known.name).clone()));
+        let attributes = self.attributes.iter().map(|known| {
+            (known.name.as_str(), if known.write_only { Value::Null } else { value.get(&known.name).clone() })
+        });
         let blocks = self.blocks.iter().map(|(name, nesting, block)| {
             let inner = value.get(name);
             match nesting {
+                _ if *inner == Value::Unknown => (*name, Value::Unknown),
                 Nesting::Single => (*name, block.conform(inner)),
                 _ => (*name, Value::List(inner.items().iter().map(|item| block.conform(item)).collect())),
             }
@@ -143,6 +163,7 @@ impl Block {
             attributes: self.attributes.clone(),
             block_types: nested.collect(),
             description: self.description.to_owned(),
+            deprecated: self.deprecated,
             description_kind: StringKind::Markdown.into(),
             ..Default::default()
         }

@@ -5,21 +5,28 @@ use tonic::{Request, Response, Status};
 
 use super::proto::{
     DynamicValue, RawState, ServerCapabilities, apply_resource_change, configure_provider, get_provider_schema,
-    import_resource_state, move_resource_state, plan_resource_change, provider_server, read_resource, stop_provider,
-    upgrade_resource_state, validate_provider_config, validate_resource_config,
+    import_resource_state, move_resource_state, plan_resource_change, provider_server, read_data_source, read_resource,
+    stop_provider, upgrade_resource_state, validate_data_resource_config, validate_provider_config,
+    validate_resource_config,
 };
-use super::{Diagnostics, Object, Path, Planned, Provider, Resource, Value};
+use super::{Change, DataSource, Diagnostics, Object, Path, Planned, Provider, Resource, Value};
 
 type Reply<T> = Result<Response<T>, Status>;
 
 pub struct Service<P> {
     provider: P,
     resources: Vec<Box<dyn Resource>>,
+    data_sources: Vec<Box<dyn DataSource>>,
 }
 
 impl<P: Provider> Service<P> {
     pub fn new(provider: P) -> Self {
-        Self { resources: provider.resources(), provider }
+        Self { resources: provider.resources(), data_sources: provider.data_sources(), provider }
+    }
+
+    fn data_source(&self, type_name: &str) -> Result<&dyn DataSource, Status> {
+        let source = self.data_sources.iter().find(|source| source.type_name() == type_name);
+        source.map(Box::as_ref).ok_or_else(|| Status::not_found(format!("there is no data source {type_name}")))
     }
 
     fn resource(&self, type_name: &str) -> Result<&dyn Resource, Status> {
@@ -62,6 +69,11 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         Ok(Response::new(get_provider_schema::Response {
             provider: Some(self.provider.schema().to_schema(0)),
             resource_schemas: schemas.collect(),
+            data_source_schemas: self
+                .data_sources
+                .iter()
+                .map(|source| (source.type_name().to_owned(), source.schema().to_schema(0)))
+                .collect(),
             server_capabilities: Some(ServerCapabilities {
                 plan_destroy: true,
                 get_provider_schema_optional: true,
@@ -96,6 +108,22 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let (request, mut diagnostics) = (request.into_inner(), Diagnostics::default());
         self.resource(&request.type_name)?.validate(&decode(request.config)?, &mut diagnostics);
         Ok(Response::new(validate_resource_config::Response { diagnostics: diagnostics.into_proto() }))
+    }
+
+    async fn validate_data_resource_config(
+        &self,
+        request: Request<validate_data_resource_config::Request>,
+    ) -> Reply<validate_data_resource_config::Response> {
+        let (request, mut diagnostics) = (request.into_inner(), Diagnostics::default());
+        self.data_source(&request.type_name)?.validate(&decode(request.config)?, &mut diagnostics);
+        Ok(Response::new(validate_data_resource_config::Response { diagnostics: diagnostics.into_proto() }))
+    }
+
+    async fn read_data_source(&self, request: Request<read_data_source::Request>) -> Reply<read_data_source::Response> {
+        let (request, mut diagnostics) = (request.into_inner(), Diagnostics::default());
+        let read = self.data_source(&request.type_name)?.read(&decode(request.config)?, &mut diagnostics).await;
+        let state = reported(read, "Cannot read", &mut diagnostics).as_ref().map(Value::encode);
+        Ok(Response::new(read_data_source::Response { state, diagnostics: diagnostics.into_proto() }))
     }
 
     async fn upgrade_resource_state(
@@ -161,7 +189,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let (applied, summary) = if planned.is_null() {
             (resource.destroy(&prior, &mut diagnostics).await.map(|()| Object::default()), "Cannot destroy")
         } else {
-            (resource.apply(&prior, &planned, &mut diagnostics).await, "Cannot apply")
+            let change = Change { prior: &prior, planned: &planned, config: &decode(request.config)? };
+            (resource.apply(change, &mut diagnostics).await, "Cannot apply")
         };
         let new = reported(applied, summary, &mut diagnostics).unwrap_or(prior);
         Ok(Response::new(apply_resource_change::Response {

@@ -35,6 +35,10 @@ impl Value {
         Self::List(items.into_iter().map(Self::text).collect())
     }
 
+    pub fn text_map<K: Into<String>>(entries: impl IntoIterator<Item = (K, impl ToString)>) -> Self {
+        Self::object(entries.into_iter().map(|(key, text)| (key, Self::text(text))))
+    }
+
     pub fn text_or_null(text: Option<impl ToString>) -> Self {
         text.map_or(Self::Null, Self::text)
     }
@@ -60,6 +64,21 @@ impl Value {
     /// None of a null or unknown list.
     pub fn items(&self) -> &[Value] {
         if let Self::List(items) = self { items } else { &[] }
+    }
+
+    /// The entries of a map that are not null.
+    pub fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
+        let entries = if let Self::Map(entries) = self { Some(entries) } else { None };
+        entries.into_iter().flatten().filter(|(_, value)| !value.is_null())
+    }
+
+    /// Null in place of an empty list or map.
+    pub fn unless_empty(self) -> Self {
+        match &self {
+            Self::List(items) if items.is_empty() => Self::Null,
+            Self::Map(entries) if entries.is_empty() => Self::Null,
+            _ => self,
+        }
     }
 
     /// Null if there is no such attribute, and unknown if this value is.

@@ -13,6 +13,8 @@ use crate::project::*;
 on_both_tools!(
     a_failed_create_leaves_no_state_and_the_next_adopts_its_cells,
     a_failed_update_keeps_old_and_new_cells_in_scope,
+    failures_within_the_tolerance_may_be_warnings,
+    a_protected_resource_deletes_nothing,
     a_new_hidden_value_is_sent_until_it_has_arrived,
     a_refresh_that_cannot_compare_stores_no_hidden_value,
     a_refused_call_shows_no_hidden_value_and_an_empty_one_is_a_warning,
@@ -62,6 +64,28 @@ fn a_failed_update_keeps_old_and_new_cells_in_scope(project: Project) {
     project.aws.clear_faults();
     project.change_to(&grid(&[A], &[R1], TOLERANT)).never_says("must be replaced").did(&[DELETE], 3);
     project.assert_cells(&[(A, R1)]);
+}
+
+fn failures_within_the_tolerance_may_be_warnings(project: Project) {
+    project.create_set();
+    project.aws.fail_cells(CellFailure::new("denied by an SCP").account(A));
+    let with = |accounts: &[&str]| grid(accounts, &[R1], &format!("{TOLERANT}tolerated_failures = \"warn\""));
+    project.configure(&with(&[A, B])).apply().exits(0).says("denied by an SCP").did(&[CREATE], 2);
+    project.aws.fail_cells(CellFailure::new("no quota").account(C));
+    project.configure(&with(&[A, B, C])).apply().exits(1).says("no quota");
+    project.aws.clear_faults();
+    project.change_to(&with(&[B]));
+    project.assert_cells(&[(B, R1)]);
+}
+
+fn a_protected_resource_deletes_nothing(project: Project) {
+    project.create_set();
+    project.change_to(&grid(&[A, B], &[R1], "protect = true"));
+    for command in [&["destroy"][..], &["apply", "-replace", "stackfleet_stack_instances.main"]] {
+        project.run(&[command, &["-auto-approve"]].concat()).exits(1).says("protected").wrote_nothing();
+    }
+    project.configure(&grid(&[A], &[R1], "protect = true")).plan().exits(1).says("protected");
+    project.change_to(&grid(&[A], &[R1], "")).did(&[DELETE], 1);
 }
 
 fn a_new_hidden_value_is_sent_until_it_has_arrived(project: Project) {

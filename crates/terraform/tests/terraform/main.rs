@@ -31,4 +31,5 @@ mod placement;
 mod project;
 mod setup;
 mod shells;
+mod stack_set;
 mod validation;

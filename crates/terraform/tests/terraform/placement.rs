@@ -7,7 +7,9 @@ use crate::project::*;
 on_both_tools!(
     strategies_keep_their_order_and_change_in_place,
     a_service_is_imported_and_bad_ones_are_refused,
-    a_removed_block_is_cleared_on_the_same_service_alone
+    a_removed_block_is_cleared_on_the_same_service_alone,
+    the_deprecated_block_is_another_name,
+    a_replaced_service_gets_its_placement_back_in_the_same_apply,
 );
 
 type Rule<'a> = (&'a str, Option<&'a str>);
@@ -89,4 +91,35 @@ fn a_removed_block_is_cleared_on_the_same_service_alone(project: Project) {
     project.change_to(&known_after_apply("web", 3, DISTINCT));
     project.change_to(&known_after_apply("api", 4, "")).did(UPDATE_SERVICE, 0);
     assert_eq!([constraints("web"), constraints("api")], [1, 1]);
+}
+
+fn the_deprecated_block_is_another_name(project: Project) {
+    project.aws.add_ecs_service(service(&[]));
+    let ordered = placement(&[MEMORY, RANDOM, HOST], "force_new_deployment = true");
+    let deprecated = ordered.replace("ordered_", "");
+    project.change_to(&deprecated).says("deprecated").did(UPDATE_SERVICE, 0);
+    assert_eq!(project.aws.ecs_service("prod", "web").unwrap().strategies, service(&[MEMORY, RANDOM, HOST]).strategies);
+    project.change_to(&ordered).wrote_nothing();
+    project.change_to(&deprecated).wrote_nothing();
+    project.configure(&ordered.replacen("ordered_", "", 1)).plan().exits(1).says("both are given");
+    project.change_to(&placement(&[], "")).did(UPDATE_SERVICE, 0);
+}
+
+fn a_replaced_service_gets_its_placement_back_in_the_same_apply(project: Project) {
+    project.aws.add_ecs_service(EcsService::new("prod", "other"));
+    let aws = r#"resource "aws_ecs_service" "service" {
+          name = "web"
+          cluster = "prod"
+          task_definition = "web:3"
+          lifecycle { ignore_changes = [ordered_placement_strategy, placement_constraints] }
+        }
+        "#;
+    let ours =
+        placement(&[ZONE, MEMORY], DISTINCT).replace("service = \"web\"", "service = aws_ecs_service.service.id");
+    project.configure(&(aws.to_owned() + &ours)).apply().exits(0).did(&["CreateService", "UpdateService"], 0);
+    let replaced = project.run(&["apply", "-auto-approve", "-replace", "aws_ecs_service.service"]).exits(0);
+    assert!(replaced.writes.iter().any(|call| call.action == "CreateService"));
+    let live = project.aws.ecs_service("prod", "web").unwrap();
+    assert_eq!((live.strategies, live.constraints.len()), (service(&[ZONE, MEMORY]).strategies, 1));
+    project.plan().exits(0);
 }

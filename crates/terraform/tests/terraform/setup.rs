@@ -9,7 +9,11 @@ use stackfleet_testkit::repository_root;
 
 use crate::project::*;
 
-on_both_tools!(the_installed_provider_is_found_and_its_schema_is_documented, the_provider_block_chooses_the_connection);
+on_both_tools!(
+    the_installed_provider_is_found_and_its_schema_is_documented,
+    the_provider_block_chooses_the_connection,
+    an_aws_block_can_be_copied
+);
 
 fn the_installed_provider_is_found_and_its_schema_is_documented(project: Project) {
     let mut install = Command::new(repository_root().join("scripts/install-provider"));
@@ -22,10 +26,12 @@ fn the_installed_provider_is_found_and_its_schema_is_documented(project: Project
     let schemas: Value = serde_json::from_str(&run.stdout).unwrap();
     let provider = &schemas["provider_schemas"]["registry.terraform.io/stackfleet/stackfleet"];
     assert_documented(&provider["provider"]["block"], "index.md");
-    let resources = provider["resource_schemas"].as_object().unwrap();
-    assert_eq!(resources.len(), 2);
-    for (name, schema) in resources {
-        assert_documented(&schema["block"], &format!("resources/{}.md", name.trim_start_matches("stackfleet_")));
+    for (kind, folder, count) in [("resource_schemas", "resources", 3), ("data_source_schemas", "data-sources", 2)] {
+        let all = provider[kind].as_object().unwrap();
+        assert_eq!(all.len(), count);
+        for (name, schema) in all {
+            assert_documented(&schema["block"], &format!("{folder}/{}.md", name.trim_start_matches("stackfleet_")));
+        }
     }
 }
 
@@ -71,4 +77,63 @@ fn the_provider_block_chooses_the_connection(mut project: Project) {
     project.write("later.tf", "resource \"terraform_data\" \"later\" { input = \"deployer\" }");
     project.plan().exits(2);
     assert_eq!((project.aws.call_count(), decoy.call_count()), (0, 0));
+}
+
+fn an_aws_block_can_be_copied(mut project: Project) {
+    project.aws.in_region(R3).create_set(NewSet::new(SET, TEMPLATE)).unwrap();
+    [B, C].iter().for_each(|account| project.aws.add_account(account, account, "/").unwrap());
+    let decoy = stackfleet_testkit::SimServer::start();
+    project.set_variable("AWS_ENDPOINT_URL", decoy.endpoint());
+    project.write("config", "[profile ci]\noutput = json\n");
+    project
+        .write("credentials", &format!("[ci]\naws_access_key_id = {}\naws_secret_access_key = x\n", access_key_for(B)));
+    project.write("token", "a-token\n");
+    let provider = |more: &str| {
+        let endpoints = ["cloudformation", "organizations", "sts", "iam"]
+            .map(|name| format!("{name} = {:?}\n", project.aws.endpoint()));
+        let usual = r#"profile = "ci"
+            region = "eu-west-3"
+            shared_config_files = ["~/config"]
+            shared_credentials_files = ["credentials"]
+            skip_credentials_validation = true"#;
+        project.write(
+            "provider.tf",
+            &format!("provider \"stackfleet\" {{\n{usual}\nendpoints {{\n{}}}\n{more}\n}}", endpoints.concat()),
+        );
+    };
+    let role = |block: &str, account: &str, more: &str| {
+        format!("{block} {{\nrole_arn = \"arn:aws:iam::{account}:role/deploy\"\n{more}\n}}\n")
+    };
+    let last = role("assume_role", MANAGEMENT_ACCOUNT, "");
+    let tagged = "source_identity = \"pipeline\"\ntags = { team = \"platform\" }\ntransitive_tag_keys = [\"team\"]";
+
+    provider(&(role("assume_role", C, tagged) + &last));
+    let created = project.change_to(&grid(&[A], &[R1], "")).did(&[CREATE], 1);
+    assert_eq!((&*created.writes[0].account, &*created.writes[0].region), (MANAGEMENT_ACCOUNT, R3));
+    let assumed = project.aws.calls_of("AssumeRole");
+    assert_eq!(
+        (&*assumed[0].account, &*assumed[1].account, assumed[0].text("SourceIdentity")),
+        (B, C, Some("pipeline"))
+    );
+    assert_eq!(
+        (&assumed[0].input["Tags"][0]["Value"], assumed[0].texts("TransitiveTagKeys")),
+        (&"platform".into(), vec!["team"])
+    );
+
+    provider(&(role("assume_role_with_web_identity", C, "web_identity_token_file = \"token\"") + &last));
+    project.plan().exits(0);
+    assert_eq!(project.aws.calls_of("AssumeRoleWithWebIdentity")[0].text("WebIdentityToken"), Some("a-token"));
+    assert_eq!(project.aws.calls_of("AssumeRole")[0].account, C);
+
+    provider(&format!("forbidden_account_ids = [{B:?}]"));
+    project.plan().exits(1).says("forbidden_account_ids");
+    // The SDK calls no address of ours as if it were a FIPS endpoint.
+    provider("use_fips_endpoint = true");
+    project.plan().exits(1).says("FIPS");
+    provider(&format!("{last}max_retries = 1"));
+    project.aws.fail_every_call("DescribeStackSet", stackfleet_sim::Failure::Throttled);
+    project.plan().exits(1).says("failed 2 times");
+    fs::remove_file(project.path("credentials")).unwrap();
+    project.plan().exits(1).says("cannot read the shared AWS file credentials");
+    assert_eq!(decoy.call_count(), 0);
 }

@@ -7,23 +7,33 @@
 use std::collections::BTreeSet;
 
 use sha2::{Digest, Sha256};
-use stackfleet_core::diagnostic::{Problem, Problems, count, some_of};
+use stackfleet_core::diagnostic::{Problem, count, some_of};
 use stackfleet_core::model::Cell;
-use stackfleet_core::plan::{CellAction, Consent, Plan, guard_refusals};
+use stackfleet_core::plan::{CellAction, Consent};
 
-use super::arguments::Arguments;
-use super::fleet::Survey;
-use super::scope::Scope;
 use crate::plugin::Value;
+use crate::survey::Survey;
 
 pub const ATTRIBUTE: &str = "announced_deletes";
 
-const PLAN_AGAIN: &str = "nothing was changed: plan again, with a refresh";
+pub const PLAN_AGAIN: &str = "nothing was changed: plan again, with a refresh";
+
+/// What the last refresh saw.
+pub struct Refreshed<'a> {
+    pub cells: &'a BTreeSet<Cell>,
+    /// Those of them that go unless they are declared.
+    pub deletable: BTreeSet<Cell>,
+}
+
+/// To delete what was checked, and no more.
+pub fn consent(survey: &Survey, refreshed: &Refreshed) -> Result<Consent, Problem> {
+    Ok(Consent { allow_delete: true, max_deletes: Some(checked(survey, refreshed)?.len()) })
+}
 
 /// The cells that the plan deletes, all of which the last refresh saw.
-pub fn checked(survey: &Survey, scope: &Scope) -> Result<BTreeSet<Cell>, Problem> {
+fn checked(survey: &Survey, refreshed: &Refreshed) -> Result<BTreeSet<Cell>, Problem> {
     let deletes = survey.cells(|cell| cell.action == CellAction::Delete);
-    let unseen: Vec<&Cell> = deletes.difference(&scope.cells).collect();
+    let unseen: Vec<&Cell> = deletes.difference(refreshed.cells).collect();
     if unseen.is_empty() {
         return Ok(deletes);
     }
@@ -32,10 +42,11 @@ pub fn checked(survey: &Survey, scope: &Scope) -> Result<BTreeSet<Cell>, Problem
 }
 
 /// The attribute's new value. It keeps the old one while nothing is deleted, and else never repeats it.
-pub fn announcement(survey: &Survey, scope: &Scope, prior: &Value) -> Result<Value, Problem> {
-    let mut cells = checked(survey, scope)?;
+pub fn announcement(survey: &Survey, refreshed: &Refreshed, prior: &Value) -> Result<Value, Problem> {
+    let mut cells = checked(survey, refreshed)?;
     let (declared, present) = (survey.cells(|cell| cell.declared), survey.cells(|cell| cell.status.is_some()));
-    cells.extend(scope.deletable().into_iter().filter(|cell| !declared.contains(cell) && !present.contains(cell)));
+    cells
+        .extend(refreshed.deletable.iter().filter(|cell| !declared.contains(cell) && !present.contains(cell)).cloned());
     let before = prior.get(ATTRIBUTE);
     if cells.is_empty() {
         return Ok(before.clone());
@@ -48,8 +59,8 @@ pub fn announcement(survey: &Survey, scope: &Scope, prior: &Value) -> Result<Val
 }
 
 /// The same, for the apply, whose reading is later still than Terraform's last plan.
-pub fn confirm(survey: &Survey, scope: &Scope, prior: &Value, planned: &Value) -> Result<Value, Problem> {
-    let now = announcement(survey, scope, prior)?;
+pub fn confirm(survey: &Survey, refreshed: &Refreshed, prior: &Value, planned: &Value) -> Result<Value, Problem> {
+    let now = announcement(survey, refreshed, prior)?;
     if *planned.get(ATTRIBUTE) == Value::Unknown || *planned.get(ATTRIBUTE) == now {
         return Ok(now);
     }
@@ -64,15 +75,4 @@ pub fn confirm_again(survey: &Survey, first: &Survey) -> Result<(), Problem> {
 
 fn not_announced() -> Problem {
     Problem::new("the stack instances to delete are no longer those that the plan announced").hint(PLAN_AGAIN)
-}
-
-/// Refuses a mass delete that no edit of the configuration asks for, such as from an account list that was cut short or
-/// an OU that was emptied, unless `max_deletes` allows it.
-pub fn guard(plan: &Plan, arguments: &Arguments, scope: &Scope) -> Result<(), Problems> {
-    let is_edited = arguments.accounts_url.is_none() && scope.selections != std::slice::from_ref(&arguments.selection);
-    let consent = match arguments.max_deletes {
-        None if is_edited => Consent::ANY_DELETE,
-        max_deletes => Consent { allow_delete: true, max_deletes },
-    };
-    Problems::check(guard_refusals(plan, consent).iter().map(Problem::from).collect())
 }
