@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 from typing import Any
 
@@ -57,12 +58,27 @@ CONNECTION: dict[str, dict[str, Any]] = {
     "call_as": {"choices": ["self", "delegated_admin"], "default": "self"},
 }
 
-TARGET: dict[str, dict[str, Any]] = {
+SELECTION: dict[str, dict[str, Any]] = {
     "accounts": text_list(),
     "organizational_units": text_list(aliases=["ous"]),
+    "account_tags": {"type": "dict"},
     "regions": text_list(),
-    "parameter_overrides": {"type": "dict"},
 }
+
+TARGET: dict[str, dict[str, Any]] = {**SELECTION, "parameter_overrides": {"type": "dict"}}
+NAMED_TARGET: dict[str, dict[str, Any]] = {**TARGET, "name": {}}
+
+WAVE: dict[str, dict[str, Any]] = {
+    **SELECTION,
+    "percent": {"type": "int"},
+    "bake": {},
+    "check": text_list(),
+    "check_every": {},
+    "alarms": {"type": "list", "elements": "raw"},
+    "tolerate": {"type": "int"},
+}
+
+HOLD: dict[str, dict[str, Any]] = {"accounts": text_list(), "regions": text_list(), "reason": {}}
 
 STACK_SET: dict[str, dict[str, Any]] = {
     "name": {"required": True},
@@ -87,7 +103,7 @@ STACK_SET: dict[str, dict[str, Any]] = {
     },
     "managed_execution": {"type": "bool"},
     **TARGET,
-    "targets": {"type": "list", "elements": "dict", "options": TARGET},
+    "targets": {"type": "list", "elements": "dict", "options": NAMED_TARGET},
     "exclude_accounts": text_list(),
     "failure_tolerance": {
         "type": "dict",
@@ -109,6 +125,16 @@ STACK_SET: dict[str, dict[str, Any]] = {
     "detach_stuck": {"type": "bool", "default": False},
     "resend_hidden": {"type": "bool", "default": False},
     "wait_timeout": {"type": "int", "default": 900},
+    "waves": {"type": "list", "elements": "dict", "options": WAVE},
+    "holds": {"type": "list", "elements": "dict", "options": HOLD, "aliases": ["hold"]},
+    "protect": {"type": "bool", "default": False},
+    "refuse": text_list(),
+    "on_failure": {"choices": ["halt", "rollback"], "default": "halt"},
+    "read_role": {},
+    "allow": text_list(),
+    "allow_replace": {"type": "bool", "default": False},
+    "all_at_once": {"type": "bool", "default": False},
+    "no_waves": {"type": "bool", "default": False},
 }
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
@@ -176,12 +202,41 @@ def parameter_text(module: AnsibleModule, key: str, value: Any) -> str | None:
     return str(value)
 
 
+def parameter(module: AnsibleModule, key: str, value: Any) -> str | dict[str, Any] | None:
+    if not isinstance(value, dict) or value.get("version") is None:
+        return parameter_text(module, key, value)
+    if value.get("use_previous_value") or value.get("value") is None:
+        module.fail_json(msg=f"parameter {key} has a version, so it needs a `value`")
+    if not re.fullmatch("[0-9]{1,18}", str(value["version"])):
+        module.fail_json(msg=f"the version of parameter {key} must be a whole number")
+    return {"value": parameter_text(module, key, value), "version": int(value["version"])}
+
+
+def alarm(module: AnsibleModule, written: Any) -> dict[str, str]:
+    fields = written if isinstance(written, dict) else {"name": written}
+    if fields.get("name") is None or not fields.keys() <= {"name", "account", "region"}:
+        module.fail_json(msg="an alarm is a name, or a dictionary of name, and of account and region if needed")
+    return {key: str(value) for key, value in fields.items() if value is not None}
+
+
+def tag_text(module: AnsibleModule, key: str, value: Any) -> str:
+    """YAML has lost how a truth value was spelled, and a tag that matches no account would select none."""
+    if not isinstance(value, (str, int)) or isinstance(value, bool):
+        module.fail_json(msg=f"account_tags: the value of {key} is not text. Quote it, as the accounts' tag has it.")
+    return str(value)
+
+
 def task_arguments(module: AnsibleModule) -> dict[str, Any]:
     task = given(module.params, STACK_SET)
-    task["targets"] = [given(target, TARGET) for target in task.get("targets", [])]
+    for name, spec in [("targets", NAMED_TARGET), ("waves", WAVE), ("holds", HOLD)]:
+        task[name] = [given(each, spec) for each in task.get(name, [])]
+    for holder in (each for each in [task, *task["targets"], *task["waves"]] if "account_tags" in each):
+        holder["account_tags"] = {key: tag_text(module, key, value) for key, value in holder["account_tags"].items()}
+    for wave in (wave for wave in task["waves"] if "alarms" in wave):
+        wave["alarms"] = [alarm(module, each) for each in wave["alarms"]]
     task["tags"] = {key: str(value) for key, value in task.get("tags", {}).items()}
     for holder, name in [(task, "parameters"), *((each, "parameter_overrides") for each in [task, *task["targets"]])]:
-        holder[name] = {key: parameter_text(module, key, value) for key, value in holder.get(name, {}).items()}
+        holder[name] = {key: parameter(module, key, value) for key, value in holder.get(name, {}).items()}
     return task
 
 

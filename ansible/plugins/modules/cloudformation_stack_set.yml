@@ -53,7 +53,8 @@ DOCUMENTATION:
         - The template's parameters. Those left out take its defaults.
         - A value is a scalar, sent as Python prints it (V(true) becomes C(True)), or a dictionary with C(value) or
           C(use_previous_value).
-        - AWS does not reveal NoEcho values, so a change of one alone goes unnoticed. See O(resend_hidden).
+        - AWS does not reveal NoEcho values, so a change of one alone goes unnoticed. Give its dictionary a C(version)
+          beside C(value), and raise that with each new value. It is then sent once.
       type: dict
       default: {}
     capabilities:
@@ -94,7 +95,7 @@ DOCUMENTATION:
     accounts:
       description:
         - Account ids, or names in the organization. Quote an id that starts with a zero.
-        - V(present) needs this, O(organizational_units) or O(targets).
+        - V(present) needs this, O(organizational_units), O(account_tags) or O(targets).
       type: list
       elements: str
     organizational_units:
@@ -102,6 +103,9 @@ DOCUMENTATION:
       type: list
       elements: str
       aliases: [ous]
+    account_tags:
+      description: Narrows O(accounts) and O(organizational_units), or else the organization, to those with these tags.
+      type: dict
     exclude_accounts:
       description: Accounts that the task never selects, whichever unit or target holds them.
       type: list
@@ -118,6 +122,9 @@ DOCUMENTATION:
       type: list
       elements: dict
       suboptions:
+        name:
+          description: Tells this target's hidden values from another's. An override with a C(version) needs it.
+          type: str
         accounts:
           description: As O(accounts).
           type: list
@@ -127,6 +134,9 @@ DOCUMENTATION:
           type: list
           elements: str
           aliases: [ous]
+        account_tags:
+          description: As O(account_tags).
+          type: dict
         regions:
           description: Left out, O(regions).
           type: list
@@ -134,6 +144,102 @@ DOCUMENTATION:
         parameter_overrides:
           description: Laid over O(parameter_overrides) in these instances.
           type: dict
+    waves:
+      description:
+        - The order of a rollout. An instance belongs to the first wave that selects it, and the rest go last.
+        - A wave starts only once the one before it is deployed, has baked, and has passed its check and alarms. A task
+          that is run again passes these gates again, even with nothing to change.
+        - O(wait_timeout) must allow for the bakes.
+      type: list
+      elements: dict
+      suboptions:
+        accounts:
+          description: As O(accounts).
+          type: list
+          elements: str
+        organizational_units:
+          description: As O(organizational_units).
+          type: list
+          elements: str
+          aliases: [ous]
+        account_tags:
+          description: As O(account_tags).
+          type: dict
+        percent:
+          description: This share of the set's accounts, with those of earlier waves.
+          type: int
+        regions:
+          description: Only these regions.
+          type: list
+          elements: str
+        bake:
+          description: How long to wait once the wave is deployed, such as V(90s) or V(1h30m).
+          type: str
+        check:
+          description: A program and its arguments, which must succeed after the bake. It runs with no shell.
+          type: list
+          elements: str
+        check_every:
+          description: How often the check also runs through the bake.
+          type: str
+        alarms:
+          description:
+            - CloudWatch alarms that must not fire. A name means that alarm in each of the wave's accounts and regions.
+            - A dictionary has C(name), and may have C(account) and C(region).
+          type: list
+          elements: raw
+        tolerate:
+          description: How many of the wave's instances may fail.
+          type: int
+    holds:
+      description: Instances that are reported and never touched.
+      type: list
+      elements: dict
+      aliases: [hold]
+      suboptions:
+        accounts:
+          description: Left out, all.
+          type: list
+          elements: str
+        regions:
+          description: Left out, all.
+          type: list
+          elements: str
+        reason:
+          description: Shown in the warning.
+          type: str
+    protect:
+      description: Refuses to delete the set or an instance, and to remove or replace a resource in one.
+      type: bool
+      default: false
+    refuse:
+      description: The codes of the warnings that fail the task before any write, such as V(will_fail).
+      type: list
+      elements: str
+    on_failure:
+      description: After a closed gate or an exceeded tolerance, V(rollback) puts back what the task replaced.
+      type: str
+      choices: [halt, rollback]
+      default: halt
+    read_role:
+      description: The role in member accounts through which alarms and events are read. Left out, the execution role.
+      type: str
+    allow:
+      description: Codes that stay warnings, whatever O(refuse) says.
+      type: list
+      elements: str
+    allow_replace:
+      description: Lets the resources of a protected set be removed or replaced.
+      type: bool
+      default: false
+    all_at_once:
+      description: Lets a change that AWS does not track, such as one of tags alone, pass waves and holds.
+      type: bool
+      default: false
+    no_waves:
+      description: Goes without O(waves).
+      type: bool
+      default: false
     failure_tolerance:
       description: The pace of operations. A zero counts as left out, which means one account at a time and no failure.
       type: dict
@@ -192,7 +298,7 @@ DOCUMENTATION:
     wait_timeout:
       description:
         - How many seconds the task may take. An operation that still runs then is left running.
-        - That gives a warning if it is the task's last, and fails the task if others were to follow.
+        - That gives a warning if it is the task's last, and fails the task if others, or a gate, were to follow.
       type: int
       default: 900
     stackfleet_path:
@@ -309,6 +415,14 @@ RETURN:
     type: list
     elements: dict
     returned: when the plan was applied
+  rolled_back:
+    description: Whether a rollback has put back all that it can.
+    type: bool
+    returned: when the plan was applied
+  rollback:
+    description: Its C(operations), the instances that are C(restored) or C(still_changed), and any C(problem).
+    type: dict
+    returned: when a rollback was called for
   stderr:
     description: The program's log. At the level C(debug) it has each AWS call, with its request id.
     type: str

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 use stackfleet_aws::Aws;
+use stackfleet_checks::Programs;
 use stackfleet_core::diagnostic::{Problem, Problems};
 use stackfleet_core::plan::{Plan, guard_refusals};
 use stackfleet_engine::{Engine, Host};
@@ -61,7 +62,9 @@ async fn perform(
     deadline: &Deadline,
     reply: &mut Reply,
 ) -> Result<(), Problems> {
-    let engine = Engine::new(Arc::new(aws.clone()), Host { timeout: deadline.left(), ..Host::default() });
+    let checks = Arc::new(Programs::quoting_failures());
+    let host = Host { timeout: deadline.left(), checks: Some(checks.clone()), ..Host::default() };
+    let engine = Engine::new(Arc::new(aws.clone()), host);
     let prepared = match invocation.check_mode {
         true => engine.plan(&job.request).await?,
         false => engine.plan_when_idle(&job.request).await?,
@@ -70,6 +73,7 @@ async fn perform(
     show_plan(&plan, invocation.diff, reply);
     Problems::check(guard_refusals(&plan, job.consent).iter().map(Problem::from).collect())?;
     let secrets = prepared.secrets();
+    checks.hide(secrets.clone());
     let set = plan.stack_sets.first().ok_or_else(|| Problem::new("the plan leaves out the set"))?;
 
     let outcome = if invocation.check_mode {
@@ -81,6 +85,10 @@ async fn perform(
         reply.warnings.extend(outcome.warnings.iter().map(warning));
         let outcome = outcome.stack_sets.pop().ok_or_else(|| Problem::new("the outcome leaves out the set"))?;
         reply.set("failures", json!(outcome.failures));
+        reply.set("rolled_back", outcome.rolled_back);
+        if let Some(rollback) = &outcome.rollback {
+            reply.set("rollback", json!(rollback));
+        }
         reply.conclude(verdict::applied(job, set, &outcome));
         Some(outcome)
     };

@@ -67,8 +67,18 @@ pub struct ConnectionArguments {
     pub call_as: CallAs,
 }
 
-/// `None` keeps the value that AWS holds.
-pub type Parameters = BTreeMap<String, Option<String>>;
+pub type Parameters = BTreeMap<String, Parameter>;
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Parameter {
+    /// `None` keeps the value that AWS holds.
+    Plain(Option<String>),
+    Versioned {
+        value: String,
+        version: i64,
+    },
+}
 
 /// As in community.aws, an empty text, list or map counts as left out.
 #[derive(Default, Deserialize)]
@@ -91,6 +101,7 @@ pub struct Task {
     pub managed_execution: Option<bool>,
     pub accounts: Vec<String>,
     pub organizational_units: Vec<String>,
+    pub account_tags: Option<BTreeMap<String, String>>,
     pub regions: Vec<String>,
     pub parameter_overrides: Parameters,
     pub targets: Vec<TargetArguments>,
@@ -105,6 +116,16 @@ pub struct Task {
     pub detach_stuck: bool,
     pub resend_hidden: bool,
     pub wait_timeout: Option<i64>,
+    pub waves: Vec<WaveArguments>,
+    pub holds: Vec<HoldArguments>,
+    pub protect: bool,
+    pub refuse: Vec<String>,
+    pub on_failure: OnFailureArgument,
+    pub read_role: String,
+    pub allow: Vec<String>,
+    pub allow_replace: bool,
+    pub all_at_once: bool,
+    pub no_waves: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -118,10 +139,52 @@ pub enum State {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TargetArguments {
+    pub name: String,
     pub accounts: Vec<String>,
     pub organizational_units: Vec<String>,
+    pub account_tags: Option<BTreeMap<String, String>>,
     pub regions: Vec<String>,
     pub parameter_overrides: Parameters,
+}
+
+/// Here an empty list is not the same as none, which selects everything.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WaveArguments {
+    pub accounts: Option<Vec<String>>,
+    pub organizational_units: Option<Vec<String>>,
+    pub account_tags: Option<BTreeMap<String, String>>,
+    pub percent: Option<i64>,
+    pub regions: Option<Vec<String>>,
+    pub bake: Option<String>,
+    pub check: Option<Vec<String>>,
+    pub check_every: Option<String>,
+    pub alarms: Option<Vec<AlarmArguments>>,
+    pub tolerate: Option<i64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AlarmArguments {
+    pub name: String,
+    pub account: Option<String>,
+    pub region: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HoldArguments {
+    pub accounts: Option<Vec<String>>,
+    pub regions: Option<Vec<String>>,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OnFailureArgument {
+    #[default]
+    Halt,
+    Rollback,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,6 +1,7 @@
 //! Whether a task changed anything, and whether it failed.
 
 use stackfleet_core::diagnostic::{Problem, Problems, count};
+use stackfleet_core::model::Rectangle;
 use stackfleet_core::plan::{Counts, SetAction, SetPlan};
 use stackfleet_core::report::{Ending, SetOutcome};
 
@@ -38,12 +39,27 @@ pub fn applied(job: &Job, plan: &SetPlan, outcome: &SetOutcome) -> Verdict {
     let verdict = match outcome.ending(plan) {
         Ending::Converged => done,
         Ending::FailuresTolerated if !job.absent => with_warnings(done.message),
-        Ending::LastOperationRunning if !job.absent => {
+        // With waves, the last gate has yet to open.
+        Ending::LastOperationRunning if !job.absent && plan.waves.is_empty() => {
             with_warnings(format!("Stack set {} has its last operation still running", job.name))
         }
-        _ => Verdict::failure(&problems),
+        _ => Verdict::failure(&Problems(problems.0.iter().cloned().chain(rollback(outcome)).collect())),
     };
     Verdict { changed: !outcome.operations.is_empty(), ..verdict }
+}
+
+fn rollback(outcome: &SetOutcome) -> Option<Problem> {
+    let rollback = outcome.rollback.as_ref()?;
+    let left = count(rollback.still_changed.iter().map(Rectangle::size).sum(), "instance");
+    Some(match &rollback.problem {
+        _ if outcome.rolled_back => Problem::new("the change was rolled back"),
+        Some(why) => {
+            Problem { message: format!("the rollback left the change in {left}: {}", why.message), ..why.clone() }
+        }
+        None => {
+            Problem::new(format!("the rollback left the change in {left}")).hint("the result's `rollback` has them")
+        }
+    })
 }
 
 fn as_planned(job: &Job, plan: &SetPlan, done: Counts, is: &str) -> Verdict {

@@ -10,17 +10,17 @@ pub fn wording(remedy: Remedy) -> Option<String> {
         Remedy::KeepPreviousValue => "{use_previous_value: true}",
         Remedy::TemplateBucket => "template_bucket",
         Remedy::RunAgain => "run the task again",
-        Remedy::ReadRole | Remedy::ShowEvents => return None,
-        Remedy::HoldFailingAccounts => return None,
+        Remedy::Allow(code) => return Some(format!("allow: [{code}]")),
+        Remedy::AllowReplace => "allow_replace: true",
+        Remedy::AllAtOnce => "all_at_once: true",
+        Remedy::NoWaves => "no_waves: true",
+        Remedy::ReadRole => "name a role in read_role",
+        Remedy::HoldFailingAccounts => "list the failing accounts under holds",
+        Remedy::ShowEvents => return None,
         // A task meets none of these, or writes them as a manifest does.
-        Remedy::AllowDelete
-        | Remedy::AllowReplace
-        | Remedy::Allow(_)
-        | Remedy::UpdateDefinition
-        | Remedy::AllAtOnce
-        | Remedy::NoWaves
-        | Remedy::SoftMode
-        | Remedy::ParallelRegions => return Some(remedy.on_command_line()),
+        Remedy::AllowDelete | Remedy::UpdateDefinition | Remedy::SoftMode | Remedy::ParallelRegions => {
+            return Some(remedy.on_command_line());
+        }
     };
     Some(words.to_owned())
 }

@@ -59,6 +59,6 @@ fn it_builds_installs_documents_every_argument_and_runs_its_examples() {
         .unwrap();
     fs::copy(playbooks().join("audit-role.yaml"), home.join("audit-role.yaml")).unwrap();
     let tasks = Tasks::of(&mut ansible.playbook(&home.join("play.yml")));
-    assert_eq!(tasks.0.len(), 5);
+    assert_eq!(tasks.0.len(), 6);
     tasks.assert_changed(&tasks.0.keys().map(|name| (name.as_str(), true)).collect::<Vec<_>>());
 }

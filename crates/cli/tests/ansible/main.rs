@@ -5,4 +5,5 @@
 mod collection;
 mod playbooks;
 mod program;
+mod rollouts;
 mod support;

@@ -10,10 +10,10 @@ use stackfleet_testkit::{SimServer, with_enough_seconds};
 use crate::support::{PROGRAM, assert_holds, list};
 
 const TEMPLATE: &str = include_str!("playbooks/audit-role.yaml");
-const SET: &str = "audit-role";
-const A: &str = "200000000301";
-const B: &str = "200000000302";
-const REGION: &str = "us-east-1";
+pub const SET: &str = "audit-role";
+pub const A: &str = "200000000301";
+pub const B: &str = "200000000302";
+pub const REGION: &str = "us-east-1";
 
 /// The module's return values, with `failed` and `warnings` among them.
 fn send(mut command: std::process::Command, request: &str) -> Value {
@@ -39,11 +39,11 @@ fn request(task: Value, more: Value) -> String {
         .to_string()
 }
 
-fn run(sim: &SimServer, task: Value) -> Value {
+pub fn run(sim: &SimServer, task: Value) -> Value {
     send(sim.command(PROGRAM), &request(task, json!({})))
 }
 
-fn check(sim: &SimServer, task: Value) -> Value {
+pub fn check(sim: &SimServer, task: Value) -> Value {
     let writes = sim.writes().len();
     let result = send(sim.command(PROGRAM), &request(task, json!({"check_mode": true})));
     assert_eq!(sim.writes().len(), writes);
@@ -51,13 +51,13 @@ fn check(sim: &SimServer, task: Value) -> Value {
 }
 
 #[track_caller]
-fn passes(result: Value, changed: bool) -> Value {
+pub fn passes(result: Value, changed: bool) -> Value {
     assert_eq!((&result["failed"], &result["changed"]), (&json!(false), &json!(changed)), "{}", result["msg"]);
     result
 }
 
 #[track_caller]
-fn fails(result: Value, changed: bool, words: &str) -> Value {
+pub fn fails(result: Value, changed: bool, words: &str) -> Value {
     assert_eq!((&result["failed"], &result["changed"]), (&json!(true), &json!(changed)), "{}", result["msg"]);
     assert_holds(&result["msg"], words);
     result
