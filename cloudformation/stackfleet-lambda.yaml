@@ -28,8 +28,14 @@ Parameters:
     Default: "true"
     AllowedValues: ["true", "false"]
     Description: Whether the function may read the organization, which service-managed sets need.
+  ReadRoleName:
+    Type: String
+    Default: ""
+    AllowedPattern: "[-\\w+=,.@/*]*"
+    Description: The role in member accounts that resources may name as ReadRole. Left empty, the function assumes none.
 
 Conditions:
+  ReadsMembers: !Not [!Equals [!Ref ReadRoleName, ""]]
   IsDelegate: !Not [!Equals [!Ref ManagementAccountId, ""]]
   ReadsOrganization: !Equals [!Ref ServiceManagedSets, "true"]
 
@@ -109,6 +115,14 @@ Resources:
                   Resource: "*"
                 - !Ref AWS::NoValue
               - !If
+                - ReadsMembers
+                - Sid: ReadMemberStacks
+                  Effect: Allow
+                  Action:
+                    - sts:AssumeRole
+                  Resource: !Sub arn:${AWS::Partition}:iam::*:role/${ReadRoleName}
+                - !Ref AWS::NoValue
+              - !If
                 - IsDelegate
                 - Sid: CallAsDelegate
                   Effect: Allow
@@ -147,6 +161,9 @@ Resources:
             Resource: !GetAtt Function.Arn
 
 Outputs:
+  RoleArn:
+    Description: The function's role, for a read role to trust.
+    Value: !GetAtt Role.Arn
   ServiceToken:
     Description: The ServiceToken of every Custom::StackInstance.
     Value: !GetAtt Function.Arn

@@ -7,6 +7,9 @@
 //!
 //! Say `Logs` becomes `Audit`. The Create of `Audit` holds the instance, and the Delete of `Logs` leaves it. If the
 //! stack's update rolls back instead, the Delete of `Audit` lets go, and the instance is again `Logs`'s to delete.
+//!
+//! An adopter that comes to own its instance deletes it as a creator does. It holds the instance too, whoever created
+//! it, so that a later adopter knows to leave a mark.
 
 use std::collections::BTreeSet;
 
@@ -22,8 +25,12 @@ const MOST_CREATES_READ: usize = 50;
 
 /// Whether no resource will ever delete the instance, so that its adoption needs no mark. A resource that once created
 /// it would, even if another tool has created it again since.
-pub async fn was_created_by_another_tool(instance: &Instance) -> Result<bool, Problems> {
-    let creates = instance.history().await?.into_iter().filter(|it| it.action == OperationAction::Create);
+pub async fn is_unclaimed(instance: &Instance) -> Result<bool, Problems> {
+    let history = instance.history().await?;
+    if !holders(&history, &instance.cell).is_empty() {
+        return Ok(false);
+    }
+    let creates = history.into_iter().filter(|it| it.action == OperationAction::Create);
     let (ours, foreign): (Vec<_>, Vec<_>) = creates.partition(|it| Nonce::of(&it.id).is_some_and(Nonce::may_deploy));
     Ok(ours.len() <= MOST_CREATES_READ
         && any_reached(instance, &foreign).await?
@@ -55,6 +62,21 @@ pub async fn is_held(event: &Event, instance: &Instance) -> Result<bool, Problem
     }
     history.truncate(since);
     Ok(!holders(&history, &instance.cell).is_empty())
+}
+
+/// For an adopter that owns its instance.
+pub async fn is_held_by_another(event: &Event, instance: &Instance) -> Result<bool, Problems> {
+    let own = Nonce::marking(event, Mark::Holds, &instance.cell).marker();
+    Ok(holders(&instance.history().await?, &instance.cell).iter().any(|holder| *holder != own))
+}
+
+/// Holds the instance, unless the event's resource does already.
+pub async fn hold(event: &Event, instance: &Instance) -> Result<(), Problems> {
+    let mark = Nonce::marking(event, Mark::Holds, &instance.cell);
+    if !holders(&instance.history().await?, &instance.cell).contains(&mark.marker()) {
+        instance.converge(mark, Goal::Redeployed).await?;
+    }
+    Ok(())
 }
 
 /// Lets go of the instance, if the event's resource holds it.

@@ -1,15 +1,16 @@
 //! One cell of one set: reading it, and having the engine change it at most once for each nonce.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use stackfleet_aws::{Aws, Connection};
-use stackfleet_core::diagnostic::{Problem, Problems};
+use stackfleet_core::diagnostic::{Place, Problem, Problems};
 use stackfleet_core::model::{
-    AccountRef, Cell, DeleteScope, Detail, ObservedCell, ObservedDefinition, OperationAction, OperationStatus,
-    OperationSummary, Options, OtherOverrides, Presence, Request, SetName, SetReference, SetSpec, Target, ValueSpec,
-    Values,
+    AccountRef, Admin, Cell, DeleteScope, Detail, ErrorKind, ObservedCell, ObservedDefinition, OperationAction,
+    OperationStatus, OperationSummary, Options, OtherOverrides, Presence, Request, SetName, SetReference, SetSpec,
+    Target, ValueSpec, Values,
 };
 use stackfleet_core::plan::{Consent, Plan};
 use stackfleet_core::report::Ending;
@@ -148,7 +149,8 @@ impl Instance {
                     DeleteScope::Listed { targets: Vec::new(), cells: [self.cell.clone()].into() };
             }
         }
-        Request { sets: vec![set], options, ..Request::default() }
+        let admin = Admin { read_role: self.settings.read_role.clone(), ..Admin::default() };
+        Request { admin, sets: vec![set], options, ..Request::default() }
     }
 
     /// In a fleet, a cell that cannot be reached is a warning. Here it is all that was asked for.
@@ -240,7 +242,8 @@ impl Instance {
         }
         match observed {
             Some(ObservedCell { stack_id: Some(stack_id), status, .. }) => {
-                Ok(Attributes { stack_id: stack_id.into(), stack_set_id: self.definition.id.clone(), status })
+                let (stack_set_id, outputs) = (self.definition.id.clone(), BTreeMap::new());
+                Ok(Attributes { stack_id: stack_id.into(), stack_set_id, status, outputs, no_echo: false })
             }
             other => {
                 let reason = other.and_then(|cell| cell.reason);
@@ -248,6 +251,24 @@ impl Instance {
                 Err(Problem::new(format!("{self} is not deployed: {reason}")).into())
             }
         }
+    }
+
+    /// None without a read role.
+    pub async fn outputs(&self, stack_id: &str) -> Result<BTreeMap<String, String>, Problem> {
+        let Some(role) = &self.settings.read_role else { return Ok(BTreeMap::new()) };
+        let read = self.cloud.stack_outputs(&self.cell, stack_id, role).await.map_err(|error| {
+            let hint = format!(
+                "give the function's stack ReadRoleName={role}, and let that role trust the function's and call \
+                 cloudformation:DescribeStacks"
+            );
+            let problem = if error.kind == ErrorKind::Denied { error.problem.hint(hint) } else { error.problem };
+            problem.at(Place::argument("ReadRole"))
+        })?;
+        read.ok_or_else(|| Problem::new(format!("the stack of {self} is gone, so it has no outputs")))
+    }
+
+    pub fn is_owned(&self) -> bool {
+        self.settings.own
     }
 
     async fn describe(&self) -> Result<Option<(ObservedCell, Values)>, Problems> {

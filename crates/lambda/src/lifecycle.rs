@@ -1,6 +1,8 @@
 //! What Create, Update and Delete mean, and whose an instance is. Each starts from what AWS shows, so it can be repeated.
 
-use stackfleet_core::diagnostic::{Place, Problem, Problems};
+use std::collections::BTreeMap;
+
+use stackfleet_core::diagnostic::{Place, Problem, Problems, some_of};
 
 use crate::adoption;
 use crate::event::Event;
@@ -40,20 +42,23 @@ async fn delete(event: &Event) -> Result<Success, Problems> {
         let Some(instance) = Instance::find(&id.set, &id.cell, settings).await? else { return Ok(()) };
         remove(event, &id, &instance).await.map_err(|problems| redacted(problems, event, &instance))
     };
+    let is_owned = Settings::for_delete(&event.resource_properties).is_ok_and(|settings| settings.own);
     match deleted.await {
-        Err(problems) if id.origin == Origin::Adopted => log_not_let_go(event, &problems),
+        Err(problems) if id.origin == Origin::Adopted && !is_owned => log_not_let_go(event, &problems),
         deleted => deleted?,
     }
     Ok(done)
 }
 
 async fn remove(event: &Event, id: &PhysicalId, instance: &Instance) -> Result<(), Problems> {
+    let stays =
+        id.origin == Origin::Adopted && (!instance.is_owned() || adoption::is_held_by_another(event, instance).await?);
     // A failed Create may have got as far as adopting.
-    if id.origin == Origin::Adopted || !stands_for(id, instance).await? {
+    if stays || !stands_for(id, instance).await? {
         if let Err(problems) = adoption::let_go(event, instance).await {
             log_not_let_go(event, &redacted(problems, event, instance));
         }
-    } else if adoption::is_held(event, instance).await? {
+    } else if id.origin != Origin::Adopted && adoption::is_held(event, instance).await? {
         event.log(format_args!("{instance} stays, since another resource has adopted it"));
     } else {
         instance.converge(Nonce::new(event, Step::Delete), Goal::Gone).await?;
@@ -112,6 +117,9 @@ impl<'a> Deployment<'a> {
             Some(id) if stands_for(&id, &self.instance).await? => {
                 let old = properties::overrides(&self.event.old_resource_properties);
                 self.update(old.as_ref() != Ok(&self.properties.overrides)).await?;
+                if id.origin == Origin::Adopted && self.instance.is_owned() {
+                    adoption::hold(self.event, &self.instance).await?;
+                }
                 self.success(id).await
             }
             _ if self.event.request_type == "Update" => self.replace().await,
@@ -120,7 +128,24 @@ impl<'a> Deployment<'a> {
     }
 
     async fn success(&self, id: PhysicalId) -> Result<Success, Problems> {
-        Ok(Success { physical_id: id.to_string(), attributes: Some(self.instance.attributes().await?) })
+        let mut attributes = self.instance.attributes().await?;
+        let outputs = self.chosen(self.instance.outputs(&attributes.stack_id).await?)?;
+        let secrets = self.event.secrets(|key| self.instance.definition.hides(key));
+        attributes.no_echo = outputs.values().any(|text| secrets.mask(text) != *text);
+        attributes.outputs = outputs.into_iter().map(|(key, text)| (format!("Outputs.{key}"), text)).collect();
+        let success = Success { physical_id: id.to_string(), attributes: Some(attributes) };
+        response::check_size(self.event, &success)?;
+        Ok(success)
+    }
+
+    fn chosen(&self, mut outputs: BTreeMap<String, String>) -> Result<BTreeMap<String, String>, Problem> {
+        let Some(keys) = &self.properties.outputs else { return Ok(outputs) };
+        if let Some(key) = keys.iter().find(|key| !outputs.contains_key(*key)) {
+            let problem = Problem::new(format!("the stack has no output {key}")).at(Place::argument("Outputs"));
+            return Err(problem.hint(format!("its outputs are: {}", some_of(outputs.keys()))));
+        }
+        outputs.retain(|key, _| keys.contains(key));
+        Ok(outputs)
     }
 
     async fn update(&self, resend_hidden: bool) -> Result<(), Problems> {
@@ -137,6 +162,14 @@ impl<'a> Deployment<'a> {
             && self.instance.made_in_any_request(Nonce::new(self.event, Step::Create)).await?
         {
             Origin::Created
+        } else if self.properties.adopt && self.instance.is_owned() {
+            // If the stack's update then rolled back, this resource's Delete would take an instance that was there before.
+            return Err(Problem::new(format!(
+                "{} already exists, and cannot be adopted and owned at once",
+                self.instance
+            ))
+            .hint("adopt it without Own, and set Own to true in a later update")
+            .into());
         } else if self.properties.adopt {
             Origin::Adopted
         } else {
@@ -144,7 +177,7 @@ impl<'a> Deployment<'a> {
                 .hint("set Adopt to true to manage its overrides from here; deleting the resource then leaves it")
                 .into());
         };
-        if origin == Origin::Adopted && !adoption::was_created_by_another_tool(&self.instance).await? {
+        if origin == Origin::Adopted && !adoption::is_unclaimed(&self.instance).await? {
             let hold = Nonce::marking(self.event, Mark::Holds, &self.instance.cell);
             self.instance.converge(hold, Goal::Adopted(&self.properties.overrides)).await?;
         } else {

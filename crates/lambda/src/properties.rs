@@ -9,15 +9,19 @@ use stackfleet_core::model::{
     Amount, CallAs, Cell, ConcurrencyMode, Preferences, RegionConcurrency, Secret, SetReference,
 };
 
+const OVERRIDES: &str = "ParameterOverrides";
 const PROPERTIES: &[&str] = &[
     "StackSetName",
     "AccountId",
     "Region",
-    "ParameterOverrides",
+    OVERRIDES,
     "RetainStack",
     "CallAs",
     "OperationPreferences",
     "Adopt",
+    "Own",
+    "ReadRole",
+    "Outputs",
     "ServiceToken",
     "ServiceTimeout",
 ];
@@ -38,6 +42,8 @@ pub struct Properties {
     pub cell: Cell,
     pub overrides: Overrides,
     pub adopt: bool,
+    /// The keys of the outputs to answer with; `None` is all.
+    pub outputs: Option<Vec<String>>,
     pub settings: Settings,
 }
 
@@ -46,6 +52,9 @@ pub struct Properties {
 pub struct Settings {
     pub call_as: CallAs,
     pub retain_stack: bool,
+    /// An adopted instance is deleted as one that was created is.
+    pub own: bool,
+    pub read_role: Option<String>,
     pub preferences: Preferences,
 }
 
@@ -58,7 +67,12 @@ impl Properties {
             cell: Cell { account: fields.required("AccountId")?, region: fields.required("Region")? },
             overrides: overrides(properties)?,
             adopt: fields.flag("Adopt")?,
-            settings: Settings { preferences: preferences(properties)?, ..Settings::for_delete(properties)? },
+            outputs: output_keys(&fields)?,
+            settings: Settings {
+                preferences: preferences(properties)?,
+                read_role: read_role(&fields)?,
+                ..Settings::for_delete(properties)?
+            },
         })
     }
 }
@@ -71,24 +85,71 @@ impl Settings {
         Ok(Self {
             call_as: call_as.unwrap_or_default(),
             retain_stack: fields.flag("RetainStack")?,
+            own: fields.flag("Own")?,
+            read_role: read_role(&fields).unwrap_or_default(),
             preferences: preferences(properties).unwrap_or_default(),
         })
     }
 }
 
+fn read_role(fields: &Fields) -> Result<Option<String>, Problem> {
+    match fields.text("ReadRole")?.filter(|name| !name.is_empty()) {
+        Some(arn) if arn.starts_with("arn:") => {
+            Err(Problem::new("this is an ARN").hint("give the role's name").at(fields.place("ReadRole")))
+        }
+        name => Ok(name),
+    }
+}
+
+fn output_keys(fields: &Fields) -> Result<Option<Vec<String>>, Problem> {
+    let (given, place) = (&fields.value["Outputs"], fields.place("Outputs"));
+    if given.is_null() {
+        return Ok(None);
+    }
+    if read_role(fields)?.is_none() {
+        let hint = "add ReadRole, the name of a role in the account that may call cloudformation:DescribeStacks";
+        return Err(Problem::new("outputs cannot be read without a role").hint(hint).at(place));
+    }
+    let keys = given.as_array().and_then(|keys| keys.iter().map(scalar).collect());
+    keys.map(Some).ok_or_else(|| Problem::new("expected a list of the outputs' keys").at(place))
+}
+
 pub fn overrides(properties: &Value) -> Result<Overrides, Problem> {
-    let fields = Fields::of(&properties["ParameterOverrides"], "ParameterOverrides")?;
-    let entry = |(key, value): (&String, &Value)| {
-        let not_text = || Problem::new("the value is neither text nor a list of texts").at(fields.place(key));
-        Ok((key.clone(), Secret::new(joined(value).ok_or_else(not_text)?)))
-    };
-    fields.entries().map(entry).collect()
+    let given = &properties[OVERRIDES];
+    for (index, entry) in given.as_array().into_iter().flatten().enumerate() {
+        let is_pair = entry.as_object().is_some_and(|fields| fields.len() == 2);
+        if !is_pair || !entry["ParameterKey"].is_string() || entry["ParameterValue"].is_null() {
+            let problem = Problem::new("expected ParameterKey and ParameterValue, and nothing else");
+            return Err(problem
+                .hint("or write a map of `Key: value`")
+                .at(Place::argument(format!("{OVERRIDES}[{index}]"))));
+        }
+    }
+    if !given.is_array() {
+        Fields::of(given, OVERRIDES)?;
+    }
+    let mut overrides = Overrides::new();
+    for (key, value) in override_entries(properties) {
+        let refused = |message| Problem::new(message).at(Place::argument(format!("{OVERRIDES}.{key}")));
+        let text = joined(value).ok_or_else(|| refused("the value is neither text nor a list of texts"))?;
+        if overrides.insert(key.to_owned(), Secret::new(text)).is_some() {
+            return Err(refused("the key is listed twice").hint("keep one"));
+        }
+    }
+    Ok(overrides)
 }
 
 /// The overrides that can be read, whatever is wrong with the others.
-pub fn readable_overrides(properties: &Value) -> impl Iterator<Item = (&String, Secret)> {
-    let entries = properties["ParameterOverrides"].as_object().into_iter().flatten();
-    entries.filter_map(|(key, value)| Some((key, Secret::new(joined(value)?))))
+pub fn readable_overrides(properties: &Value) -> impl Iterator<Item = (&str, Secret)> {
+    override_entries(properties).filter_map(|(key, value)| Some((key, Secret::new(joined(value)?))))
+}
+
+/// From a map, or from AWS's list.
+fn override_entries(properties: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let given = &properties[OVERRIDES];
+    let listed = given.as_array().into_iter().flatten();
+    let listed = listed.filter_map(|entry| Some((entry["ParameterKey"].as_str()?, &entry["ParameterValue"])));
+    given.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value)).chain(listed)
 }
 
 fn joined(value: &Value) -> Option<String> {

@@ -1,5 +1,6 @@
 //! The answer to CloudFormation.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use aws_smithy_http_client::Connector;
@@ -21,7 +22,8 @@ pub fn wording(remedy: Remedy) -> Option<String> {
         Remedy::DetachStuck => "a Delete with RetainStack: true",
         Remedy::ResendHidden => "a change of ParameterOverrides",
         Remedy::RunAgain => "update the stack again",
-        Remedy::ReadRole | Remedy::ShowEvents => return None,
+        Remedy::ReadRole => "name a role in ReadRole",
+        Remedy::ShowEvents => return None,
         Remedy::HoldFailingAccounts => return None,
         Remedy::KeepPreviousValue => return None,
         // One instance of someone else's set meets none of these.
@@ -57,14 +59,34 @@ pub struct Attributes {
     pub stack_id: String,
     pub stack_set_id: String,
     pub status: stackfleet_core::model::CellStatus,
+    /// Each under `Outputs.KEY`, as a nested stack has them.
+    #[serde(flatten)]
+    pub outputs: BTreeMap<String, String>,
+    /// Has CloudFormation mask the attributes, since an output holds a hidden value.
+    #[serde(skip)]
+    pub no_echo: bool,
 }
 
 pub fn succeeded(event: &Event, success: &Success) -> String {
     let mut body = envelope(event, "SUCCESS", &success.physical_id);
     if let Some(attributes) = &success.attributes {
         body["Data"] = json!(attributes);
+        if attributes.no_echo {
+            body["NoEcho"] = json!(true);
+        }
     }
     body.to_string()
+}
+
+/// Only outputs can make an answer too large.
+pub fn check_size(event: &Event, success: &Success) -> Result<(), Problem> {
+    match succeeded(event, success).len() {
+        ..=MAX_BYTES => Ok(()),
+        size => Err(Problem::new(format!(
+            "with the stack's outputs the answer has {size} bytes, and CloudFormation takes 4,096"
+        ))
+        .hint("list the keys that are needed under Outputs")),
+    }
 }
 
 pub fn failed(event: &Event, physical_id: &str, reason: &str) -> String {

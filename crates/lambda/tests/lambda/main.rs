@@ -5,6 +5,7 @@
 mod always_answers;
 mod lifecycle;
 mod organizations;
+mod outputs;
 mod ownership;
 mod renaming;
 mod runtime;

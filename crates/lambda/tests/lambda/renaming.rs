@@ -90,3 +90,64 @@ fn adopting_another_tools_instance_deploys_nothing() {
     stack.delete(&stack.create(&adopting()).succeeded(), &adopting()).succeeded();
     assert!(stack.writes().is_empty());
 }
+
+fn owning() -> Value {
+    properties(json!({"Adopt": true, "Own": true, "ParameterOverrides": {"Level": "strict"}}))
+}
+
+/// Another tool made B's instance, and the resource `Logs` has adopted it and then come to own it.
+fn owned() -> (Stack, String) {
+    let stack = Stack::new();
+    stack.sim.create_instances("logs", &[B], &[REGION], &[("Level", "strict")]).unwrap();
+    stack.delete(&stack.create(&owning()).failed("in a later update"), &owning()).succeeded();
+    let id = stack.create(&adopting()).succeeded();
+    for old in [adopting(), owning()] {
+        assert_eq!(stack.update(&id, &old, &owning()).succeeded(), id);
+    }
+    assert_eq!((stack.writes().len(), stack.accounts().len()), (1, 2));
+    (stack, id)
+}
+
+#[test]
+fn an_adopted_instance_is_deleted_while_it_is_owned() {
+    let (stack, id) = owned();
+    stack.delete(&id, &owning()).succeeded();
+    assert_eq!(stack.accounts(), [A]);
+
+    let (stack, id) = owned();
+    stack.update(&id, &owning(), &adopting()).succeeded();
+    stack.delete(&id, &adopting()).succeeded();
+    assert_eq!(stack.accounts(), [A, B]);
+}
+
+#[test]
+fn an_owned_instance_outlives_a_rename_and_can_be_owned_again() {
+    let (stack, old) = owned();
+    stack.rename_to("Audit");
+    let new = stack.create(&adopting()).succeeded();
+    stack.rename_to("Logs");
+    stack.delete(&old, &owning()).succeeded();
+    assert_eq!(stack.accounts(), [A, B]);
+    stack.rename_to("Audit");
+    stack.update(&new, &adopting(), &owning()).succeeded();
+    stack.delete(&new, &owning()).succeeded();
+    assert_eq!(stack.accounts(), [A]);
+}
+
+#[test]
+fn the_last_of_several_renames_can_own_the_instance() {
+    let stack = Stack::new();
+    let mut last = ("Logs", stack.create(&adopting()).succeeded());
+    for name in ["Second", "Third"] {
+        stack.rename_to(name);
+        let id = stack.create(&adopting()).succeeded();
+        stack.rename_to(last.0);
+        stack.delete(&last.1, &adopting()).succeeded();
+        last = (name, id);
+    }
+    stack.rename_to(last.0);
+    stack.update(&last.1, &adopting(), &owning()).succeeded();
+    assert_eq!(stack.accounts(), [A, B]);
+    stack.delete(&last.1, &owning()).succeeded();
+    assert_eq!(stack.accounts(), [A]);
+}
