@@ -1,10 +1,11 @@
-//! A simulated AWS behind the SDK's HTTP layer: StackSets, Organizations, STS, S3, ECS and CloudWatch on a virtual clock.
+//! A simulated AWS behind the SDK's HTTP layer: StackSets and the services around it, on a virtual clock.
 //!
 //! It shares no logic with the planner, so that it can judge it. [`Simulator`] is the way in; its methods are in
 //! `simulator` (requests, time, faults, logs), `outside` (acting as someone else), `snapshot` and `sandbox`.
 //!
 //! Internal to stackfleet: this API may change in any release.
 
+mod account;
 mod behaviour;
 mod clock;
 mod cloudwatch;
@@ -24,6 +25,7 @@ mod sample;
 mod sandbox;
 mod simulator;
 mod snapshot;
+mod ssm;
 mod stacksets;
 mod sts;
 mod template;
@@ -45,5 +47,6 @@ pub use sample::{MANAGEMENT_ACCOUNT, Sample};
 pub use sandbox::SandboxError;
 pub use simulator::{ConnectionLost, Simulator};
 pub use snapshot::{AccountSnapshot, CellSnapshot, OperationSnapshot, SetSnapshot, StackSnapshot};
+pub use ssm::{NewSsmParameter, SsmType};
 pub use stacksets::model::{AutoDeployment, CellStatus, DetailedStatus, DriftStatus};
 pub use stacksets::operation::{OperationAction, OperationStatus, Origin, ResultStatus};

@@ -8,26 +8,38 @@ use crate::{Origin, ResultStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Service {
+    Account,
     CloudFormation,
     CloudWatch,
     Ecs,
     Organizations,
     S3,
+    Ssm,
     Sts,
 }
 
 impl Service {
-    const ALL: [Self; 6] =
-        [Self::CloudFormation, Self::CloudWatch, Self::Ecs, Self::Organizations, Self::S3, Self::Sts];
+    const ALL: [Self; 8] = [
+        Self::Account,
+        Self::CloudFormation,
+        Self::CloudWatch,
+        Self::Ecs,
+        Self::Organizations,
+        Self::S3,
+        Self::Ssm,
+        Self::Sts,
+    ];
 
     /// As in IAM actions.
     pub fn name(self) -> &'static str {
         match self {
+            Self::Account => "account",
             Self::CloudFormation => "cloudformation",
             Self::CloudWatch => "cloudwatch",
             Self::Ecs => "ecs",
             Self::Organizations => "organizations",
             Self::S3 => "s3",
+            Self::Ssm => "ssm",
             Self::Sts => "sts",
         }
     }
@@ -66,7 +78,7 @@ impl Call {
     pub fn iam_action(&self) -> String {
         let action = match (self.service, self.action.as_str()) {
             (Service::S3, "HeadObject") => "GetObject",
-            (Service::S3, "HeadBucket") => "ListBucket",
+            (Service::S3, "HeadBucket" | "ListObjectsV2") => "ListBucket",
             (_, action) => action,
         };
         format!("{}:{action}", self.service.name())

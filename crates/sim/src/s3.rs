@@ -1,4 +1,4 @@
-//! S3: enough to hold templates and lists of accounts.
+//! S3: enough to hold templates, packaged code and lists of accounts.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{ApiError, Result};
 use crate::wire::Input;
-use crate::wire::s3::{locate, region_in};
+use crate::wire::s3::{listing, locate, region_in};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Storage {
@@ -29,6 +29,13 @@ impl Storage {
             "PutObject" => {
                 self.check_bucket(bucket)?;
                 self.put(bucket, key, &payload);
+            }
+            "ListObjectsV2" => {
+                self.check_bucket(bucket)?;
+                let (prefix, most) = (input.text("Prefix").unwrap_or_default(), input.number("MaxKeys", 0, 1000)?);
+                let all = self.buckets.get(bucket).into_iter().flat_map(BTreeMap::keys);
+                let (keys, most) = (all.filter(|key| key.starts_with(prefix)), most.unwrap_or(1000));
+                return Ok(listing(keys.clone().take(most), keys.count() > most));
             }
             "HeadBucket" => self.check_bucket(bucket)?,
             "CreateBucket" => drop(self.buckets.entry(bucket.to_owned()).or_default()),

@@ -4,7 +4,7 @@ use crate::clock::EPOCH;
 use crate::ids::AccountId;
 use crate::organization::{Account, Organization};
 use crate::world::State;
-use crate::{AccountState, EcsService, Simulator};
+use crate::{AccountState, EcsService, NewSsmParameter, Simulator, SsmType};
 
 /// The management account of [`Simulator::new`] and of the default [`Sample`].
 pub const MANAGEMENT_ACCOUNT: &str = "111111111111";
@@ -33,6 +33,12 @@ const TEAMS: [&str; 20] = [
 ];
 const SECURITY: [&str; 3] = ["audit", "log-archive", "security-tooling"];
 const INFRASTRUCTURE: [&str; 4] = ["network", "shared-services", "deployments", "backup"];
+/// What examples/lambda-code reads.
+const SSM_PARAMETERS: [(&str, SsmType, &str); 3] = [
+    ("/platform/regions", SsmType::StringList, "us-east-1,eu-west-1"),
+    ("/platform/log-level", SsmType::String, "INFO"),
+    ("/platform/webhook-token", SsmType::SecureString, "not-a-real-token"),
+];
 
 /// Which sample organization to build. Its tree and its account names are always the same.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -105,6 +111,9 @@ impl Sample {
             .for_each(|account| account.tags = tags.map(|(key, value)| (key.into(), value.into())).into());
 
         state.s3.any_bucket_exists = true;
+        for (name, kind, value) in SSM_PARAMETERS {
+            state.put_ssm_parameter(NewSsmParameter { region: &self.region, name, kind, value, version: None });
+        }
         let services = [
             EcsService::new("prod", "web").strategy("binpack", Some("memory")),
             EcsService::new("prod", "worker"),

@@ -19,7 +19,7 @@ use crate::stacksets::model::StackSet;
 use crate::stacksets::operation::Event;
 use crate::stacksets::provisioning::Provisioner;
 use crate::wire::{Input, Output};
-use crate::{Behaviour, EcsService, Origin, Quotas, Service, Timing, s3};
+use crate::{Behaviour, EcsService, Origin, Quotas, Service, Timing, s3, ssm};
 
 /// What AWS would remember, and so what the sandbox's file holds: a change here is a change of its format.
 #[derive(Serialize, Deserialize)]
@@ -38,6 +38,12 @@ pub(crate) struct State {
     pub missing_roles: BTreeSet<(AccountId, String)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alarms: Vec<Alarm>,
+    /// By region and name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub ssm_parameters: BTreeMap<String, BTreeMap<String, ssm::Parameter>>,
+    /// The opt-in regions of the accounts for which someone has chosen them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub opted_in: BTreeMap<AccountId, BTreeSet<String>>,
 }
 
 impl State {
@@ -53,6 +59,8 @@ impl State {
             types: BTreeMap::new(),
             missing_roles: BTreeSet::new(),
             alarms: Vec::new(),
+            ssm_parameters: BTreeMap::new(),
+            opted_in: BTreeMap::new(),
         }
     }
 
@@ -142,10 +150,12 @@ impl World {
         payload: Bytes,
     ) -> Result<Output> {
         let output = match service {
+            Service::Account => Output::Document(self.account_management(caller, action, input)?),
             Service::CloudFormation => Output::Document(self.cloudformation(caller, action, input)?),
             Service::CloudWatch => Output::Document(self.cloudwatch(caller, action, input)?),
             Service::Ecs => Output::Document(self.ecs(caller, action, input)?),
             Service::Organizations => Output::Document(self.organizations(caller, action, input)?),
+            Service::Ssm => Output::Document(self.ssm(caller, action, input)?),
             Service::Sts => Output::Document(self.sts(caller, action, input)?),
             Service::S3 => Output::Object(self.state.s3.call(caller.region, action, input, payload)?),
         };

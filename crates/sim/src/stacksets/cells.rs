@@ -197,6 +197,8 @@ impl World {
         let is_shut_out = has_left && set.operations[at.index].origin != Origin::AutoDeployment;
         let reason = if !set.service_managed && !self.has_role(owner, trusted) {
             format!("Account {owner} should have '{trusted}' role with trust relationship to CloudFormation service.")
+        } else if let Some(id) = [owner, *account].into_iter().find(|id| self.state.has_opted_out(*id, &place.region)) {
+            format!("The region {} is not enabled in account {id}.", place.region)
         } else if !is_reachable || is_shut_out || !self.has_role(*account, role) {
             format!("Account {account} should have '{role}' role with trust relationship to Role '{trusted}'.")
         } else {

@@ -43,8 +43,9 @@ pub(crate) fn decode(request: &Request<Bytes>) -> Result<Decoded> {
     let mut payload = Bytes::new();
     let (action, input) = match service {
         Service::CloudFormation | Service::Sts => query::decode(request.body())?,
-        Service::Ecs | Service::Organizations => {
-            let action = header(request, "x-amz-target").and_then(|target| target.rsplit('.').next());
+        Service::Account | Service::Ecs | Service::Organizations | Service::Ssm => {
+            let by_target = header(request, "x-amz-target").and_then(|target| target.rsplit('.').next());
+            let action = by_target.or(request.uri().path().ends_with("/listRegions").then_some("ListRegions"));
             let body: &[u8] = if request.body().is_empty() { b"{}" } else { request.body() };
             let input = serde_json::from_slice(body)
                 .map_err(|error| ApiError::new("SerializationException", error.to_string()))?;
@@ -62,7 +63,7 @@ pub(crate) fn decode(request: &Request<Bytes>) -> Result<Decoded> {
 pub(crate) fn encode(service: Service, action: &str, output: Output) -> Response<Bytes> {
     match (service, output) {
         (_, Output::Object(object)) => s3::encode(action, object),
-        (Service::Ecs | Service::Organizations, Output::Document(mut document)) => {
+        (Service::Account | Service::Ecs | Service::Organizations | Service::Ssm, Output::Document(mut document)) => {
             drop_nulls(&mut document);
             respond(200, JSON, document.to_string())
         }
@@ -78,7 +79,9 @@ pub(crate) fn encode_error(service: Service, action: &str, error: &ApiError) -> 
     let ApiError { status, code, message, bucket_region } = error;
     let mut response = match service {
         Service::CloudWatch => cbor::encode(*status, &json!({"__type": code, "message": message})),
-        Service::Ecs => respond(*status, JSON, json!({"__type": code, "message": message}).to_string()),
+        Service::Account | Service::Ecs | Service::Ssm => {
+            respond(*status, JSON, json!({"__type": code, "message": message}).to_string())
+        }
         Service::Organizations => respond(*status, JSON, json!({"__type": code, "Message": message}).to_string()),
         Service::S3 if action.starts_with("Head") => respond(*status, XML, String::new()),
         Service::S3 => respond(*status, XML, query::element("Error", &json!({"Code": code, "Message": message}))),
@@ -97,7 +100,8 @@ pub(crate) fn encode_error(service: Service, action: &str, error: &ApiError) -> 
 pub(crate) fn throttling(service: Service) -> ApiError {
     match service {
         Service::CloudFormation | Service::CloudWatch | Service::Sts => ApiError::new("Throttling", "Rate exceeded"),
-        Service::Ecs => ApiError::new("ThrottlingException", "Rate exceeded"),
+        Service::Account => ApiError { status: 429, ..ApiError::new("TooManyRequestsException", "Too Many Requests") },
+        Service::Ecs | Service::Ssm => ApiError::new("ThrottlingException", "Rate exceeded"),
         Service::S3 => ApiError::new("SlowDown", "Please reduce your request rate."),
         Service::Organizations => ApiError::new(
             "TooManyRequestsException",

@@ -32,6 +32,9 @@ pub(crate) fn decode(request: &Request<Bytes>) -> (String, Value) {
     for (name, value) in form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes()) {
         match &*name {
             "versionId" => input["VersionId"] = value.into(),
+            "list-type" => input["ListType"] = value.into(),
+            "prefix" => input["Prefix"] = value.into(),
+            "max-keys" => input["MaxKeys"] = value.into(),
             name => names_subresource |= name != "x-id",
         }
     }
@@ -40,6 +43,7 @@ pub(crate) fn decode(request: &Request<Bytes>) -> (String, Value) {
         ("GET", false) => "GetObject",
         ("HEAD", false) => "HeadObject",
         ("PUT", false) => "PutObject",
+        ("GET", true) if input["ListType"] == "2" => "ListObjectsV2",
         ("HEAD", true) => "HeadBucket",
         ("PUT", true) => "CreateBucket",
         _ => "Other",
@@ -69,9 +73,15 @@ fn join_chunks(mut rest: &[u8]) -> Option<Bytes> {
     }
 }
 
+/// The body of a ListObjectsV2's reply.
+pub(crate) fn listing<'a>(keys: impl Iterator<Item = &'a String>, is_truncated: bool) -> Bytes {
+    let contents = String::from_iter(keys.map(|key| super::query::element("Contents", &json!({"Key": key}))));
+    format!("<ListBucketResult><IsTruncated>{is_truncated}</IsTruncated>{contents}</ListBucketResult>").into()
+}
+
 pub(crate) fn encode(action: &str, object: Bytes) -> Response<Bytes> {
     let tag = HeaderValue::from_str(&format!("\"{:032x}\"", crate::ids::hash(&object)));
-    let body = if matches!(action, "GetObject" | "HeadObject") { object } else { Bytes::new() };
+    let body = if matches!(action, "GetObject" | "HeadObject" | "ListObjectsV2") { object } else { Bytes::new() };
     let mut response = super::respond(200, "application/octet-stream", body);
     response.headers_mut().extend(tag.map(|tag| (http::header::ETAG, tag)));
     if action == "HeadObject" {
