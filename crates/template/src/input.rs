@@ -11,6 +11,8 @@ pub enum Input {
     Hidden,
     /// Known only after apply, or a secret being resent: it may differ from the other side.
     Unknown,
+    /// What a nested stack gets from its parent and only AWS knows, such as a resource's id: equal on both sides.
+    Inherited,
 }
 
 /// Leaves out the value, since only the template says whether it is a secret.
@@ -20,6 +22,7 @@ impl fmt::Debug for Input {
             Self::Known(_) => "Known(..)",
             Self::Hidden => "Hidden",
             Self::Unknown => "Unknown",
+            Self::Inherited => "Inherited",
         })
     }
 }

@@ -8,7 +8,9 @@ mod change;
 mod echo;
 mod failure;
 mod input;
+mod local_paths;
 mod naming;
+mod packaged;
 mod parameter;
 mod pattern;
 mod preview;
@@ -27,12 +29,15 @@ pub use change::{Action, Disposal, PropertyChange, Rectangle, Replacement, Resou
 pub use echo::{garbled, text_may_echo_as};
 pub use failure::{Certainty, Failure, Fault};
 pub use input::{CellGroup, Input};
+pub use local_paths::{LocalPath, Packaging};
+pub use packaged::ChildAddress;
 pub use parameter::Parameter;
 pub use preview::forecast::{Claim, Forecast, Name, Tenure, clashes, forecast, forecast_one_stack, names};
 pub use preview::{
     HiddenEdit, Preview, hidden_edits, preview, preview_and_check, preview_and_check_as_written, preview_as_written,
 };
 pub use remarks::{Remark, RemarkKind};
+pub use scalar::altered as bare_value_as_read;
 pub use schemas::Schemas;
 /// Has `position`, `message` and `hint`; displays as "line 3, column 5: message".
 pub use stackfleet_document::Error as TemplateError;

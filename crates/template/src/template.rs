@@ -37,6 +37,8 @@ pub struct Template {
     pub(crate) root: Node,
     /// Kept here for the preview, which makes it.
     pub(crate) outline: OnceLock<Node>,
+    /// The packaged nested templates that are known, by their keys.
+    pub(crate) children: BTreeMap<String, Arc<Self>>,
 }
 
 impl Template {
@@ -58,7 +60,12 @@ impl Template {
 
     /// For a preview only, since the body stays as it is.
     pub(crate) fn with_tree(&self, typed: Node) -> Result<Self, TemplateError> {
-        Self::new(self.body.clone(), typed)
+        Ok(Self { children: self.children.clone(), ..Self::new(self.body.clone(), typed)? })
+    }
+
+    /// For a text that was made from `original`, whose file is the one that its author can mend.
+    pub(crate) fn in_place_of(self, original: &Self) -> Self {
+        Self { file: original.file.clone(), remarks: original.remarks.clone(), ..self }
     }
 
     fn new(body: Arc<str>, typed: Node) -> Result<Self, TemplateError> {
@@ -75,6 +82,7 @@ impl Template {
             has_nested_stacks: false,
             has_loop: syntax::has_loop(&root),
             outline: OnceLock::new(),
+            children: BTreeMap::new(),
             required_capabilities: BTreeSet::new(),
             typed,
             root,
@@ -85,7 +93,7 @@ impl Template {
         }
         template.uses_transform = template.find_transform();
         template.has_nested_stacks = template.find_nested_stack();
-        template.required_capabilities = template.find_capabilities();
+        template.require_capabilities(template.find_capabilities());
         Ok(template)
     }
 
@@ -157,7 +165,7 @@ impl Template {
         self.resources().into_iter().filter_map(|entry| type_of(&entry.value)).collect()
     }
 
-    fn resources(&self) -> Vec<&Entry> {
+    pub(crate) fn resources(&self) -> Vec<&Entry> {
         declared(section(&self.root, "Resources"))
     }
 
@@ -210,15 +218,15 @@ impl Template {
     }
 
     fn find_capabilities(&self) -> BTreeSet<&'static str> {
-        let mut required: BTreeSet<_> =
-            self.resources().iter().filter_map(|entry| iam_capability(&entry.value)).collect();
-        if required.contains(NAMED_IAM) {
-            required.remove(IAM);
+        let for_iam = self.resources().into_iter().filter_map(|entry| iam_capability(&entry.value));
+        for_iam.chain(self.uses_transform().then_some(AUTO_EXPAND)).collect()
+    }
+
+    pub(crate) fn require_capabilities(&mut self, more: BTreeSet<&'static str>) {
+        self.required_capabilities.extend(more);
+        if self.required_capabilities.contains(NAMED_IAM) {
+            self.required_capabilities.remove(IAM);
         }
-        if self.uses_transform() {
-            required.insert(AUTO_EXPAND);
-        }
-        required
     }
 
     /// The required capabilities that `given` does not cover.

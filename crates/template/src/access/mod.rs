@@ -23,6 +23,7 @@ use self::compare::Comparison;
 use self::report::Report;
 use self::symbols::Symbols;
 use crate::preview::input::PreviewInput;
+use crate::preview::nested::nested_stacks;
 use crate::preview::{each_part, evaluators, ungarble};
 use crate::syntax::section;
 use crate::{CellGroup, Schemas, Template, TemplateError};
@@ -48,7 +49,9 @@ pub fn access_changes(
 
 /// False if no resource can grant or deny anything, so that there is no need to gather the cells.
 pub fn may_grant_access(template: &Template) -> bool {
-    template.has_loop || section(&template.root, "Resources").iter().any(|entry| read::may_grant(&entry.value))
+    template.has_loop
+        || section(&template.root, "Resources").iter().any(|entry| read::may_grant(&entry.value))
+        || template.children.values().any(|child| may_grant_access(child))
 }
 
 /// [`access_changes`] for an old side that is exact, as a file is.
@@ -59,7 +62,7 @@ pub fn access_changes_as_written(
     membership: Membership<'_>,
 ) -> Result<Vec<AccessChange>, TemplateError> {
     let input = PreviewInput { old, new: Some(new), groups, schemas: &Schemas::bundled() };
-    let mut report = Report::default();
+    let (mut report, mut nested) = (Report::default(), Vec::new());
     each_part(
         input,
         |template| template.root.clone(),
@@ -74,8 +77,20 @@ pub fn access_changes_as_written(
             for (index, id) in ids.iter().enumerate() {
                 report.add(part, &part.classes.evaluate(|probe| comparison.rows(index, id, probe))?);
             }
+            for stack in nested_stacks([old.as_ref(), Some(&new)], &|before, after, _| before != after)? {
+                // A stack that goes takes its own grants with it. Against an unknown template, everything is added.
+                let Some(template) = stack.new else { continue };
+                let rows = access_changes_as_written(stack.old, template, &stack.groups, membership);
+                let inside = |row: AccessChange| AccessChange { logical_id: stack.logical_id(&row.logical_id), ..row };
+                nested.extend(rows.map_err(|error| stack.error(error))?.into_iter().map(inside));
+            }
             Ok(())
         },
     )?;
-    Ok(report.finish())
+    let mut rows = report.finish();
+    if !nested.is_empty() {
+        rows.append(&mut nested);
+        AccessChange::sort(&mut rows);
+    }
+    Ok(rows)
 }

@@ -13,7 +13,7 @@ use super::input::When;
 use super::value::{DoubtKind, Opaque, Piece, Place, Reference, Value, WILL_FAIL};
 use crate::reading::look_up;
 use crate::syntax::{Fingerprint, INLINE_MACRO, LOOP_PREFIX, field, function, section};
-use crate::{Position, TemplateError};
+use crate::{Position, Template, TemplateError};
 
 /// Expressions within expressions, through conditions too. A document can nest less than this by itself.
 const MAX_DEPTH: usize = 160;
@@ -55,6 +55,10 @@ impl<'a> Evaluator<'a> {
             error.message += " (in the old template)";
         }
         error
+    }
+
+    pub fn template(&self) -> Option<&'a Template> {
+        self.fleet.input.template(self.when)
     }
 
     pub fn declared(&self, section: &str, name: &str) -> Option<&Node> {

@@ -24,6 +24,7 @@ enum Given<'a> {
     Known(&'a str),
     Hidden,
     Unknown,
+    Inherited,
     Nothing,
 }
 
@@ -50,6 +51,7 @@ impl<'a> PreviewInput<'a> {
             Some(Input::Known(value)) => Given::Known(value),
             Some(Input::Hidden) => Given::Hidden,
             Some(Input::Unknown) => Given::Unknown,
+            Some(Input::Inherited) => Given::Inherited,
             None => self
                 .declaration(when, name)
                 .and_then(|parameter| parameter.default.as_deref())
@@ -103,6 +105,7 @@ impl<'a> PreviewInput<'a> {
             }
             Given::Known(value) => value.into(),
             Given::Hidden => unknown(name, DoubtKind::Concealed, "is hidden").depending_on("hidden").into(),
+            Given::Inherited => unknown(name, DoubtKind::Untold, "is worked out by the parent stack").into(),
             Given::Nothing if is_secret => unknown(name, DoubtKind::Concealed, "is hidden").into(),
             Given::Nothing => unknown(name, DoubtKind::Untold, "has no value").into(),
             Given::Unknown => {

@@ -158,7 +158,7 @@ impl Judge<'_> {
         attributes.retain(|difference| is_updated || !difference.finding.is_incidental);
 
         let mut verdict = Verdict::default();
-        verdict.note_type(old, new);
+        verdict.note_type(old, new, tracer);
         verdict.note_existence(old, new);
         // `DependsOn` only orders the work: CloudFormation does not update a resource for it.
         let is_order = |difference: &Difference<'_>| difference.path.first() == Some(&Step::Key("DependsOn"));

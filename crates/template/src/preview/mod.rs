@@ -2,7 +2,7 @@
 //!
 //! [`loops`] expands each template, [`evaluate`] and [`functions`] turn its resources into [`value`]s, [`difference`]
 //! compares them, [`judge`] decides, and [`report`] adds up the cells. [`classes`] keeps all that from being done once
-//! for each cell. The [`forecast`] is built of the same parts.
+//! for each cell. The [`forecast`] is built of the same parts, and both look into the [`nested`] stacks that are known.
 
 mod addition;
 mod cause;
@@ -18,6 +18,7 @@ mod in_place;
 pub(crate) mod input;
 mod judge;
 pub(crate) mod loops;
+pub(crate) mod nested;
 mod outline;
 pub(crate) mod report;
 pub(crate) mod resource;
@@ -30,14 +31,18 @@ use std::collections::{BTreeSet, HashMap};
 use indexmap::IndexSet;
 use stackfleet_document::Node;
 
+use self::cause::Tracer;
 use self::cells::{Cell, PreviewCells};
+use self::classes::Probe;
 use self::evaluate::Evaluator;
 pub use self::hidden_edits::HiddenEdit;
 use self::input::{PreviewInput, When};
 use self::judge::{Fate, Judge, Stop};
 use self::loops::Expanded;
+use self::nested::nested_stacks;
 use self::report::Report;
 pub use self::report::united;
+use self::value::Value;
 use crate::syntax::{INLINE_MACRO, section};
 use crate::{
     Action, CellGroup, Disposal, Failure, Position, Replacement, ResourceChange, Schemas, Template, TemplateError,
@@ -99,7 +104,7 @@ pub fn preview_and_check_as_written(
     schemas: &Schemas,
 ) -> Result<Preview, TemplateError> {
     let root = |template: &Template| match old.zip(new) {
-        None if new.is_none() && !template.has_loop => {
+        None if new.is_none() && !template.has_loop && template.children.is_empty() => {
             template.outline.get_or_init(|| outline::of(&template.root)).clone()
         }
         _ => template.root.clone(),
@@ -218,7 +223,33 @@ fn preview_part(
         let everywhere = fleet.classes.evaluate(|_| Ok::<_, TemplateError>(of_macros.clone()))?;
         report.add(fleet, &everywhere);
     }
+    preview_nested_stacks(fleet, &judge, report)?;
     forecast::update::check(&judge, &mut report.failures)
+}
+
+/// Every resource of the parent has been judged by now.
+fn preview_nested_stacks(
+    fleet: &PreviewCells<'_>,
+    judge: &Judge<'_>,
+    report: &mut Report,
+) -> Result<(), TemplateError> {
+    let both = judge.old.zip(judge.new);
+    let differs = |before: &Value, after: &Value, probe: &Probe| {
+        both.is_none_or(|(old, new)| !judge.differences(before, after, &Tracer { old, new, probe }).is_empty())
+    };
+    for stack in nested_stacks([judge.old, judge.new], &differs)?.iter().filter(|stack| !stack.is_half_known) {
+        let inner = preview_and_check_as_written(stack.old, stack.new, &stack.groups, fleet.input.schemas);
+        let Preview { changes, failures } = inner.map_err(|error| stack.error(error))?;
+        report.failures.extend(failures.into_iter().filter(|_| !stack.may_be_absent).map(|it| stack.failure(it)));
+        for mut change in changes {
+            if change.follows_its_stack() && both.is_some() {
+                let fate = if stack.new.is_some() { "added" } else { "removed" };
+                change.cause = format!("nested stack {} is {fate}", stack.id);
+            }
+            report.nested.push(ResourceChange { logical_id: stack.logical_id(&change.logical_id), ..change });
+        }
+    }
+    Ok(())
 }
 
 /// Stands for whatever the template's macros add, change or remove out of our sight, under an id that no resource can have.

@@ -10,6 +10,8 @@ use crate::{Action, Failure, Rectangle, ResourceChange};
 #[derive(Default)]
 pub struct Report {
     pub failures: Vec<Failure>,
+    /// The finished changes inside nested stacks.
+    pub nested: Vec<ResourceChange>,
     entries: Vec<Entry>,
     entry_of_shape: HashMap<ResourceChange, usize>,
     /// The cells of each class of the current fleet: most resources share a few.
@@ -66,7 +68,7 @@ impl Report {
             let instances = cells.iter().map(|rectangle| rectangle.accounts.len() * rectangle.regions.len()).sum();
             ResourceChange { cells, instances, ..change }
         };
-        let mut changes: Vec<_> = self.entries.into_iter().map(complete).collect();
+        let mut changes: Vec<_> = self.entries.into_iter().map(complete).chain(self.nested).collect();
         ResourceChange::sort(&mut changes);
         changes
     }

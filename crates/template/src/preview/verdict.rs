@@ -62,7 +62,11 @@ impl Verdict {
         self.may_be_replaced = true;
     }
 
-    pub fn note_type(&mut self, old: &Resource<'_>, new: &Resource<'_>) {
+    pub fn note_type(&mut self, old: &Resource<'_>, new: &Resource<'_>, tracer: &Tracer<'_>) {
+        let knows_children = || {
+            let sides = [(tracer.old, old), (tracer.new, new)];
+            sides.iter().all(|(side, stack)| side.template().is_some_and(|parent| parent.knows_all_of(stack.node)))
+        };
         if old.kind != new.kind {
             (self.replacement, self.may_be_replaced) = (Replacement::Yes, true);
             let cause = "its type changes, which CloudFormation refuses: give it a new logical id".to_owned();
@@ -78,7 +82,7 @@ impl Verdict {
                 cause,
                 varies: false,
             });
-        } else if new.kind == NESTED_STACK {
+        } else if new.kind == NESTED_STACK && !knows_children() {
             self.causes.insert("a nested stack is updated with its parent".to_owned());
             self.unknown.insert("the template of a nested stack is not read, so its children are unknown".to_owned());
             self.children_unknown = true;

@@ -6,10 +6,12 @@
 //!
 //! A false alarm costs trust, so whatever lies under a condition that cannot be decided is left alone.
 
+mod children;
 mod clash_words;
 mod clashes;
 mod expressions;
 mod families;
+mod local_paths;
 mod names;
 mod parameters;
 mod rules;
@@ -53,15 +55,36 @@ pub fn forecast(
     groups: &[CellGroup<'_>],
     schemas: &Schemas,
 ) -> Forecast {
+    forecast_as(Sent::AsItIs, template, running, groups, schemas)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sent {
+    AsItIs,
+    /// It is only a file so far, so its local paths are no fault.
+    PerhapsPackaged,
+}
+
+fn forecast_as(
+    sent: Sent,
+    template: &Template,
+    running: Option<&Template>,
+    groups: &[CellGroup<'_>],
+    schemas: &Schemas,
+) -> Forecast {
     let mut found = Forecast::default();
     let _ = each_new_part(template, groups, schemas, |side| {
         let mut tally = Tally::new(side.fleet, &mut found.failures);
         parameters::check(template, &mut tally)?;
+        if sent == Sent::AsItIs {
+            local_paths::check(side, template, &mut tally)?;
+        }
         if !is_rewritten(template) {
             rules::check(side, &mut tally)?;
             expressions::check(side, template, &mut tally)?;
             types::check(side, template, running, &mut tally)?;
             found.names.extend(names::gather(side)?);
+            children::check(side, running, &mut found)?;
         }
         Ok(())
     });
@@ -72,8 +95,11 @@ pub fn forecast(
 pub fn names(template: &Template, groups: &[CellGroup<'_>]) -> Vec<Name> {
     let mut found = Vec::new();
     if !is_rewritten(template) {
-        let gather = |side: &Evaluator<'_>| names::gather(side).map(|names| found.extend(names));
-        let _ = each_new_part(template, groups, &Schemas::bundled(), gather);
+        let _ = each_new_part(template, groups, &Schemas::bundled(), |side| {
+            found.extend(names::gather(side)?);
+            found.extend(children::gather_names(side)?);
+            Ok(())
+        });
     }
     found
 }
@@ -81,7 +107,8 @@ pub fn names(template: &Template, groups: &[CellGroup<'_>]) -> Vec<Name> {
 /// The [`forecast`] for a stack that goes from `old` to `new`, with the clashes among its own names. The old template is
 /// not known to have been deployed, so it vouches for no type or property.
 pub fn forecast_one_stack(old: &Template, new: &Template, stack: &CellGroup<'_>) -> Vec<Failure> {
-    let Forecast { failures, names: taken } = forecast(new, None, std::slice::from_ref(stack), &Schemas::bundled());
+    let Forecast { failures, names: taken } =
+        forecast_as(Sent::PerhapsPackaged, new, None, std::slice::from_ref(stack), &Schemas::bundled());
     let held = names(old, &[CellGroup { new: stack.old.clone(), ..stack.clone() }]);
     let claim = |tenure| move |name| Claim { set: "", tenure, name };
     let claims = held.iter().map(claim(Tenure::UntilDeployed)).chain(taken.iter().map(claim(Tenure::Takes)));

@@ -13,6 +13,7 @@ use crate::naming::{Naming, Reach};
 use crate::preview::cells::PreviewCells;
 use crate::preview::classes::Probe;
 use crate::preview::evaluate::Evaluator;
+use crate::preview::nested::NestedStack;
 use crate::preview::value::{Piece, Place, Value, dynamic_reference, joined};
 use crate::syntax::field;
 use crate::template::type_of;
@@ -36,7 +37,7 @@ pub struct Name {
     is_retained: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Bearer {
     pub subject: String,
     pub kind: Kind,
@@ -97,6 +98,11 @@ impl Name {
     /// Each account and region that has it.
     pub fn cells(&self) -> impl Iterator<Item = (&str, &str)> {
         self.sites.iter().map(|site| (&*site.account, &*site.region))
+    }
+
+    pub(super) fn inside(self, stack: &NestedStack<'_>) -> Self {
+        let bearer = Bearer { subject: stack.subject(&self.bearer.subject), ..Bearer::clone(&self.bearer) };
+        Self { bearer: Arc::new(bearer), ..self }
     }
 
     /// As it is compared.
