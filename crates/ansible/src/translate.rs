@@ -120,6 +120,7 @@ fn definition(task: &Task, faults: &mut Faults) -> DefinitionSpec {
     };
     DefinitionSpec {
         template: template.unwrap_or_default(),
+        assets: Vec::new(),
         description: given(&task.description),
         parameters: values(&task.parameters),
         tags: Some(task.tags.clone()).filter(|tags| !tags.is_empty()),

@@ -39,6 +39,8 @@ const TYPES: &str = "arn:aws:cloudformation:*:*:type/resource/*";
 const SERVICES: &str = "arn:aws:ecs:*:CALLER:service/*";
 const OBJECTS: &str = "arn:aws:s3:::BUCKET/*";
 const BUCKET_KEY: &str = "arn:aws:kms:*:*:key/BUCKET_KEY";
+const ASSET_BUCKETS: &str = "arn:aws:s3:::ASSET_PREFIX-*";
+const ASSETS: &str = "arn:aws:s3:::ASSET_PREFIX-*/stackfleet/*";
 const EVERY: &[Activity] = &[Plan, Apply, Drift, Stop, Outputs, Events, History, Import];
 /// Those that read what a manifest declares.
 const PLANNERS: &[Activity] = &[Plan, Apply, Drift];
@@ -138,8 +140,8 @@ pub const GRANTS: &[Grant] = &[
     ),
     grant(
         "ReadTemplates",
-        "with `template_url`, and for CloudFormation to read an uploaded template",
-        PLANNERS,
+        "with `template_url` or an `s3://` file of `import --from-cfct`, and for CloudFormation to read an uploaded template",
+        READERS,
         &["s3:GetObject"],
         &[OBJECTS],
     ),
@@ -158,9 +160,38 @@ pub const GRANTS: &[Grant] = &[
         &[BUCKET_KEY],
     )),
     grant(
+        "ReadParameters",
+        "with `vars_from_ssm`, `{ssm: …}` and `import --from-cfct`",
+        READERS,
+        &["ssm:GetParameters"],
+        &["arn:aws:ssm:REGION:*:parameter/PARAMETERS"],
+    ),
+    implied(grant(
+        "DecryptParameters",
+        "for a SecureString that is encrypted with your own KMS key",
+        PLANNERS,
+        &["kms:Decrypt"],
+        &["arn:aws:kms:REGION:*:key/PARAMETER_KEY"],
+    )),
+    grant(
+        "ListRegions",
+        "with `regions: all`, and to tell a failure in a disabled region",
+        PLANNERS,
+        &["account:ListRegions"],
+        &["*"],
+    ),
+    grant("FindAssets", "with `asset_bucket_prefix`", &[Plan, Apply], &["s3:ListBucket"], &[ASSET_BUCKETS]),
+    grant(
+        "ReadNestedTemplates",
+        "to preview a change to a packaged nested template",
+        &[Plan, Apply],
+        &["s3:GetObject"],
+        &[ASSETS],
+    ),
+    grant(
         "ReadOutputs",
         "to read the outputs of member stacks",
-        &[Plan, Apply, Drift, Outputs],
+        &[Plan, Apply, Drift, Outputs, Import],
         &["sts:AssumeRole"],
         &["arn:aws:iam::*:role/READ_ROLE"],
     ),
@@ -210,6 +241,7 @@ pub const GRANTS: &[Grant] = &[
         &["arn:aws:iam::ACCOUNT:role/ADMINISTRATION_ROLE"],
     )),
     grant("UploadTemplates", "for templates over 51,200 bytes", &[Apply], &["s3:PutObject"], &[OBJECTS]),
+    grant("UploadAssets", "with `asset_bucket_prefix`", &[Apply], &["s3:PutObject"], &[ASSETS]),
     implied(grant(
         "EncryptTemplates",
         "to upload to a bucket that is encrypted with your own KMS key",

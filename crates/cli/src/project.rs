@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use stackfleet_aws::Connection;
-use stackfleet_core::diagnostic::{Notice, Problem, Problems};
-use stackfleet_core::model::{Options, Request};
+use stackfleet_core::diagnostic::{Notice, Place, Problem, Problems};
+use stackfleet_core::model::{Options, Request, no_such_ssm_parameter};
 use stackfleet_engine::cloud::SharedCloud;
-use stackfleet_manifest::{Builtins, Draft, Inputs, Manifest, Needs};
+use stackfleet_manifest::{Draft, Inputs, Manifest, Needs};
 
 use crate::args::assignments;
 use crate::context::Context;
@@ -54,15 +54,37 @@ impl Project {
     }
 }
 
-pub async fn load_with_builtins(context: &Context, cloud: &SharedCloud, needs: Needs) -> Result<Manifest, Problems> {
-    Manifest::load(context.manifest_path(), &inputs(context, builtins(cloud, needs).await?)?)
+/// Reads what the manifest's variables need of AWS, and loads it again. An SSM parameter's name may hold a variable, so
+/// that can take a few rounds.
+pub async fn load_with_builtins(
+    context: &Context,
+    cloud: &SharedCloud,
+    mut needs: Needs,
+) -> Result<Manifest, Problems> {
+    let mut inputs = inputs(context)?;
+    loop {
+        meet(needs, cloud, &mut inputs).await?;
+        match Draft::load(context.manifest_path(), &inputs)?.resolved() {
+            Ok(manifest) => return Ok(manifest),
+            Err(more) => needs = more,
+        }
+    }
 }
 
-async fn builtins(cloud: &SharedCloud, needs: Needs) -> Result<Builtins, Problem> {
-    Ok(Builtins {
-        partition: if needs.partition { Some(cloud.identity().await?.partition) } else { None },
-        organization: if needs.organization { Some(cloud.organization().await?) } else { None },
-    })
+async fn meet(needs: Needs, cloud: &SharedCloud, inputs: &mut Inputs) -> Result<(), Problems> {
+    if needs.partition {
+        inputs.builtins.partition = Some(cloud.identity().await?.partition);
+    }
+    if needs.organization {
+        inputs.builtins.organization = Some(cloud.organization().await?);
+    }
+    if !needs.ssm.is_empty() {
+        let at_key = |problem: Problem| problem.at(Place::argument("vars_from_ssm"));
+        inputs.ssm.extend(cloud.ssm_parameters(&needs.ssm, false).await.map_err(|error| at_key(error.problem))?);
+        let missing = needs.ssm.iter().filter(|name| !inputs.ssm.contains_key(*name));
+        Problems::check(missing.map(|name| at_key(no_such_ssm_parameter(name, cloud.region()))).collect())?;
+    }
+    Ok(())
 }
 
 pub fn connection(draft: &Draft) -> Connection {
@@ -77,22 +99,16 @@ pub fn load_draft(context: &Context) -> Result<Draft, Problems> {
             .hint("name one with -f FILE, or start one with `stackfleet init` or `stackfleet import`")
             .into());
     }
-    Draft::load(path, &inputs(context, Builtins::default())?)
+    Draft::load(path, &inputs(context)?)
 }
 
-fn inputs(context: &Context, builtins: Builtins) -> Result<Inputs, Problem> {
+fn inputs(context: &Context) -> Result<Inputs, Problem> {
     let variables = &context.flags.variables;
     let env = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     Ok(Inputs {
         vars: assignments("--var", &variables.vars)?,
         var_files: variables.var_files.clone(),
         env: env.collect(),
-        builtins,
+        ..Inputs::default()
     })
-}
-
-/// A draft has zeros for the organization's id and its management account, and `aws` for the partition.
-pub fn may_hold_placeholder(text: &str, needs: Needs) -> bool {
-    let of_organization = text.contains("000000000000") || text.contains("o-0000000000");
-    (needs.organization && of_organization) || (needs.partition && text.contains("aws"))
 }

@@ -3,14 +3,15 @@
 //! An implementation pages to the end, keeps to AWS's rate limits, and retries throttling and passing faults with
 //! backoff. It returns a whole answer or an error, never a part. It decides nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use stackfleet_core::model::{
     Account, AccountId, AlarmState, CallAs, Cell, CloudError, Detail, Identity, ObservedCell, ObservedDefinition,
     ObservedService, OperationSummary, Organization, OuId, OuTarget, Preferences, Region, ResourceDrift, ServiceId,
-    SetName, StackEvent, Values,
+    SetName, SsmParameter, StackEvent, Values,
 };
 use stackfleet_core::plan::{Call, NewSet, ServicePlan};
 use stackfleet_core::reading::CellFilter;
@@ -26,6 +27,14 @@ pub struct CellResult {
     pub reason: Option<String>,
 }
 
+/// An object in a bucket that must be in this region.
+#[derive(Clone, Copy, Debug)]
+pub struct AssetAddress<'a> {
+    pub region: &'a Region,
+    pub bucket: &'a str,
+    pub key: &'a str,
+}
+
 /// A resource type as the registry describes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TypeSchema {
@@ -34,9 +43,9 @@ pub struct TypeSchema {
 }
 
 /// All of AWS, from one administrator account and region.
-pub trait Cloud: StackSets + Organizations + Services + Alarms + Support {}
+pub trait Cloud: StackSets + Organizations + Services + Alarms + Sources + Assets + Support {}
 
-impl<T: StackSets + Organizations + Services + Alarms + Support> Cloud for T {}
+impl<T: StackSets + Organizations + Services + Alarms + Sources + Assets + Support> Cloud for T {}
 
 pub type SharedCloud = Arc<dyn Cloud>;
 
@@ -122,6 +131,33 @@ pub trait Services: Send + Sync {
 pub trait Alarms: Send + Sync {
     /// Of the metric and composite alarms of those names that exist.
     async fn alarm_states(&self, query: &AlarmQuery) -> CloudResult<BTreeMap<String, AlarmState>>;
+}
+
+/// What a declaration takes its values and its regions from.
+#[async_trait]
+pub trait Sources: Send + Sync {
+    /// Those that exist in the administrator's account and region, by the names as they were asked for. Without
+    /// `decrypt`, a SecureString has an empty value.
+    async fn ssm_parameters(
+        &self,
+        names: &BTreeSet<String>,
+        decrypt: bool,
+    ) -> CloudResult<BTreeMap<String, SsmParameter>>;
+
+    /// The regions that the account has enabled, or has by default. Never none.
+    async fn enabled_regions(&self, account: AccountId) -> CloudResult<BTreeSet<Region>>;
+}
+
+#[async_trait]
+pub trait Assets: Send + Sync {
+    /// An error if the bucket is missing, or is in another region.
+    async fn has_asset(&self, address: AssetAddress<'_>) -> CloudResult<bool>;
+
+    /// An error if it is larger than `max_bytes`.
+    async fn read_asset(&self, address: AssetAddress<'_>, max_bytes: usize) -> CloudResult<Vec<u8>>;
+
+    /// Streams the file, so that it is never in memory whole.
+    async fn write_asset(&self, address: AssetAddress<'_>, file: &Path) -> CloudResult<()>;
 }
 
 #[async_trait]

@@ -3,12 +3,14 @@
 //! Internal to stackfleet: this API may change in any release.
 
 mod apply;
+mod assets;
 mod cache;
 mod clock;
 pub mod cloud;
 mod commands;
 mod host;
 pub mod logging;
+mod once_each;
 mod operation;
 mod read;
 mod session;

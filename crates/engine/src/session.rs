@@ -6,11 +6,12 @@ use stackfleet_core::report::Event;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
+use crate::assets::AssetStore;
 use crate::cache::Cache;
 use crate::clock::Clock;
 use crate::cloud::SharedCloud;
 use crate::host::Host;
-use crate::read::{MemberReader, TemplateReader};
+use crate::read::{MemberReader, OutputReader, TemplateReader};
 
 pub(crate) struct Session {
     pub cloud: SharedCloud,
@@ -19,6 +20,8 @@ pub(crate) struct Session {
     pub cache: Cache,
     pub templates: TemplateReader,
     pub members: MemberReader,
+    pub outputs: OutputReader,
+    pub assets: AssetStore,
     /// The last estimate for the whole run, and when it was made.
     time_left: watch::Sender<Option<(Duration, Instant)>>,
 }
@@ -26,8 +29,8 @@ pub(crate) struct Session {
 impl Session {
     pub fn new(cloud: SharedCloud, host: Host) -> Self {
         let (clock, cache) = (Clock::new(&host), Cache::new(host.cache_dir.clone()));
-        let (templates, members, time_left) = Default::default();
-        Self { cloud, host, clock, cache, templates, members, time_left }
+        let (templates, members, outputs, assets, time_left) = Default::default();
+        Self { cloud, host, clock, cache, templates, members, outputs, assets, time_left }
     }
 
     pub fn set_time_left(&self, left: Duration) {

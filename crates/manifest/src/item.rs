@@ -54,7 +54,7 @@ pub struct Item {
 #[derive(Clone)]
 pub enum Data {
     Null,
-    /// Its fault is reported already.
+    /// Its fault is reported already, or it waits for an SSM parameter. Either way nothing more is said of it.
     Broken,
     Text(Rc<Text>),
     List(Rc<[Item]>),
@@ -95,6 +95,13 @@ impl Data {
         Self::Text(built.into())
     }
 
+    /// Text that is split at its commas where a list is expected.
+    pub fn text_or_list(text: &str) -> Self {
+        let mut built = Text { from_flag: true, ..Text::default() };
+        built.push_str(text);
+        Self::Text(built.into())
+    }
+
     /// Text as it is, or a list of text joined by commas.
     pub fn joined(&self) -> Option<Text> {
         let elements = match self {
@@ -124,7 +131,7 @@ impl Data {
 pub struct Text {
     parts: Vec<Part>,
     pub provisional: bool,
-    /// The whole of a `--var`, which is split at commas where a list is expected.
+    /// The whole of a `--var` or of an SSM String, which is split at commas where a list is expected.
     pub from_flag: bool,
 }
 

@@ -27,6 +27,8 @@ pub enum Kind {
     Account,
     Ou,
     Region,
+    /// A list of regions, or the word `all`.
+    RegionsOrAll,
     WarningCode,
     Choice(&'static [&'static str]),
     /// Text, a list, or a map with the keys of [`VALUE`].
@@ -60,7 +62,7 @@ pub const CAPABILITIES: &[&str] = &["CAPABILITY_IAM", "CAPABILITY_NAMED_IAM", "C
 const ANY: u32 = stackfleet_core::model::Amount::MAX_COUNT;
 const ACCOUNTS: Kind = Kind::List(&Kind::Account);
 const OUS: Kind = Kind::List(&Kind::Ou);
-const REGIONS: Kind = Kind::List(&Kind::Region);
+pub const REGIONS: Kind = Kind::List(&Kind::Region);
 const VALUES: Kind = Kind::Map(&Kind::Value);
 
 /// In the order of the reference page.
@@ -90,6 +92,8 @@ pub static TOP: Section = Section {
         required("version", Kind::Number(1, ANY), "The manifest format: `1`."),
         optional("vars", Kind::Map(&Kind::Anything),
             "Variables, used as `${var.NAME}`. `--var-file` and then `--var` override them."),
+        optional("vars_from_ssm", Kind::Map(&Kind::Text),
+            "More variables, each with the name of its [SSM parameter](../concepts/values.md#values-from-ssm). A StringList is a list."),
         optional("admin", Kind::Section(&ADMIN), "Where the sets live, and who may run this manifest."),
         optional("defaults", Kind::Section(&SET),
             "Keys for every set. A set's own key wins. `parameters`, `tags`, `preferences` and `auto_deployment` merge \
@@ -112,6 +116,8 @@ pub static ADMIN: Section = Section {
         optional("call_as", Kind::Choice(&["self", "delegated_admin"]),
             "Default `self`. A delegated administrator can work on service-managed sets only."),
         optional("template_bucket", Kind::Text, "The S3 bucket to which templates over 51,200 bytes are uploaded."),
+        optional("asset_bucket_prefix", Kind::Text,
+            "[Local code and nested templates](../guides/code.md) are uploaded to the buckets `PREFIX-REGION`."),
         optional("read_role", Kind::Text,
             "The name of the role in member accounts through which outputs, events and alarms are read. Default: the set's \
              execution role. A service-managed set has no default."),
@@ -145,6 +151,8 @@ pub static SET: Section = Section {
             "Whether AWS runs disjoint operations together, and queues the others. Left out, it is not managed."),
         optional("capabilities", Kind::List(&Kind::Choice(CAPABILITIES)), "Default: none."),
         optional("parameters", VALUES, "Those left out take the template's defaults."),
+        optional("parameter_file", Kind::Text,
+            "A [file of values](../concepts/values.md#parameter-files), relative to the manifest. `parameters` wins over it."),
         optional("tags", Kind::Map(&Kind::Text), "At most 50, which AWS passes on to every stack. Default: none."),
         optional("depends_on", Kind::List(&Kind::Text),
             "Sets of this manifest that are deployed before this one, and deleted after it."),
@@ -188,12 +196,15 @@ pub static TARGET: Section = Section {
         optional("accounts", ACCOUNTS, "Ids or names. All digits is an id, never a name."),
         optional("accounts_file", Kind::List(&Kind::Text), "Text, CSV or JSON files of accounts, relative to the manifest."),
         optional("ous", OUS, "Ids, or paths such as `/Workloads/Prod`; `/` is the root. Nested OUs are included."),
+        optional("nested", Kind::Boolean, "`false` keeps only the direct members of `ous`. Default `true`."),
         optional("account_tags", Kind::Map(&Kind::Text),
             "Keeps the accounts that have all of these tags. Alone, it selects from the whole organization."),
         optional("exclude_accounts", ACCOUNTS, "Left out of this target. Another target may still select them."),
         optional("exclude_ous", OUS, "Left out of this target, with their nested OUs."),
-        required("regions", REGIONS,
-            "Under `shared` or `attached` ownership, `[]` removes the instances of the selected accounts."),
+        required("regions", Kind::RegionsOrAll,
+            "`all` is [those enabled](../concepts/organizations.md#all-regions) both in the account and in the administrator's. \
+             Under `shared` or `attached` ownership, `[]` removes the instances of the selected accounts."),
+        optional("exclude_regions", REGIONS, "Left out of this target's `regions`."),
         optional("overrides", VALUES,
             "Parameter values for these instances. Where targets overlap, the later one wins for each key."),
     ],
@@ -268,12 +279,17 @@ pub static VALUE: Section = Section {
     title: "Value",
     noun: "a value",
     about: "A parameter or override is its text as typed (`1.10`, `010`, `yes`), a list (joined by commas), or a map \
-            with one of `env`, `previous`, `output` and `account_tag`.",
+            with one of `env`, `ssm`, `previous`, `output`, `account_id` and `account_tag`.",
     keys: &[
         optional("env", Kind::Text, "The name of an environment variable."),
         optional("version", Kind::Number(1, ANY), "With `env`, for a NoEcho parameter: raise it to send a new value."),
+        optional("ssm", Kind::Text,
+            "The name of a parameter in the administrator's account and region. A SecureString goes only to a NoEcho parameter."),
+        optional("deployed_version", Kind::Number(1, ANY),
+            "With `ssm`, for a NoEcho parameter that another tool has sent: the version that AWS holds. Only a higher one is sent."),
         optional("previous", Kind::Boolean, "`true` keeps the value that AWS holds."),
         optional("output", Kind::Section(&OUTPUT), "An output of another set's stack. It implies `depends_on`."),
+        optional("account_id", Kind::Account, "The id of the account with this name."),
         optional("account_tag", Kind::Text, "In overrides only: the value of this tag on each account."),
         optional("default", Kind::List(&Kind::Text), "With `account_tag`: for accounts that lack the tag."),
     ],
@@ -283,11 +299,12 @@ pub static VALUE: Section = Section {
 pub static OUTPUT: Section = Section {
     title: "Output",
     noun: "an output",
-    about: "One output of one stack.",
+    about: "One output of one stack. An override may leave out `account`, `region` or both, and so give each instance that \
+            of its own.",
     keys: &[
         required("stack_set", Kind::Text, "A set of this manifest."),
-        required("account", Kind::Account, "The stack's account."),
-        required("region", Kind::Region, "The stack's region."),
+        optional("account", Kind::Account, "The stack's account. Required in `parameters`."),
+        optional("region", Kind::Region, "The stack's region. Required in `parameters`."),
         required("key", Kind::Text, "The output's name in that set's template."),
     ],
 };

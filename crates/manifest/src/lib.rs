@@ -14,11 +14,13 @@ mod read;
 mod reader;
 mod reference;
 mod schema;
+mod ssm;
 mod variables;
 
 pub use inputs::{Builtins, Inputs, Needs};
 pub use load::Draft;
 pub use manifest::Manifest;
-pub use read::{is_ecs_name, parse_duration, parse_warning_code};
+pub use read::{FileValue, is_ecs_name, parse_duration, parse_warning_code};
 pub use reference::reference_markdown;
 pub use schema::json_schema;
+pub use ssm::is_ssm_name;

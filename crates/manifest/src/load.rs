@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use stackfleet_core::diagnostic::{Notice, Problem, Problems};
-use stackfleet_core::model::{Admin, CallAs, Region, ServiceId, SetName};
+use stackfleet_core::model::{Admin, CallAs, Region, ServiceId, SetName, SetSpec, partition_of};
 use stackfleet_core::resolve::forecast_offline;
 
 use crate::{Inputs, Manifest, Needs};
@@ -22,7 +22,7 @@ impl Draft {
         crate::read::manifest(path, inputs).map(|(manifest, needs)| Self { manifest, needs })
     }
 
-    /// The manifest itself if it holds no placeholder, and else the built-ins to load it again with.
+    /// The manifest itself if it holds no placeholder, and else what to load it again with.
     pub fn resolved(self) -> Result<Manifest, Needs> {
         if self.needs == Needs::default() { Ok(self.manifest) } else { Err(self.needs) }
     }
@@ -43,9 +43,13 @@ impl Draft {
         &self.manifest.warnings
     }
 
-    /// The deployments that can be seen to fail with no AWS call. `may_hold_placeholder` tells which texts prove nothing.
-    pub fn forecast(&self, may_hold_placeholder: fn(&str, Needs) -> bool) -> Vec<Notice> {
-        forecast_offline(&self.manifest.request.sets, &|text| may_hold_placeholder(text, self.needs))
+    /// The deployments that can be seen to fail with no AWS call.
+    pub fn forecast(&self) -> Vec<Notice> {
+        // What `regions: all` stands for is known only of AWS's usual partition.
+        let is_usual = self.region().is_none_or(|region| partition_of(region) == "aws");
+        let is_known = |set: &&SetSpec| is_usual || set.targets.iter().all(|target| !target.all_regions);
+        let sets = Vec::from_iter(self.manifest.request.sets.iter().filter(is_known).cloned());
+        forecast_offline(&sets, &|text| self.needs.may_stand_in(text))
     }
 
     pub fn sets(&self) -> impl ExactSizeIterator<Item = &SetName> {
@@ -63,10 +67,10 @@ impl Draft {
 }
 
 impl Manifest {
-    /// As [`Draft::load`], but `inputs` must hold every built-in variable that the manifest uses.
+    /// As [`Draft::load`], but `inputs` must hold every built-in variable and SSM variable that the manifest uses.
     pub fn load(path: &Path, inputs: &Inputs) -> Result<Self, Problems> {
         Draft::load(path, inputs)?.resolved().map_err(|_| {
-            Problem::new(format!("{} uses a built-in variable that was not read from AWS", path.display()))
+            Problem::new(format!("{} uses a variable that was not read from AWS", path.display()))
                 .hint("the file may have changed while it was being read: run again")
                 .into()
         })

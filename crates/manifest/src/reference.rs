@@ -36,6 +36,7 @@ fn takes(kind: &Kind) -> String {
         Kind::Account => "account".into(),
         Kind::Ou => "OU".into(),
         Kind::Region => "region".into(),
+        Kind::RegionsOrAll => "list of region, or `all`".into(),
         Kind::WarningCode => "[warning code](plan-format.md#warnings)".into(),
         Kind::Choice(choices) => format!("`{}`", choices.join("`, `")),
         Kind::Value => link(&VALUE),

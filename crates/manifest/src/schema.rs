@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use stackfleet_core::diagnostic::WarningCode;
 
-use crate::keys::{ALARM, EXTENSION_PREFIX, Kind, SECTIONS, Section, TOP, VALUE};
+use crate::keys::{ALARM, EXTENSION_PREFIX, Kind, REGIONS, SECTIONS, Section, TOP, VALUE};
 
 /// Describes the spellings that the reference uses. The reader also takes other letter cases.
 pub fn json_schema() -> Value {
@@ -53,6 +53,7 @@ fn of(kind: &Kind) -> Value {
         Kind::Account => return json!({"type": ["string", "integer"]}),
         Kind::Value => return json!({"anyOf": [text, {"type": "array", "items": text}, reference(&name(&VALUE))]}),
         Kind::Alarm => return json!({"anyOf": [text, reference(&name(&ALARM))]}),
+        Kind::RegionsOrAll => return json!({"anyOf": [of(&REGIONS), {"const": "all"}]}),
         Kind::List(element) => {
             let element = of(element);
             return json!({"anyOf": [{"type": "array", "items": element}, element]});

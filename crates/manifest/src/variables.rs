@@ -7,14 +7,15 @@ use stackfleet_core::diagnostic::{Notice, WarningCode};
 use stackfleet_document::limits::{MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_NODES};
 use stackfleet_document::{Entry, Node, Value};
 
+use crate::inputs::UNREAD_VARIABLE;
 use crate::item::{Data, Item, Part, Span, Text};
 use crate::limits::{MAX_PROBLEMS, MAX_VARIABLE_DEPTH};
 use crate::reader::{Reader, nearest, split_flag};
-use crate::{Builtins, Needs, near_reference};
+use crate::{Inputs, Needs, near_reference, ssm};
 
 pub struct Variables<'a> {
     reader: &'a Reader,
-    builtins: &'a Builtins,
+    inputs: &'a Inputs,
     definitions: BTreeMap<Rc<str>, Definition>,
     /// Each variable is expanded once, when it is first used.
     expanded: BTreeMap<Rc<str>, Expanded>,
@@ -25,6 +26,8 @@ pub struct Variables<'a> {
     deepest: usize,
     /// The misspelt references that were warned of. An alias repeats those of its anchor.
     misspelt: BTreeSet<(Span, String)>,
+    /// A value that waits for SSM is left out, but a key must stand for something.
+    is_in_key: bool,
     pub needs: Needs,
 }
 
@@ -39,6 +42,8 @@ struct Definition {
 #[derive(Clone)]
 enum Source {
     Document(Node),
+    /// The name of a parameter.
+    Ssm(Node),
     /// Taken as typed.
     Flag {
         text: Rc<str>,
@@ -67,10 +72,10 @@ impl Size {
 }
 
 impl<'a> Variables<'a> {
-    pub fn new(reader: &'a Reader, builtins: &'a Builtins) -> Self {
+    pub fn new(reader: &'a Reader, inputs: &'a Inputs) -> Self {
         Self {
             reader,
-            builtins,
+            inputs,
             definitions: BTreeMap::new(),
             expanded: BTreeMap::new(),
             expanding: Vec::new(),
@@ -78,6 +83,7 @@ impl<'a> Variables<'a> {
             depth: 0,
             deepest: 0,
             misspelt: BTreeSet::new(),
+            is_in_key: false,
             needs: Needs::default(),
         }
     }
@@ -93,13 +99,29 @@ impl<'a> Variables<'a> {
         }
     }
 
+    /// Takes the manifest's `vars_from_ssm`, after its `vars`.
+    pub fn define_from_ssm(&mut self, file: &Span, map: &Node) {
+        if map.as_map().is_none() && !map.is_null() {
+            let message = format!("`vars_from_ssm` must be a map, but is {}", map.kind());
+            self.reader.error(&file.at(map.position), message, "write a `NAME: /parameter/name` line for each");
+        }
+        for entry in map.as_map().unwrap_or_default() {
+            let place = file.at(entry.key_position);
+            if self.definitions.contains_key(&*entry.key) {
+                let message = format!("variable `{}` is under both vars and vars_from_ssm", entry.key.escape_debug());
+                self.reader.error(&place, message, "remove one of the two");
+            }
+            self.define(&entry.key, place, Source::Ssm(entry.value.clone()), true);
+        }
+    }
+
     /// Takes `--var`. It is text, unless the variable that it replaces is a list or a map.
     pub fn define_flag(&mut self, name: &str, text: &str) {
         let place = Span::whole(format!("--var {}", name.escape_debug()));
         let (is_list, is_map) = match self.definitions.get(name).map(|definition| &definition.source) {
             Some(Source::Document(node)) => (node.as_list().is_some(), node.as_map().is_some()),
             Some(Source::Flag { is_list, .. }) => (*is_list, false),
-            None => (false, false),
+            Some(Source::Ssm(_)) | None => (false, false),
         };
         let source = if (is_list || is_map) && text.trim_start().starts_with(['[', '{']) {
             match stackfleet_document::parse_unique(text) {
@@ -146,7 +168,10 @@ impl<'a> Variables<'a> {
         let mut items = Vec::new();
         for entry in entries {
             let key_place = file.at(entry.key_position);
-            let Some(key) = self.text(&key_place, &entry.key) else { continue };
+            let outer = std::mem::replace(&mut self.is_in_key, true);
+            let key = self.text(&key_place, &entry.key);
+            self.is_in_key = outer;
+            let Some(key) = key else { continue };
             let Some(key) = key.fixed().map(Rc::<str>::from) else {
                 self.reader.error(
                     &key_place,
@@ -214,9 +239,9 @@ impl<'a> Variables<'a> {
 
     /// Appends what `${name}` stands for, and tells whether it is one of ours.
     fn substitute(&mut self, place: &Span, name: &str, text: &mut Text) -> Option<bool> {
-        let organization = self.builtins.organization.as_ref();
+        let organization = self.inputs.builtins.organization.as_ref();
         let (known, placeholder, need) = match name {
-            "partition" => (self.builtins.partition.clone(), "aws", &mut self.needs.partition),
+            "partition" => (self.inputs.builtins.partition.clone(), "aws", &mut self.needs.partition),
             "org.id" => (organization.map(|org| org.id.clone()), "o-0000000000", &mut self.needs.organization),
             "org.management_account" => (
                 organization.map(|org| org.management_account.to_string()),
@@ -232,7 +257,11 @@ impl<'a> Variables<'a> {
                     self.warn_if_misspelt(place, name);
                     return Some(false);
                 };
-                let value = self.variable(place, name)?;
+                let Some(value) = self.variable(place, name) else {
+                    return (self.is_in_key && !self.needs.ssm.is_empty())
+                        .then(|| text.push_str(UNREAD_VARIABLE))
+                        .map(|()| true);
+                };
                 return value.joined().map(|value| text.append(&value)).map(|()| true).or_else(|| {
                     let message = format!("variable `{name}` cannot stand within text");
                     self.reader.fail(place, message, "only text, or a list of text, can: use it as the whole value")
@@ -289,6 +318,14 @@ impl<'a> Variables<'a> {
         self.expanding.push(name.clone());
         let data = match &definition.source {
             Source::Document(node) => self.item(&definition.place, &name, node).data,
+            Source::Ssm(node) => {
+                let outer = std::mem::take(&mut self.is_in_key);
+                let item = self.item(&definition.place, &name, node);
+                self.is_in_key = outer;
+                let data = ssm::variable(self.reader, &item, &self.inputs.ssm, &mut self.needs.ssm);
+                let bytes = data.joined().and_then(|text| text.fixed().map(str::len)).unwrap_or_default();
+                self.spend(place, Size { values: 0, bytes }).map_or(Data::Broken, |()| data)
+            }
             Source::Flag { text, is_list } => {
                 let spent = self.spend(place, Size { values: 0, bytes: text.len() });
                 spent.map_or(Data::Broken, |()| flag(&name, &definition.place, text, *is_list))
@@ -351,8 +388,5 @@ fn flag(name: &Rc<str>, place: &Span, typed: &str, is_list: bool) -> Data {
             |data| Item { key: name.clone(), key_place: place.clone(), place: place.clone(), data, inherited: false };
         return Data::List(split_flag(typed).map(Data::text).map(item).collect());
     }
-    let mut text = Text::default();
-    text.push_str(typed);
-    text.from_flag = true;
-    Data::Text(text.into())
+    Data::text_or_list(typed)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use stackfleet_core::model::{
-    Admin, AlarmSpec, AutoDeployment, Cell, DefinitionSpec, DeleteScope, Forced, Hold, OnFailure, Options, OutputRef,
+    Admin, AlarmSpec, AutoDeployment, Cell, DefinitionSpec, DeleteScope, Forced, Hold, OnFailure, Options, OutputSpec,
     Ownership, PermissionModel, Piece, Presence, Request, Role, Secret, SetSpec, Target, TemplateSource, ValueSpec,
     Waivers, WaveSpec,
 };
@@ -84,6 +84,7 @@ fn definition_spec(definition: &Definition) -> DefinitionSpec {
     let model = if definition.service_managed { PermissionModel::ServiceManaged } else { PermissionModel::SelfManaged };
     DefinitionSpec {
         template: TemplateSource::Body(Arc::new(Template::parse(&definition.template()).unwrap())),
+        assets: Vec::new(),
         description: None,
         parameters: level.chain(respelled).chain([token]).collect(),
         tags: Some(definition.tags.clone()),
@@ -140,10 +141,10 @@ fn plain(text: &str) -> ValueSpec {
         return ValueSpec::text(text);
     }
     let (account, region) = output_source();
-    ValueSpec::Output(OutputRef {
+    ValueSpec::Output(OutputSpec {
         stack_set: SETS[0].parse().unwrap(),
-        account: account.parse().unwrap(),
-        region: region.parse().unwrap(),
+        account: Some(account.parse().unwrap()),
+        region: Some(region.parse().unwrap()),
         key: "Name".into(),
     })
 }

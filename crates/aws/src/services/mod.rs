@@ -6,6 +6,7 @@ mod organizations;
 mod replies;
 mod requests;
 mod s3;
+mod sources;
 mod stack_details;
 mod stack_sets;
 mod support;

@@ -89,10 +89,10 @@ impl Fleet {
         sim.create_instances("source", &[A], &[REGION], &[]).unwrap();
         let url = sim.put_object("templates", "small.yaml", TEMPLATE);
 
-        let output = OutputRef {
+        let output = OutputSpec {
             stack_set: "source".parse().unwrap(),
-            account: "payments".parse().unwrap(),
-            region: region(REGION),
+            account: "payments".parse().ok(),
+            region: Some(region(REGION)),
             key: "Level".into(),
         };
         let by_tag = Target {

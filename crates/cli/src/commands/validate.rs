@@ -17,10 +17,10 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit, Problems> {
     let draft = project::load_draft(context)?;
     let (sets, services) = (draft.sets().len(), draft.services().len());
     let (names, warnings) = (draft.declared_names(), notices_text(draft.warnings(), output::stderr_style()));
-    let forecast = forecast_text(&draft.forecast(project::may_hold_placeholder), output::stderr_style());
+    let forecast = forecast_text(&draft.forecast(), output::stderr_style());
     let needs = draft.resolved().err().unwrap_or_default();
     let unknown: Vec<&String> = args.sets.iter().filter(|name| !names.contains(name)).collect();
-    if !unknown.is_empty() && names.iter().any(|name| project::may_hold_placeholder(name, needs)) {
+    if !unknown.is_empty() && names.iter().any(|name| needs.may_stand_in(name)) {
         output::note(
             "The names are not checked, since a declared one has a built-in variable that only AWS can fill in.",
         );
@@ -33,6 +33,9 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit, Problems> {
     }
 
     output::note(&(warnings + &forecast));
+    if !needs.ssm.is_empty() {
+        output::note("What uses a variable from SSM is not checked: `plan` does that, or give each one with --var.");
+    }
     let mut declared = count(sets, "stack set");
     if services > 0 {
         declared = format!("{declared} and {}", count(services, "ECS service"));

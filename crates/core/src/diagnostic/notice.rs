@@ -43,6 +43,7 @@ pub enum WarningCode {
     NamesNotChecked,
     OldTemplateUnknown,
     OperationRunning,
+    RegionDisabled,
     RegionOrderIgnored,
     RepeatedKey,
     RollbackBlocked,

@@ -8,10 +8,12 @@ use serde::{Deserialize, Serialize};
 use stackfleet_template::Template;
 
 use super::alarm::AlarmSpec;
+use super::asset::Asset;
 use super::ids::{AccountId, Cell, Region, SetName};
 use super::preferences::Preferences;
 use super::references::{AccountRef, OuRef};
-use super::values::{OutputRef, ValueSpec};
+use super::regions::EnabledRegions;
+use super::values::{OutputSpec, ValueSpec};
 use crate::diagnostic::{Place, WarningCode};
 
 #[derive(Clone, Debug)]
@@ -87,7 +89,23 @@ impl SetSpec {
         parameters.chain(self.targets.iter().flat_map(|target| &target.overrides))
     }
 
-    pub fn outputs(&self) -> impl Iterator<Item = &OutputRef> {
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut ValueSpec> {
+        let parameters = self.ownership.definition.iter_mut().flat_map(|definition| definition.parameters.values_mut());
+        parameters.chain(self.targets.iter_mut().flat_map(|target| target.overrides.values_mut()))
+    }
+
+    /// Whether the value is hidden and has a version, as far as the declaration alone shows.
+    pub fn may_be_versioned(&self, key: &str, value: &ValueSpec) -> bool {
+        match (value, self.ownership.definition.as_ref().map(|definition| &definition.template)) {
+            (ValueSpec::Env { version, .. }, _) => version.is_some(),
+            (ValueSpec::Ssm(_), Some(TemplateSource::Body(template))) => {
+                template.parameters().get(key).is_some_and(|parameter| parameter.no_echo)
+            }
+            (value, _) => matches!(value, ValueSpec::Ssm(_)),
+        }
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = &OutputSpec> {
         self.values().filter_map(|(_, value)| match value {
             ValueSpec::Output(output) => Some(output),
             _ => None,
@@ -150,6 +168,8 @@ pub enum DeleteScope {
 #[derive(Clone, Debug, Default)]
 pub struct DefinitionSpec {
     pub template: TemplateSource,
+    /// What the template names in the buckets of [`Admin::asset_bucket_prefix`](super::Admin::asset_bucket_prefix).
+    pub assets: Vec<Asset>,
     pub description: Option<String>,
     /// Those left out take the template's defaults.
     pub parameters: BTreeMap<String, ValueSpec>,
@@ -199,20 +219,41 @@ pub struct AutoDeployment {
 }
 
 /// Selects `accounts` and the members of `ous`, narrowed by `account_tags` (alone: the whole organization), less the
-/// exclusions, in each of `regions`. Where targets overlap, the later one wins for each override key.
+/// exclusions, in each of its regions. Where targets overlap, the later one wins for each override key.
 #[derive(Clone, Debug, Default)]
 pub struct Target {
     /// Where the target is declared.
     pub place: Option<Place>,
     pub accounts: Vec<AccountRef>,
     pub ous: Vec<OuRef>,
+    /// Leaves out the accounts of the OUs below `ous`.
+    pub direct_members_only: bool,
     pub account_tags: BTreeMap<String, String>,
     /// Narrows the selection to these accounts, as AWS's INTERSECTION filter does.
     pub only_accounts: Option<BTreeSet<AccountId>>,
     pub exclude_accounts: Vec<AccountRef>,
     pub exclude_ous: Vec<OuRef>,
     pub regions: Vec<Region>,
+    /// In place of `regions`: those that are enabled both in the account and in the administrator's.
+    pub all_regions: bool,
+    pub exclude_regions: Vec<Region>,
     pub overrides: BTreeMap<String, ValueSpec>,
+}
+
+impl Target {
+    /// The regions that it has in any account.
+    pub fn possible_regions<'a>(&'a self, enabled: &'a EnabledRegions) -> impl Iterator<Item = &'a Region> {
+        let listed = self.regions.iter().filter(|_| !self.all_regions);
+        let all = enabled.administrator.iter().flatten().filter(|_| self.all_regions);
+        listed.chain(all).filter(|region| !self.exclude_regions.contains(region))
+    }
+
+    /// An account that was not asked for its regions, as a suspended one is not, has every possible one. So nothing of
+    /// it is ever deleted for want of an answer.
+    pub fn cells_of<'a>(&'a self, account: AccountId, enabled: &'a EnabledRegions) -> impl Iterator<Item = Cell> {
+        let cells = self.possible_regions(enabled).map(move |region| Cell::new(account, region));
+        cells.filter(|cell| !(self.all_regions && enabled.is_disabled(cell)))
+    }
 }
 
 /// Cells that are reported and never touched. An empty list stands for all accounts, or all regions.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::ids::{AccountId, OuId};
 use super::references::{AccountRef, OuRef};
+use super::regions::EnabledRegions;
 use crate::diagnostic::{Problem, some_of};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -17,6 +18,7 @@ pub struct Directory {
     pub has_all_accounts: bool,
     /// Accounts that were asked about, and are not in the organization.
     pub strangers: BTreeSet<AccountId>,
+    pub regions: EnabledRegions,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +49,11 @@ pub struct Account {
 const MAX_DEPTH: usize = 32;
 
 impl Directory {
+    /// Whether Organizations was never asked, so that there may be no organization, or no permission to read it.
+    pub fn is_unread(&self) -> bool {
+        self.organization.is_none() && self.root.is_none() && self.ous.is_empty() && self.accounts.is_empty()
+    }
+
     pub fn has_ou(&self, ou: &OuId) -> bool {
         self.root.as_ref() == Some(ou) || self.ous.contains_key(ou)
     }

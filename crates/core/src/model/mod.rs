@@ -1,6 +1,7 @@
 //! The nouns: ids, what a front end declares, and what AWS reports.
 
 mod alarm;
+mod asset;
 mod cloud_error;
 mod declaration;
 mod digest;
@@ -15,10 +16,12 @@ mod references;
 mod regions;
 mod request;
 mod secrets;
+mod ssm;
 mod stack_details;
 mod values;
 
 pub use self::alarm::{Alarm, AlarmSpec, AlarmState};
+pub use self::asset::{Asset, AssetContent, asset_bucket};
 pub use self::cloud_error::{CloudError, ErrorKind};
 pub use self::declaration::{
     AutoDeployment, DefinitionSpec, DeleteScope, Hold, MAX_INLINE_TEMPLATE_BYTES, OnFailure, OtherOverrides, Ownership,
@@ -34,8 +37,11 @@ pub use self::preferences::{Amount, ConcurrencyMode, Preferences, RegionConcurre
 pub(crate) use self::rectangle::group_equal_lines;
 pub use self::rectangle::{Rectangle, count_by_region, partition};
 pub use self::references::{AccountRef, OuRef};
-pub use self::regions::{is_known_region, is_opt_in_region, partition_of};
+pub use self::regions::{
+    EnabledRegions, is_known_region, is_opt_in_region, may_be_disabled, partition_of, regions_enabled_by_default,
+};
 pub use self::request::{Admin, CallAs, Forced, Options, Request, Run, Waivers};
 pub use self::secrets::{MASK, Secret, Secrets};
+pub use self::ssm::{SsmKind, SsmParameter, SsmValue, no_such_ssm_parameter};
 pub use self::stack_details::{DriftChange, PropertyDrift, ResourceDrift, StackEvent};
-pub use self::values::{HIDDEN, KNOWN_AFTER_APPLY, OutputRef, Piece, ValueSpec};
+pub use self::values::{HIDDEN, KNOWN_AFTER_APPLY, OutputRef, OutputSpec, Piece, ValueSpec};

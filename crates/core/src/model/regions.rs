@@ -1,6 +1,8 @@
-//! AWS's partitions, and the regions that this release knows.
+//! AWS's partitions, the regions that this release knows, and those that accounts have enabled.
 
-use super::ids::Region;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::ids::{AccountId, Cell, Region};
 
 /// A region that starts with none of these is in the partition `aws`.
 const PARTITIONS: [(&str, &str); 7] = [
@@ -36,6 +38,35 @@ pub fn is_known_region(region: &Region) -> bool {
 
 /// Whether each account must enable the region before it can be used.
 pub fn is_opt_in_region(region: &Region) -> bool {
-    let is_enabled = ENABLED_BY_DEFAULT.split_whitespace().any(|enabled| enabled == region.as_str());
-    partition_of(region) == "aws" && is_known_region(region) && !is_enabled
+    may_be_disabled(region) && is_known_region(region)
+}
+
+/// [`is_opt_in_region`] for a region that AWS has named, which may be newer than this release.
+pub fn may_be_disabled(region: &Region) -> bool {
+    partition_of(region) == "aws" && !ENABLED_BY_DEFAULT.split_whitespace().any(|enabled| enabled == region.as_str())
+}
+
+/// In the partition `aws`.
+pub fn regions_enabled_by_default() -> impl Iterator<Item = Region> {
+    ENABLED_BY_DEFAULT.split_whitespace().filter_map(|name| name.parse().ok())
+}
+
+/// The enabled regions of those accounts that were asked. A stack instance needs its region in both.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct EnabledRegions {
+    pub administrator: Option<BTreeSet<Region>>,
+    pub accounts: BTreeMap<AccountId, BTreeSet<Region>>,
+}
+
+impl EnabledRegions {
+    /// False where nobody was asked.
+    pub fn is_disabled(&self, Cell { account, region }: &Cell) -> bool {
+        let mut lists = self.administrator.iter().chain(self.accounts.get(account));
+        lists.any(|enabled| !enabled.contains(region)) && may_be_disabled(region)
+    }
+
+    /// Likewise false.
+    pub fn is_enabled(&self, cell: &Cell) -> bool {
+        self.accounts.contains_key(&cell.account) && !self.is_disabled(cell)
+    }
 }

@@ -32,6 +32,8 @@ pub struct Admin {
     pub account: Option<AccountId>,
     /// Where templates too large to send inline are uploaded.
     pub template_bucket: Option<String>,
+    /// Local code and nested templates go to the buckets `PREFIX-REGION`.
+    pub asset_bucket_prefix: Option<String>,
     /// The role in member accounts through which outputs, events and alarms are read.
     pub read_role: Option<String>,
     /// AWS documents no limit on the accounts that one call names; this imposes one.

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::ids::{Region, SetName};
+use super::ids::{Cell, Region, SetName};
 use super::references::AccountRef;
 use super::secrets::Secret;
+use super::ssm::SsmValue;
 
 /// Shown in place of a hidden value.
 pub const HIDDEN: &str = "(hidden)";
@@ -23,7 +24,10 @@ pub enum ValueSpec {
     },
     /// Keeps what AWS holds.
     Previous,
-    Output(OutputRef),
+    Ssm(SsmValue),
+    /// The id of the account, which is usually given by name.
+    AccountId(AccountRef),
+    Output(OutputSpec),
     /// In overrides only.
     AccountTag {
         key: String,
@@ -38,6 +42,7 @@ impl ValueSpec {
     pub fn written(&self) -> Option<&Secret> {
         match self {
             Self::Text(text) | Self::Env { value: Some(text), .. } => Some(text),
+            Self::Ssm(SsmValue { answer: Some(Ok(parameter)), .. }) => Some(&parameter.value),
             _ => None,
         }
     }
@@ -52,6 +57,31 @@ pub enum Piece {
     Text(Secret),
     AccountId,
     AccountName,
+}
+
+/// An output of another set. Without an account or a region, which only an override may be, it takes the instance's own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OutputSpec {
+    pub stack_set: SetName,
+    pub account: Option<AccountRef>,
+    pub region: Option<Region>,
+    pub key: String,
+}
+
+impl OutputSpec {
+    pub fn differs_by_instance(&self) -> bool {
+        self.account.is_none() || self.region.is_none()
+    }
+
+    /// The output that this instance takes. `None` if that hangs on the instance, and none is given.
+    pub fn of(&self, instance: Option<&Cell>) -> Option<OutputRef> {
+        Some(OutputRef {
+            stack_set: self.stack_set.clone(),
+            account: self.account.clone().or(instance.map(|cell| AccountRef::Id(cell.account)))?,
+            region: self.region.as_ref().or(instance.map(|cell| &cell.region))?.clone(),
+            key: self.key.clone(),
+        })
+    }
 }
 
 /// An output of one stack of another set.

@@ -109,6 +109,9 @@ pub struct SetPlan {
     /// Where the template is put before any other write, if it is too large to send inline.
     #[serde(default)]
     pub upload: Option<Upload>,
+    /// The packaged code and nested templates that a region's bucket lacks. They too are put before any other write.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub asset_uploads: Vec<AssetUpload>,
     /// In execution order.
     pub operations: Vec<Operation>,
     /// Every cell in scope, once.
@@ -173,6 +176,16 @@ impl Counts {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Upload {
+    pub bucket: String,
+    /// It follows from the content.
+    pub key: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AssetUpload {
+    /// The local file or folder.
+    pub source: String,
+    pub region: Region,
     pub bucket: String,
     /// It follows from the content.
     pub key: String,

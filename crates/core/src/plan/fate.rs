@@ -57,11 +57,17 @@ pub enum Cause {
     Held,
     Suspended,
     Inoperable,
+    RegionDisabled,
     AwaitingDefinition,
     NotApproved,
 }
 
 impl Cause {
+    /// Whether AWS cannot deploy to the cell.
+    pub fn is_stuck(self) -> bool {
+        matches!(self, Self::Suspended | Self::Inoperable | Self::RegionDisabled)
+    }
+
     /// Reads well after a number of cells and a colon.
     pub fn describe(self) -> &'static str {
         match self {
@@ -80,6 +86,7 @@ impl Cause {
             Self::Held => "held",
             Self::Suspended => "the account is suspended or closed",
             Self::Inoperable => "INOPERABLE",
+            Self::RegionDisabled => "the region is not enabled",
             Self::AwaitingDefinition => "waiting for the definition's owner",
             Self::NotApproved => "not in the approved plan",
         }

@@ -23,8 +23,8 @@ pub use self::call::{
 };
 pub use self::call_step::{CallStep, MissingInput, SetWrite};
 pub use self::document::{
-    AccountFilter, Administrator, Api, Counts, FORMAT_VERSION, FieldChange, Fingerprints, Operation, Plan, SetPlan,
-    Upload, Wave,
+    AccountFilter, Administrator, Api, AssetUpload, Counts, FORMAT_VERSION, FieldChange, Fingerprints, Operation, Plan,
+    SetPlan, Upload, Wave,
 };
 pub use self::estimate::{EstimateBasis, Shortcut};
 pub use self::fate::{Cause, CellAction, CellGroup, SetAction};

@@ -21,6 +21,8 @@ pub enum Phase {
 pub enum StepId {
     /// Puts the set's template into the bucket.
     Upload(SetName),
+    /// The set's asset upload with this index.
+    AssetUpload(SetName, usize),
     /// Every upload has succeeded.
     AllUploads,
     /// The set's operation with this index.
@@ -45,7 +47,11 @@ pub struct Step {
 impl StepId {
     pub fn set(&self) -> Option<&SetName> {
         match self {
-            Self::Upload(set) | Self::Call(set, _) | Self::Gate(set, ..) | Self::End(set, _) => Some(set),
+            Self::Upload(set)
+            | Self::AssetUpload(set, _)
+            | Self::Call(set, _)
+            | Self::Gate(set, ..)
+            | Self::End(set, _) => Some(set),
             Self::AllUploads | Self::AllDeletes | Self::Service(_) => None,
         }
     }
@@ -55,6 +61,7 @@ impl fmt::Display for StepId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Upload(set) => write!(f, "{set}/upload"),
+            Self::AssetUpload(set, index) => write!(f, "{set}/asset_upload/{index}"),
             Self::AllUploads => f.write_str("all_uploads"),
             Self::Call(set, index) => write!(f, "{set}/call/{index}"),
             Self::Gate(set, phase, wave) => write!(f, "{set}/gate/{phase}/{wave}"),
@@ -70,6 +77,7 @@ impl Serialize for Step {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (kind, phase, number) = match &self.id {
             StepId::Upload(_) => ("upload", None, None),
+            StepId::AssetUpload(_, index) => ("asset_upload", None, Some(("index", index))),
             StepId::AllUploads => ("all_uploads", None, None),
             StepId::Call(_, index) => ("call", None, Some(("index", index))),
             StepId::Gate(_, phase, wave) => ("gate", Some(phase), Some(("wave", wave))),

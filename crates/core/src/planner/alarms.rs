@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::input::SetInput;
-use super::links::read_role;
+use super::outputs::read_role;
 use crate::diagnostic::{Refusal, RefusalCode};
 use crate::model::Role;
 use crate::plan::{Gate, GateAlarms, Phase};

@@ -40,7 +40,7 @@ impl CellTask<'_> {
 pub(super) struct Classified<'a> {
     /// In the order of their cells.
     pub tasks: Vec<CellTask<'a>>,
-    /// Existing cells that the run neither deploys nor deletes. Stuck ones, which AWS skips, are left out.
+    /// Existing cells that the run neither deploys nor deletes. Those that AWS would skip are left out.
     pub untouched: Vec<&'a Cell>,
     /// Held cells, and cells outside a narrowed run, that an untracked definition reaches all the same.
     pub swept_along: usize,
@@ -57,7 +57,7 @@ impl Classified<'_> {
 /// 1. An untracked change reaches every cell that AWS can deploy to, even one that is held or outside the run. AWS would
 ///    not mark such a cell OUTDATED, so it could never be found and finished later.
 /// 2. Any other cell outside a narrowed run is not in the plan at all. Nor, in a rollback, is one with no stack.
-/// 3. A held cell is reported and left alone, and so is one that AWS would skip, unless it is detached on request.
+/// 3. A held cell is reported and left alone, and so is one that AWS cannot deploy to, unless it is detached on request.
 /// 4. A declared cell is created or updated if it differs. An undeclared one is deleted if it is ours to delete, and
 ///    otherwise gets only our new definition.
 ///
@@ -114,7 +114,9 @@ pub(super) fn classify<'a>(
         {
             *cause = Cause::Detached;
         }
-        if state.is_some() && stuck.is_none() && fate.is_none_or(|(action, _)| action == CellAction::None) {
+        // In a disabled region AWS does not skip the cell: it tries, and fails.
+        let is_skipped = stuck.is_some_and(|cause| cause != Cause::RegionDisabled);
+        if state.is_some() && !is_skipped && fate.is_none_or(|(action, _)| action == CellAction::None) {
             result.untouched.push(cell);
         }
         result.tasks.extend(fate.map(|(action, cause)| CellTask {
@@ -191,6 +193,8 @@ fn undeclared_fate(
     let spec = &input.desired.spec;
     if input.desired.deletable.contains(cell) {
         return Some(match stuck {
+            // `regions: all` has dropped it, and nobody has asked for that: the account may enable the region again.
+            Some(cause @ Cause::RegionDisabled) if !spec.is_absent() => stuck_fate(input, Some(state), cause),
             // Only a delete that retains the stack gets a stuck cell out.
             Some(cause) if !spec.retain_stacks => stuck_fate(input, Some(state), cause),
             _ => (CellAction::Delete, Cause::Undeclared),

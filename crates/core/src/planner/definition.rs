@@ -311,7 +311,7 @@ impl DefinitionDiff {
             .template_bucket
             .clone()
             .filter(|_| is_sent && template.body().len() > MAX_INLINE_TEMPLATE_BYTES)?;
-        Some(Upload { bucket, key: format!("stackfleet/{}.template", template.body_digest()) })
+        Some(Upload { bucket, key: template.object_key() })
     }
 
     /// Whether an operation that keeps overrides may put its id on every cell.

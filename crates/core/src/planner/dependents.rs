@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use super::draft::SetDraft;
 use crate::diagnostic::{Notice, Refusal, RefusalCode, WarningCode, count};
-use crate::model::{AccountId, AccountRef, Cell, CellStatus, Directory, Hold, ObservedCell, Request, SetName, SetSpec};
+use crate::model::{
+    AccountId, AccountRef, Cell, CellStatus, Directory, Hold, ObservedCell, ObservedDefinition, OutputRef, OutputSpec,
+    Region, Request, SetName, SetSpec,
+};
 use crate::plan::{Cause, CellAction, CellGroup, SetPlan};
 use crate::reading::{CellFilter, Need, OtherSets};
 use crate::resolve::{Area, Dependencies, Selector};
@@ -108,7 +111,7 @@ pub(super) fn check_dependents_outside_run(request: &Request, sets: &mut [SetDra
     let mut findings = Findings::default();
     for dependent in request.sets.iter().filter(|set| !set.is_absent() && !in_run.contains(&set.name)) {
         let dependencies = dependent.dependencies();
-        let names_accounts = dependent.outputs().any(|output| matches!(output.account, AccountRef::Name(_)));
+        let names_accounts = dependent.outputs().any(|output| matches!(output.account, Some(AccountRef::Name(_))));
         for set in sets.iter_mut().filter(|set| dependencies.contains(set.name())) {
             let Some(planned) = set.planned.as_ref().filter(|set| set.plan.instances.delete > 0) else { continue };
             let read = &set.reading.other_sets;
@@ -116,8 +119,12 @@ pub(super) fn check_dependents_outside_run(request: &Request, sets: &mut [SetDra
                 (None, _) => drop(set.needs.insert(Need::Definition(dependent.name.clone()))),
                 (Some(None), _) => {}
                 (Some(Some(_)), None) if names_accounts => drop(set.needs.insert(Need::AllAccounts)),
-                (Some(Some(_)), accounts) => {
-                    findings.add(dependent, &planned.plan, accounts.as_ref().unwrap_or(&Directory::default()));
+                (Some(Some(live)), accounts) => {
+                    let nobody = Directory::default();
+                    let cells = read.cells.get(&dependent.name).map_or(&[][..], Vec::as_slice);
+                    let lost =
+                        lost_output((dependent, live, cells), &planned.plan, accounts.as_ref().unwrap_or(&nobody));
+                    findings.add(dependent, &planned.plan, lost);
                 }
             }
         }
@@ -125,14 +132,35 @@ pub(super) fn check_dependents_outside_run(request: &Request, sets: &mut [SetDra
     sets.iter().all(|set| set.needs.is_empty()).then_some(findings)
 }
 
+/// An output that the dependent takes from a stack that `set` deletes. Its cells are those in the accounts of the deletes,
+/// and which of them take the output is not worked out, so all are taken to.
+fn lost_output(
+    (dependent, live, cells): (&SetSpec, &ObservedDefinition, &[(Cell, CellStatus)]),
+    set: &SetPlan,
+    directory: &Directory,
+) -> Option<OutputRef> {
+    let deletes = set.changes().filter(|group| group.action == CellAction::Delete);
+    let deleted: Vec<_> = deletes.flat_map(|group| &group.rectangles).collect();
+    let is_deleted = |output: &OutputRef| {
+        let cell = directory.find_account(&output.account).map(|account| Cell::new(account, &output.region));
+        cell.is_ok_and(|cell| deleted.iter().any(|rectangle| rectangle.contains(&cell)))
+    };
+    let taken = |output: &OutputSpec| -> Vec<OutputRef> {
+        match (&output.account, &output.region) {
+            (None, _) => cells.iter().filter_map(|(cell, _)| output.of(Some(cell))).collect(),
+            (Some(_), None) => {
+                let in_region =
+                    |region: &Region| OutputSpec { region: Some(region.clone()), ..output.clone() }.of(None);
+                live.regions.iter().filter_map(in_region).collect()
+            }
+            (Some(_), Some(_)) => Vec::from_iter(output.of(None)),
+        }
+    };
+    dependent.outputs().filter(|output| output.stack_set == set.name).flat_map(taken).find(is_deleted)
+}
+
 impl Findings {
-    fn add(&mut self, dependent: &SetSpec, set: &SetPlan, directory: &Directory) {
-        let deletes = set.changes().filter(|group| group.action == CellAction::Delete);
-        let deleted: Vec<_> = deletes.flat_map(|group| &group.rectangles).collect();
-        let lost = dependent.outputs().filter(|output| output.stack_set == set.name).find(|output| {
-            let cell = directory.find_account(&output.account).map(|account| Cell::new(account, &output.region));
-            cell.is_ok_and(|cell| deleted.iter().any(|rectangle| rectangle.contains(&cell)))
-        });
+    fn add(&mut self, dependent: &SetSpec, set: &SetPlan, lost: Option<OutputRef>) {
         let name = &dependent.name;
         if let Some(output) = lost {
             let message = format!("the plan deletes a stack that {name} needs, for {output}");

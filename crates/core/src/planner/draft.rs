@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use stackfleet_template::{Action, ResourceChange, Schemas};
 
+use super::assets::{complete_live_template, missing_assets};
 use super::input::{AwaitedBy, SetInput};
 use super::links::{Links, Upcoming, find_links};
+use super::outputs::OutputFinder;
 use super::removal::earlier_deletes;
 use super::set::{differing_fields, plan_set};
 use crate::diagnostic::{Problem, Problems};
@@ -126,8 +128,14 @@ impl SetDraft {
         };
         let desired = match &mut self.desired {
             Some(desired) => desired,
-            unresolved => unresolved.insert(Arc::new(resolve_reading(reading, links, context)?)),
+            unresolved => match resolve_and_link(reading, links, context, upcoming, &mut self.needs)? {
+                Planning::Done(desired) => unresolved.insert(Arc::new(desired)),
+                Planning::NeedsReading => return Ok(()),
+            },
         };
+        if !context.only_looks {
+            complete_live_template(context.run, reading, &mut self.needs);
+        }
         let input = context.input(desired, reading.observed.as_ref(), &reading.schemas);
         if input.observed.is_some() && reading.overrides_read < Some(OverrideScope::All) {
             // A new definition reaches every cell, and its operation's id vouches for the overrides of them all.
@@ -144,6 +152,9 @@ impl SetDraft {
 
         let mut planned = plan_set(&input, &earlier)?;
         planned.refusals.extend(links.refusals.iter().cloned());
+        if context.forecasts {
+            planned.plan.asset_uploads = missing_assets(context.run, desired, &planned.plan, reading, &mut self.needs);
+        }
         // The registry also tells a type that AWS has added since from one that is misspelt.
         let matters = |change: &&ResourceChange| match change.action {
             Action::Add => {
@@ -164,6 +175,30 @@ impl SetDraft {
         self.planned = self.needs.is_empty().then_some(planned);
         Ok(())
     }
+}
+
+/// Only resolving shows which instances there are, and so which outputs of their own they take. A set that has such
+/// outputs is therefore resolved once more when they are linked.
+fn resolve_and_link<'a>(
+    reading: &SetReading,
+    links: &mut Links,
+    context: DraftContext<'_>,
+    upcoming: &dyn Fn(&SetName) -> Option<Upcoming<'a>>,
+    needs: &mut BTreeSet<Need>,
+) -> Result<Planning<DesiredSet>, Problems> {
+    let desired = resolve_reading(reading, links, context)?;
+    if desired.unlinked_outputs.is_empty() {
+        return Ok(Planning::Done(desired));
+    }
+    let mut finder = OutputFinder::new(&context.run.request, reading, context.directory, upcoming);
+    let mut more = links.clone();
+    finder.link_for_instances(&context.input(&desired, reading.observed.as_ref(), &reading.schemas), &mut more)?;
+    needs.extend(finder.needs());
+    if !needs.is_empty() {
+        return Ok(Planning::NeedsReading);
+    }
+    *links = more;
+    resolve_reading(reading, links, context).map(Planning::Done)
 }
 
 fn resolve_reading(reading: &SetReading, links: &Links, context: DraftContext<'_>) -> Result<DesiredSet, Problems> {

@@ -38,7 +38,7 @@ pub fn gather_evidence(input: &SetInput<'_>, gate: &Gate) -> Evidence {
             if let Some(operation) = state.and_then(|state| state.last_operation.clone()) {
                 evidence.by_last_operation.entry(operation).or_default().push(cell.clone());
             }
-        } else if was_skipped || input.stuck(cell, state) == Some(Cause::Suspended) {
+        } else if was_skipped || matches!(input.stuck(cell, state), Some(Cause::Suspended | Cause::RegionDisabled)) {
             evidence.left_alone.insert(cell.clone());
         } else {
             evidence.lacking.insert(cell.clone());

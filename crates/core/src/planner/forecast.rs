@@ -103,7 +103,8 @@ impl<'a> FleetForecast<'a> {
         for set in &self.sets {
             let name = &set.planned.plan.name;
             let mut failures = clashes.remove(name.as_str()).unwrap_or_default();
-            failures.extend(set.planned.forecast.failures.iter().cloned().chain(self.in_opt_in_regions(set)));
+            failures
+                .extend(set.planned.forecast.failures.iter().cloned().chain(self.in_opt_in_regions(set, directory)));
             notices.extend(Notice::of_failures(name, failures, whereabouts));
         }
         if let Some(reason) = neighbours.and_then(|neighbours| neighbours.skipped.as_ref()) {
@@ -150,8 +151,8 @@ impl<'a> FleetForecast<'a> {
         by_set
     }
 
-    /// Whether an account has enabled a region is not read. A stack of any of the run's sets there shows that it has.
-    fn in_opt_in_regions(&self, set: &ForecastSet<'_>) -> Option<Failure> {
+    /// Where the account was not asked for its regions, a stack of any of the run's sets there shows that it has this one.
+    fn in_opt_in_regions(&self, set: &ForecastSet<'_>, directory: &Directory) -> Option<Failure> {
         let created = || set.planned.plan.changes().filter(|group| group.action == CellAction::Create);
         let regions = created().flat_map(|group| &group.rectangles).flat_map(|rectangle| &rectangle.regions);
         let opt_in: BTreeSet<_> = regions.filter(|region| is_opt_in_region(region)).collect();
@@ -160,8 +161,9 @@ impl<'a> FleetForecast<'a> {
             let mut states = self.sets.iter().filter_map(|set| set.observed?.cells.get(cell));
             states.any(|state| state.status == CellStatus::Current)
         };
-        let doubtful =
-            created().flat_map(CellGroup::cells).filter(|cell| opt_in.contains(&cell.region) && !has_stack(cell));
+        let doubtful = created()
+            .flat_map(CellGroup::cells)
+            .filter(|cell| opt_in.contains(&cell.region) && !directory.regions.is_enabled(cell) && !has_stack(cell));
         let as_text = |rectangle: model::Rectangle| Rectangle {
             accounts: rectangle.accounts.iter().map(ToString::to_string).collect(),
             regions: rectangle.regions.iter().map(ToString::to_string).collect(),

@@ -23,7 +23,7 @@ impl Rotation {
 }
 
 pub(super) fn rotation(hidden: &HiddenValue, recorded: Option<u32>) -> Rotation {
-    match (hidden.version, recorded) {
+    match (hidden.version, recorded.or(hidden.deployed_version)) {
         (None, _) => Rotation::Unversioned,
         (Some(_), None) => Rotation::Unrecorded,
         (Some(declared), Some(recorded)) if declared > recorded => Rotation::Due,

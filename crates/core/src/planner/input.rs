@@ -85,6 +85,8 @@ impl<'a> SetInput<'a> {
         }
         let was_skipped =
             state.is_some_and(|state| state.detail == Detail::SkippedSuspendedAccount) && !self.options.forced.redeploy;
-        self.directory.is_active(cell.account).map_or(was_skipped, |active| !active).then_some(Cause::Suspended)
+        let is_suspended = self.directory.is_active(cell.account).map_or(was_skipped, |active| !active);
+        let is_disabled = || self.directory.regions.is_disabled(cell).then_some(Cause::RegionDisabled);
+        is_suspended.then_some(Cause::Suspended).or_else(is_disabled)
     }
 }

@@ -44,7 +44,10 @@ pub(super) fn steps_of_run(
 ) -> Vec<Step> {
     let mut steps = Vec::new();
     let uploads = sets.iter().filter(|set| set.plan.upload.is_some()).map(|set| StepId::Upload(set.plan.name.clone()));
-    steps.extend(uploads.map(|id| Step { id, waits_for: Vec::new() }));
+    let of_assets = sets.iter().flat_map(|PlannedSet { plan, .. }| {
+        (0..plan.asset_uploads.len()).map(|index| StepId::AssetUpload(plan.name.clone(), index))
+    });
+    steps.extend(uploads.chain(of_assets).map(|id| Step { id, waits_for: Vec::new() }));
     let all_uploads = add_barrier(&mut steps, StepId::AllUploads, |_| true);
 
     let split = |set: &PlannedSet| {

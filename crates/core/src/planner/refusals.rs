@@ -10,7 +10,7 @@ use super::sequence::Sequence;
 use crate::diagnostic::{Message, Notice, Refusal, RefusalCode, Remedy, count, some_of};
 use crate::model::{CellStatus, Region, partition_of};
 use crate::operation_id::{ValueLevel, versions_fit};
-use crate::plan::{Phase, SetChange, refusals_under_way};
+use crate::plan::{Cause, Phase, SetChange, refusals_under_way};
 use crate::resolve::{WantedValues, check_template_size, declared_versions};
 
 const IF_MEANT: &str = "if that is meant, add ";
@@ -117,6 +117,18 @@ fn unknown_tag(sequence: &Sequence<'_>) -> Option<Refusal> {
 
 fn no_target_for_definition(sequence: &Sequence<'_>) -> Option<Refusal> {
     if sequence.no_definition_target && sequence.definition.propagation == Propagation::Untracked {
+        let Sequence { input, cells, definition, .. } = sequence;
+        let disabled = cells.untouched.iter().filter(|cell| input.stuck(cell, None) == Some(Cause::RegionDisabled));
+        if disabled.clone().next().is_some() {
+            let message = format!(
+                "a change of {} must reach every instance at once, and would fail where the region is not enabled: {}",
+                definition.summary(SetChange::Definition),
+                some_of(disabled)
+            );
+            let hint = Message::new("make it together with a change of template or parameters")
+                .or(Remedy::DetachStuck, " to drop those instances");
+            return Some(refusal(sequence, RefusalCode::NoTargetForDefinition, message, hint));
+        }
         let message = format!(
             "only {} turns out to change, which must reach every instance at once, and so more than were approved",
             sequence.definition.summary(SetChange::Definition)

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::assets::drop_repeated_uploads;
 use super::dependents::{check_dependents_outside_run, hold_under_dependents};
 use super::draft::{DraftContext, Planning, SetDraft};
 use super::forecast::forecast_run;
@@ -47,6 +48,7 @@ pub fn plan_run(input: RunInput<'_>, sets: &mut [SetDraft]) -> Result<Planning<P
     let Some(forecast) = forecast_run(sets, input.directory, &dependencies) else { return Ok(Planning::NeedsReading) };
     let services = input.services.iter().map(|(spec, observed)| plan_service(spec, observed.as_ref()));
     let (services, service_warnings): (Vec<_>, Vec<_>) = Problems::gather(services)?.into_iter().unzip();
+    drop_repeated_uploads(sets);
     let planned: Vec<&PlannedSet> = sets.iter().filter_map(|set| set.planned.as_ref()).collect();
 
     let mut warnings: Vec<Notice> = planned.iter().flat_map(|set| set.warnings.clone()).collect();

@@ -73,6 +73,7 @@ pub fn plan_set(input: &SetInput<'_>, earlier: &EarlierDeletes) -> Result<Planne
         left_outdated: if definition.propagation == Propagation::None { 0 } else { cells.untouched.len() },
         definition_changes: definition.changes.clone(),
         upload: definition.upload(input),
+        asset_uploads: Vec::new(),
         operations: calls.iter().map(|call| call.operation.clone()).collect(),
         cells: groups,
         arms: targets.arms.into_iter().collect(),

@@ -8,7 +8,10 @@ use super::preview::Preview;
 use super::removal::EarlierDeletes;
 use super::sequence::Sequence;
 use crate::diagnostic::{Message, Notice, Place, Remedy, WarningCode, count, some_of};
-use crate::model::{AccountId, Cell, CellStatus, OuTarget, Preferences, RegionConcurrency, Target, is_known_region};
+use crate::model::{
+    AccountId, Cell, CellStatus, OuTarget, Preferences, Region, RegionConcurrency, Target, is_known_region,
+    may_be_disabled,
+};
 use crate::pace::{Load, Pace};
 use crate::plan::{Argument, Cause, CellAction, SetChange};
 use crate::resolve::template_warnings;
@@ -115,8 +118,15 @@ impl Warnings<'_> {
         if let Some(inoperable) = self.describe(with(Cause::Inoperable).map(|task| task.cell)) {
             self.add(
                 WarningCode::Inoperable,
-                Message::new(format!("INOPERABLE, and left alone: {inoperable}")).then(detach),
+                Message::new(format!("INOPERABLE, and left alone: {inoperable}")).then(detach.clone()),
             );
+        }
+        if let Some(disabled) = self.describe(with(Cause::RegionDisabled).map(|task| task.cell)) {
+            let regions = some_of(BTreeSet::from_iter(with(Cause::RegionDisabled).map(|task| &task.cell.region)));
+            let message =
+                format!("left alone, since the account or the administrator has not enabled {regions}: {disabled}");
+            let exists = with(Cause::RegionDisabled).any(|task| task.state.is_some());
+            self.add(WarningCode::RegionDisabled, Message::new(message).then(if exists { detach } else { "".into() }));
         }
         if let Some(waiting) = self.describe(with(Cause::AwaitingDefinition).map(|task| task.cell)) {
             self.add(
@@ -315,6 +325,7 @@ impl Warnings<'_> {
                 || !target.exclude_ous.is_empty()
                 || !target.account_tags.is_empty()
                 || target.only_accounts.is_some()
+                || target.direct_members_only
         };
         let parents: BTreeSet<OuTarget> = input
             .desired
@@ -331,6 +342,16 @@ impl Warnings<'_> {
             self.add(WarningCode::AutoDeploymentIgnoresFilter, message);
         } else if spec.targets.iter().any(|target| !target.ous.is_empty() && is_filtered(target)) {
             let message = "auto-deployment ignores exclusions and filters: any account that joins a targeted OU gets a stack, which the next apply removes if it is not declared";
+            self.add(WarningCode::AutoDeploymentIgnoresFilter, message);
+        }
+        let follows_regions = || spec.targets.iter().filter(|target| target.all_regions && !target.ous.is_empty());
+        let opt_in = follows_regions().flat_map(|target| target.possible_regions(&input.directory.regions));
+        let is_armed = |region: &&Region| targets.armed.iter().any(|armed| armed.region == **region);
+        let opt_in = some_of(BTreeSet::from_iter(opt_in.filter(|region| may_be_disabled(region)).filter(is_armed)));
+        if !opt_in.is_empty() {
+            let message = format!(
+                "auto-deployment does not ask which regions are enabled: it fails in {opt_in} for an account that joins without them"
+            );
             self.add(WarningCode::AutoDeploymentIgnoresFilter, message);
         }
         if spec.targets.iter().any(|target| !target.overrides.is_empty()) {
@@ -352,7 +373,9 @@ impl Warnings<'_> {
     /// AWS may have opened the region, or raised the quota.
     fn limits_of_aws(&mut self) {
         let Sequence { input, definition, .. } = self.sequence;
-        let unknown = some_of(self.sequence.new_regions().into_iter().filter(|region| !is_known_region(region)));
+        let is_listed_by_aws = |region| input.directory.regions.administrator.iter().any(|all| all.contains(region));
+        let new_regions = self.sequence.new_regions().into_iter();
+        let unknown = some_of(new_regions.filter(|region| !is_known_region(region) && !is_listed_by_aws(*region)));
         if !unknown.is_empty() {
             let message = format!(
                 "this release knows no region {unknown}; unless it is new, the rollout fails there, so check its spelling"

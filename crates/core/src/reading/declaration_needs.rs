@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::narrow::is_read_narrowly;
+use super::region_needs::accounts_that_may_have_opted_out;
 use crate::model::{
     AccountId, AccountRef, Cell, DeleteScope, Directory, ObservedDefinition, ObservedSet, Options, OuId, OuRef,
     PermissionModel, Piece, Region, SetSpec, Target, ValueSpec, WaveSpec,
@@ -49,6 +50,8 @@ pub enum AccountDetail {
 pub struct ObservedNeeds {
     /// These only enrich the plan, so reading them may be denied.
     pub names: BTreeSet<AccountId>,
+    /// Likewise, the accounts to ask for their regions.
+    pub regions: BTreeSet<AccountId>,
     pub ancestors: BTreeSet<OuId>,
     pub subtrees: BTreeSet<OuId>,
     pub parents: BTreeSet<AccountId>,
@@ -82,10 +85,11 @@ impl<'a> DeclarationNeeds<'a> {
         named.extend(spec.holds.iter().flat_map(|hold| &hold.accounts));
         named.extend(spec.waves.iter().flat_map(|wave| &wave.accounts));
         named.extend(spec.waves.iter().flat_map(|wave| &wave.alarms).flat_map(|alarm| &alarm.account));
+        let has_versions = spec.values().any(|(key, value)| spec.may_be_versioned(key, value));
         let mut needs = Self {
             spec,
             options,
-            history_depth: if spec.waves.is_empty() { RECENT_OPERATIONS } else { OLDER_OPERATIONS },
+            history_depth: if spec.waves.is_empty() && !has_versions { RECENT_OPERATIONS } else { OLDER_OPERATIONS },
             subtrees: Vec::new(),
             all_accounts: false,
             searches_by_tags: false,
@@ -93,14 +97,14 @@ impl<'a> DeclarationNeeds<'a> {
             deletable,
         };
         for value in spec.ownership.definition.iter().flat_map(|definition| definition.parameters.values()) {
-            needs.add_value(value, &mut named);
+            Self::add_value(value, &mut named);
         }
         for target in targets {
             named.extend(target.accounts.iter().chain(&target.exclude_accounts));
             needs.subtrees.extend(target.ous.iter().chain(&target.exclude_ous));
             let has_tags = !target.account_tags.is_empty();
             needs.searches_by_tags |= has_tags && target.accounts.is_empty() && target.ous.is_empty();
-            let for_values = target.overrides.values().filter_map(|value| needs.add_value(value, &mut named)).max();
+            let for_values = target.overrides.values().filter_map(|value| Self::add_value(value, &mut named)).max();
             let detail = for_values.filter(|_| !spec.is_absent()).max(has_tags.then_some(AccountDetail::NameAndTags));
             needs.details.extend(detail.map(|detail| (Cow::Borrowed(target), detail)));
         }
@@ -119,7 +123,7 @@ impl<'a> DeclarationNeeds<'a> {
     }
 
     /// Gives what the value needs of each account that gets it.
-    fn add_value(&mut self, value: &'a ValueSpec, named: &mut Vec<&'a AccountRef>) -> Option<AccountDetail> {
+    fn add_value(value: &'a ValueSpec, named: &mut Vec<&'a AccountRef>) -> Option<AccountDetail> {
         let of_piece = |piece: &Piece| match piece {
             Piece::AccountName => Some(AccountDetail::Name),
             Piece::Text(_) | Piece::AccountId => None,
@@ -127,9 +131,9 @@ impl<'a> DeclarationNeeds<'a> {
         match value {
             ValueSpec::AccountTag { .. } => return Some(AccountDetail::NameAndTags),
             ValueSpec::PerAccount(pieces) => return pieces.iter().filter_map(of_piece).max(),
-            ValueSpec::Output(output) => named.push(&output.account),
-            ValueSpec::Env { version: Some(_), .. } => self.history_depth = OLDER_OPERATIONS,
-            ValueSpec::Env { version: None, .. } | ValueSpec::Text(_) | ValueSpec::Previous => {}
+            ValueSpec::Output(output) => named.extend(&output.account),
+            ValueSpec::AccountId(account) => named.push(account),
+            ValueSpec::Env { .. } | ValueSpec::Ssm(_) | ValueSpec::Text(_) | ValueSpec::Previous => {}
         }
         None
     }
@@ -144,7 +148,9 @@ impl<'a> DeclarationNeeds<'a> {
         let mut accounts = BTreeSet::new();
         for target in &self.spec.targets {
             let selected = selector.target(target).accounts;
-            target.regions.iter().for_each(|region| accounts_in.entry(region).or_default().extend(&selected));
+            target
+                .possible_regions(&directory.regions)
+                .for_each(|region| accounts_in.entry(region).or_default().extend(&selected));
             accounts.extend(selected);
         }
         if let (false, None, Some((listed, cells))) = (whole, &self.spec.ownership.definition, &self.deletable)
@@ -170,11 +176,12 @@ impl<'a> DeclarationNeeds<'a> {
     pub fn for_observed(&self, observed: &ObservedSet) -> ObservedNeeds {
         let accounts = || observed.cells.keys().map(|cell| cell.account).collect();
         let deletes_any = self.deletable.is_none();
+        let regions = accounts_that_may_have_opted_out(self.spec, observed);
         if observed.definition.permission_model != PermissionModel::ServiceManaged {
             // A set that reads the organization anyway learns the names and states of the accounts that it is to leave.
             let reads_organization = |target: &Target| !target.ous.is_empty() || !target.account_tags.is_empty();
             let names = (deletes_any && self.spec.targets.iter().any(reads_organization)).then(accounts);
-            return ObservedNeeds { names: names.unwrap_or_default(), ..ObservedNeeds::default() };
+            return ObservedNeeds { names: names.unwrap_or_default(), regions, ..ObservedNeeds::default() };
         }
         // A narrow reading disarms nothing.
         let may_disarm = !is_read_narrowly(self.spec, self.options);
@@ -182,6 +189,7 @@ impl<'a> DeclarationNeeds<'a> {
         let reported = observed.cells.values().filter_map(|state| state.ou.as_ref());
         ObservedNeeds {
             names: BTreeSet::new(),
+            regions,
             ancestors: BTreeSet::from_iter(armed().chain(reported)).into_iter().cloned().collect(),
             // Any other caller disarms only within its declared OUs, which are read already.
             subtrees: armed().filter(|_| deletes_any).cloned().collect(),

@@ -8,7 +8,7 @@
 //! its tag. But that plan deletes, so it does not stand, and the whole reading finds that no account has such a tag.
 
 use super::declaration_needs::FEW_ACCOUNTS;
-use crate::model::{Options, Request, SetSpec, ValueSpec};
+use crate::model::{Options, Request, SetSpec};
 use crate::plan::{Plan, SetPlan};
 
 /// The request with its reading narrowed, if that is worth a try.
@@ -23,11 +23,11 @@ pub fn narrowed(request: &Request) -> Option<Request> {
 /// Never a set with waves, whose gates stand on other accounts. Nor one with a versioned override, since what an
 /// operation's id may record of it depends on every account's overrides.
 pub fn is_read_narrowly(spec: &SetSpec, options: &Options) -> bool {
-    let mut overrides = spec.targets.iter().flat_map(|target| target.overrides.values());
+    let mut overrides = spec.targets.iter().flat_map(|target| &target.overrides);
     options.reads_narrowly
         && spec.waves.is_empty()
         && !spec.is_absent()
-        && !overrides.any(|value| matches!(value, ValueSpec::Env { version: Some(_), .. }))
+        && !overrides.any(|(key, value)| spec.may_be_versioned(key, value))
 }
 
 /// Whether a whole reading would give the same work. The guards on deletes weigh whole sets and organizations, a

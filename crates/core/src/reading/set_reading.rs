@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use stackfleet_template::{Schemas, Template};
+use stackfleet_template::{ChildAddress, Schemas, Template};
 
 use super::declaration_needs::CellFilter;
 use super::neighbours::Neighbours;
 use crate::diagnostic::Problem;
 use crate::model::{
     Cell, CellStatus, DefinitionSpec, Detail, Directory, ObservedCell, ObservedDefinition, ObservedSet,
-    PermissionModel, SetName, SetSpec,
+    PermissionModel, Region, SetName, SetSpec,
 };
 use crate::resolve::DesiredSet;
 
@@ -33,6 +33,10 @@ pub struct SetReading {
     /// The resource types that the registry was asked about, whatever it said.
     pub types_asked: BTreeSet<String>,
     pub other_sets: OtherSets,
+    /// Whether each region's bucket has the asset with this key.
+    pub assets_present: BTreeMap<(Region, String), bool>,
+    /// The nested templates of the live template, by key; `None` for one that cannot be read.
+    pub nested_templates: BTreeMap<String, Option<Arc<Template>>>,
 }
 
 /// The results of an earlier operation: all of them, or only those with this status.
@@ -73,8 +77,8 @@ pub enum Need {
     ResourceType(String),
     /// `other_sets.definitions`.
     Definition(SetName),
-    /// `other_sets.outputs`, read as `role` in the cell's account.
-    Outputs { set: SetName, cell: Cell, role: String },
+    /// `other_sets.outputs`, read as `role` in each cell's account.
+    Outputs { set: SetName, cells: BTreeSet<Cell>, role: String },
     /// `other_sets.cells`, as far as these listings hold them.
     Cells { set: SetName, listings: Vec<CellFilter> },
     /// `other_sets.accounts`.
@@ -83,6 +87,10 @@ pub enum Need {
     Neighbours { except: BTreeSet<SetName> },
     /// `other_sets.neighbours`: the cells of one.
     NeighbourCells(SetName),
+    /// `assets_present`.
+    Assets { bucket_prefix: String, objects: Vec<(Region, String)> },
+    /// `nested_templates`, from the bucket of any of these regions.
+    NestedTemplate { address: ChildAddress, regions: Vec<Region> },
 }
 
 /// Which cells' overrides are needed. They may cost a call each, so no more are read than that.
@@ -118,6 +126,8 @@ impl SetReading {
             schemas: Schemas::bundled(),
             types_asked: BTreeSet::new(),
             other_sets: OtherSets::default(),
+            assets_present: BTreeMap::new(),
+            nested_templates: BTreeMap::new(),
         }
     }
 

@@ -43,6 +43,8 @@ pub struct DesiredSet {
     pub empty_tag_targets: Vec<Option<Place>>,
     /// Excluded ids that no target would select, and so may be mistyped.
     pub idle_exclusions: BTreeSet<AccountId>,
+    /// The outputs that differ by instance and were not given, each with the cell whose overrides lack it.
+    pub unlinked_outputs: Vec<(Cell, OutputRef)>,
     /// Why some values are left as AWS holds them, in a run that only looks.
     pub unresolved: Vec<Problem>,
 }
@@ -188,11 +190,13 @@ impl Wanted {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HiddenValue {
-    /// The environment variable that it comes from.
+    /// The environment variable that it comes from, or `ssm:` and a parameter's name.
     pub variable: Option<String>,
     pub version: Option<u32>,
+    /// The version that AWS is declared to hold, where no operation id says.
+    pub deployed_version: Option<u32>,
     /// `None` when the variable is not set, or is empty.
     pub value: Option<Secret>,
 }

@@ -1,7 +1,7 @@
 //! The forecast that needs no AWS call: of each declared instance, as if it were new.
 //!
 //! Without the organization, an account that is named or selected is only a label, and whatever hangs on its id is
-//! undecided. Two labels are taken for two accounts.
+//! undecided. Two labels are taken for two accounts. `regions: all` is taken for those that every account has.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,9 @@ use stackfleet_template::{CellGroup, Claim, Failure, Forecast, Input, Schemas, T
 
 use super::failures::places_of;
 use crate::diagnostic::{Notice, some_of};
-use crate::model::{AccountRef, Hold, Region, SetSpec, Target, TemplateSource, ValueSpec};
+use crate::model::{
+    AccountRef, EnabledRegions, Hold, Region, SetSpec, Target, TemplateSource, ValueSpec, regions_enabled_by_default,
+};
 
 /// `is_provisional` tells the texts that hold a placeholder for something that only AWS can fill in.
 pub fn forecast_offline(sets: &[SetSpec], is_provisional: &dyn Fn(&str) -> bool) -> Vec<Notice> {
@@ -57,6 +59,7 @@ impl Accounts<'_> {
 /// Which targets override what. It is indexed, since each of thousands of accounts may have a target of its own.
 struct Overrides<'a> {
     targets: &'a [Target],
+    enabled: &'a EnabledRegions,
     /// The targets that surely select them, in order.
     sure: BTreeMap<&'a Accounts<'a>, Vec<usize>>,
     /// For each key, the last target that may select an account so spelled under another spelling.
@@ -64,15 +67,15 @@ struct Overrides<'a> {
 }
 
 impl<'a> Overrides<'a> {
-    fn new(targets: &'a [Target], selections: &'a [BTreeSet<Accounts<'a>>]) -> Self {
-        let mut all = Self { targets, sure: BTreeMap::new(), possible: BTreeMap::new() };
+    fn new(targets: &'a [Target], selections: &'a [BTreeSet<Accounts<'a>>], enabled: &'a EnabledRegions) -> Self {
+        let mut all = Self { targets, enabled, sure: BTreeMap::new(), possible: BTreeMap::new() };
         for (index, (target, selection)) in targets.iter().zip(selections).enumerate() {
             selection.iter().for_each(|accounts| all.sure.entry(accounts).or_default().push(index));
             let may_select = |spelling: &Spelling| {
                 selection.iter().any(|accounts| accounts.spelling() != *spelling || *spelling == Spelling::Target)
             };
             for spelling in [Spelling::Id, Spelling::Name, Spelling::Target].into_iter().filter(may_select) {
-                for region in &target.regions {
+                for region in target.possible_regions(enabled) {
                     let keys = target.overrides.keys().map(|key| (key, index));
                     all.possible.entry((spelling, region)).or_default().extend(keys);
                 }
@@ -90,7 +93,8 @@ impl<'a> Overrides<'a> {
         let possible = self.possible.get(&(accounts.spelling(), region)).into_iter().flatten();
         let mut last: BTreeMap<_, _> = possible.map(|(key, index)| (*key, (*index, None))).collect();
         let sure = self.sure.get(accounts).into_iter().flatten().map(|index| (*index, &self.targets[*index]));
-        for (index, target) in sure.filter(|(_, target)| target.regions.contains(region)) {
+        for (index, target) in sure.filter(|(_, target)| target.possible_regions(self.enabled).any(|own| own == region))
+        {
             for (key, value) in &target.overrides {
                 if last.get(key).is_none_or(|(other, _)| *other <= index) {
                     last.insert(key, (index, Some(value)));
@@ -112,11 +116,12 @@ fn forecast_set(spec: &SetSpec, is_provisional: &dyn Fn(&str) -> bool) -> Option
     };
     let selections: Vec<BTreeSet<Accounts<'_>>> =
         spec.targets.iter().enumerate().map(|(index, target)| selection(index, target, is_provisional)).collect();
-    let overrides = Overrides::new(&spec.targets, &selections);
+    let enabled = &EnabledRegions { administrator: Some(regions_enabled_by_default().collect()), ..Default::default() };
+    let overrides = Overrides::new(&spec.targets, &selections, enabled);
 
     let mut cells: BTreeMap<BTreeMap<String, Input>, Vec<(String, &Region)>> = BTreeMap::new();
     let declared = spec.targets.iter().zip(&selections).flat_map(|(target, selection)| {
-        selection.iter().flat_map(|accounts| target.regions.iter().map(move |region| (accounts, region)))
+        selection.iter().flat_map(|accounts| target.possible_regions(enabled).map(move |region| (accounts, region)))
     });
     for (accounts, region) in BTreeSet::from_iter(declared) {
         if spec.holds.iter().any(|hold| surely_holds(hold, accounts, region)) {
@@ -167,7 +172,8 @@ fn label(accounts: &Accounts<'_>, spec: &SetSpec) -> String {
                 if ous.len() == 1
                     && [accounts.len(), account_tags.len(), exclude_accounts.len(), exclude_ous.len()] == [0; 4] =>
             {
-                format!("the accounts of {}", some_of(ous))
+                let which = if spec.targets[index].direct_members_only { "direct members" } else { "accounts" };
+                format!("the {which} of {}", some_of(ous))
             }
             _ => format!("the accounts of target {} of {}", index + 1, spec.name),
         },

@@ -56,11 +56,17 @@ impl<'a> Selector<'a> {
     /// What the target would select if it had no `account_tags`: the accounts whose tags must be read.
     pub fn candidates(&mut self, target: &Target) -> TargetSelection {
         let ous = self.ous(&target.ous, &target.place);
-        let mut accounts = if target.accounts.is_empty() && target.ous.is_empty() && !target.account_tags.is_empty() {
-            self.directory.accounts.keys().copied().collect()
-        } else {
-            self.accounts(&target.accounts, &ous, &target.place)
-        };
+        let mut accounts: BTreeSet<AccountId> =
+            if target.accounts.is_empty() && target.ous.is_empty() && !target.account_tags.is_empty() {
+                self.directory.accounts.keys().copied().collect()
+            } else if target.direct_members_only {
+                let directory = self.directory;
+                let is_member = |id: &AccountId| directory.parent(*id).is_some_and(|parent| ous.contains(parent));
+                let members = directory.accounts.keys().copied().filter(is_member);
+                members.chain(self.accounts(&target.accounts, &[], &target.place)).collect()
+            } else {
+                self.accounts(&target.accounts, &ous, &target.place)
+            };
         let excluded_ous = self.ous(&target.exclude_ous, &target.place);
         let excluded = self.accounts(&target.exclude_accounts, &excluded_ous, &target.place);
         let limits = || target.only_accounts.iter().chain(&self.among);

@@ -8,11 +8,11 @@ use stackfleet_template::Template;
 use super::desired::{Deletable, DesiredCell, DesiredSet, Precedence, Wanted, WantedValues};
 use super::select::{Selector, TargetSelection, not_in_organization};
 use super::validate::check_against_template;
-use super::values::{Outputs, ValueResolver, varies_by_account};
+use super::values::{Outputs, ValueResolver, varies_by_account, varies_by_instance};
 use crate::diagnostic::{Place, Problem, Problems, number};
 use crate::model::{
     AccountId, AccountRef, Cell, DeleteScope, Directory, Options, OuId, OuRef, OuTarget, PermissionModel, Region,
-    SetName, SetSpec, Target, ValueSpec,
+    SetName, SetSpec, Target, ValueSpec, may_be_disabled,
 };
 
 /// More cells than this are refused before they are spelled out. AWS's default quota is a tenth of it.
@@ -66,6 +66,7 @@ pub fn resolve_set(spec: &Arc<SetSpec>, context: ResolveInput<'_>) -> Result<Des
             .map(|(target, _)| target.place.clone())
             .collect(),
         idle_exclusions: idle_exclusions(spec, directory),
+        unlinked_outputs: Vec::new(),
         unresolved: Vec::new(),
     };
     for hold in &spec.holds {
@@ -74,12 +75,17 @@ pub fn resolve_set(spec: &Arc<SetSpec>, context: ResolveInput<'_>) -> Result<Des
     if model == PermissionModel::ServiceManaged {
         for (target, selection) in spec.targets.iter().zip(&selections) {
             let whole = target.account_tags.is_empty() && target.only_accounts.is_none() && selector.sees_all();
-            for ou_target in ou_targets(&selection.ous, &target.regions) {
-                *desired.selected_targets.entry(ou_target).or_default() |= whole;
+            for ou_target in ou_targets(&selection.ous, target, directory) {
+                // An account that joins has no opt-in region, so none is armed for its sake.
+                let is_for_some = target.all_regions && may_be_disabled(&ou_target.region);
+                *desired.selected_targets.entry(ou_target).or_default() |= whole && !is_for_some;
             }
         }
     }
     let mut problems = selector.problems;
+    if spec.targets.iter().any(|target| target.all_regions) && directory.regions.administrator.is_none() {
+        problems.push(Problem::internal("the administrator's regions were not read"));
+    }
     problems.extend(check_values(spec, template.as_deref()));
     Problems::check(problems)?;
 
@@ -123,8 +129,9 @@ fn check_values(spec: &SetSpec, template: Option<&Template>) -> Vec<Problem> {
     }
 }
 
-fn ou_targets(ous: &[OuId], regions: &[Region]) -> impl Iterator<Item = OuTarget> {
-    ous.iter().flat_map(move |ou| regions.iter().map(|region| OuTarget { ou: ou.clone(), region: region.clone() }))
+fn ou_targets<'a>(ous: &'a [OuId], target: &'a Target, directory: &'a Directory) -> impl Iterator<Item = OuTarget> {
+    let regions = target.possible_regions(&directory.regions);
+    regions.flat_map(move |region| ous.iter().map(|ou| OuTarget { ou: ou.clone(), region: region.clone() }))
 }
 
 fn deletable(scope: &DeleteScope, selections: &[TargetSelection], selector: &mut Selector<'_>) -> Deletable {
@@ -142,8 +149,9 @@ fn deletable(scope: &DeleteScope, selections: &[TargetSelection], selector: &mut
                 let mut target = target.clone();
                 target.ous.retain(|ou| !matches!(ou, OuRef::Id(id) if !selector.directory.has_ou(id)));
                 let TargetSelection { accounts, ous } = selector.target(&target);
-                cells.extend(accounts.iter().flat_map(|id| target.regions.iter().map(|region| Cell::new(*id, region))));
-                listed.extend(ou_targets(&ous, &target.regions));
+                let regions = || target.possible_regions(&selector.directory.regions);
+                cells.extend(accounts.iter().flat_map(|id| regions().map(|region| Cell::new(*id, region))));
+                listed.extend(ou_targets(&ous, &target, selector.directory));
             }
             Deletable::Cells { cells, ou_targets: listed }
         }
@@ -175,12 +183,18 @@ impl CellBuilder<'_> {
     fn resolve_all<'v>(
         &mut self,
         declared: impl IntoIterator<Item = (&'v String, (&'v ValueSpec, &'v Option<Place>))>,
-        account: Option<AccountId>,
+        cell: Option<&Cell>,
     ) -> WantedValues {
         let mut wanted = WantedValues::new();
         for (key, (value, place)) in declared {
-            let suspended = account.is_some_and(|id| self.directory.is_active(id) == Some(false));
-            match self.values.as_ref().map(|values| values.resolve(key, value, account)) {
+            if let Some((values, cell)) = self.values.as_ref().zip(cell)
+                && let Some(output) = values.unlinked(value, cell)
+            {
+                self.desired.unlinked_outputs.push((cell.clone(), output));
+                continue;
+            }
+            let suspended = cell.is_some_and(|cell| self.directory.is_active(cell.account) == Some(false));
+            match self.values.as_ref().map(|values| values.resolve(key, value, cell)) {
                 Some(Ok(value)) => drop(wanted.insert(key.clone(), value)),
                 // Nothing is deployed to a suspended account, so its missing tag must not stop the others.
                 Some(Err(_)) if suspended && varies_by_account(value) => {}
@@ -200,22 +214,29 @@ impl CellBuilder<'_> {
         for (index, selection) in selections.iter().enumerate() {
             selection.accounts.iter().for_each(|id| targets_of.entry(*id).or_default().push(index));
         }
-        let varies: Vec<bool> =
-            spec.targets.iter().map(|target| target.overrides.values().any(varies_by_account)).collect();
+        let varying = |varies: fn(&ValueSpec) -> bool| -> Vec<bool> {
+            spec.targets.iter().map(|target| target.overrides.values().any(varies)).collect()
+        };
+        let (by_account, by_instance) = (varying(varies_by_account), varying(varies_by_instance));
         let mut known: BTreeMap<(Vec<usize>, Option<AccountId>), usize> = BTreeMap::new();
         let mut cells = Vec::new();
         for (account, targets) in targets_of {
-            let mut by_region: BTreeMap<&Region, Vec<usize>> = BTreeMap::new();
+            let mut by_cell: BTreeMap<Cell, Vec<usize>> = BTreeMap::new();
             for index in targets {
-                spec.targets[index].regions.iter().for_each(|region| by_region.entry(region).or_default().push(index));
+                let selected = spec.targets[index].cells_of(account, &self.directory.regions);
+                selected.for_each(|cell| by_cell.entry(cell).or_default().push(index));
             }
-            for (region, targets) in by_region {
-                let ou = self.creating_ou(account, region, &spec.targets[targets[0]]);
-                let distinct = targets.iter().any(|index| varies[*index]).then_some(account);
-                let overrides = *known.entry((targets, distinct)).or_insert_with_key(|(targets, _)| {
-                    self.intern_overrides(targets.iter().map(|index| &spec.targets[*index]), account)
-                });
-                cells.push((Cell::new(account, region), DesiredCell { overrides, ou }));
+            for (cell, targets) in by_cell {
+                let ou = self.creating_ou(account, &cell.region, &spec.targets[targets[0]]);
+                let mut intern =
+                    |targets: &[usize]| self.intern_overrides(targets.iter().map(|index| &spec.targets[*index]), &cell);
+                let overrides = if targets.iter().any(|index| by_instance[*index]) {
+                    intern(&targets)
+                } else {
+                    let distinct = targets.iter().any(|index| by_account[*index]).then_some(account);
+                    *known.entry((targets, distinct)).or_insert_with_key(|(targets, _)| intern(targets))
+                };
+                cells.push((cell, DesiredCell { overrides, ou }));
             }
             if cells.len() > MAX_CELLS {
                 return Err(Problem::new(format!("the targets select more than {} instances", number(MAX_CELLS)))
@@ -226,12 +247,12 @@ impl CellBuilder<'_> {
         Ok(())
     }
 
-    fn intern_overrides<'t>(&mut self, targets: impl Iterator<Item = &'t Target>, account: AccountId) -> usize {
+    fn intern_overrides<'t>(&mut self, targets: impl Iterator<Item = &'t Target>, cell: &Cell) -> usize {
         let mut merged = BTreeMap::new();
         for target in targets {
             merged.extend(target.overrides.iter().map(|(key, value)| (key, (value, &target.place))));
         }
-        let wanted = self.resolve_all(merged, Some(account));
+        let wanted = self.resolve_all(merged, Some(cell));
         *self.interned.entry(wanted).or_insert_with_key(|wanted| {
             self.desired.overrides.push(wanted.clone());
             self.desired.overrides.len() - 1

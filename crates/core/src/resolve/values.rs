@@ -8,7 +8,7 @@ use super::desired::{HiddenValue, Wanted, is_no_echo};
 use super::select::not_in_organization;
 use super::validate::check_text;
 use crate::diagnostic::Problem;
-use crate::model::{Account, AccountId, Directory, OutputRef, Piece, Secret, ValueSpec};
+use crate::model::{Account, AccountId, Cell, Directory, OutputRef, Piece, Secret, SsmKind, SsmValue, ValueSpec};
 
 /// Each output that is used, `None` while it is known only after apply, or why it cannot be had.
 pub type Outputs = BTreeMap<OutputRef, Result<Option<Secret>, Problem>>;
@@ -23,46 +23,88 @@ pub(super) fn varies_by_account(value: &ValueSpec) -> bool {
     matches!(value, ValueSpec::AccountTag { .. } | ValueSpec::PerAccount(_))
 }
 
+pub(super) fn varies_by_instance(value: &ValueSpec) -> bool {
+    matches!(value, ValueSpec::Output(output) if output.differs_by_instance())
+}
+
 impl ValueResolver<'_> {
-    /// `account` is `None` for the set's own parameters.
-    pub fn resolve(&self, key: &str, value: &ValueSpec, account: Option<AccountId>) -> Result<Wanted, Problem> {
+    /// The output that this instance takes for the value, if it is one of its own and is not among `outputs`.
+    pub fn unlinked(&self, value: &ValueSpec, cell: &Cell) -> Option<OutputRef> {
+        let ValueSpec::Output(output) = value else { return None };
+        output.of(Some(cell)).filter(|own| output.differs_by_instance() && !self.outputs.contains_key(own))
+    }
+
+    /// `cell` is `None` for the set's own parameters.
+    pub fn resolve(&self, key: &str, value: &ValueSpec, cell: Option<&Cell>) -> Result<Wanted, Problem> {
+        let account = cell.map(|cell| cell.account);
+        let only_in_overrides = |how| {
+            Problem::new(format!("parameter {key} of the set cannot differ by {how}"))
+                .hint("move it to a target's overrides")
+        };
         let text = match (value, account) {
             (ValueSpec::Previous, _) => return Ok(Wanted::Previous),
             (ValueSpec::Env { name, value, version }, _) if is_no_echo(self.template, key) => {
                 let variable = Some(name.clone());
                 // A pipeline gives an undefined secret as an empty variable.
                 let value = value.clone().filter(|value| !value.expose().trim().is_empty());
-                return Ok(Wanted::Hidden(HiddenValue { variable, version: *version, value }));
+                return Ok(Wanted::Hidden(HiddenValue { variable, version: *version, deployed_version: None, value }));
             }
             (ValueSpec::Env { name, value, .. }, _) => value.clone().ok_or_else(|| {
                 Problem::new(format!("the environment variable {name}, for parameter {key}, is not set"))
                     .hint("set it: the parameter is not NoEcho, so its value is compared")
             })?,
             (ValueSpec::Text(text), _) => text.clone(),
-            (ValueSpec::Output(output), _) => match self.outputs.get(output).cloned().transpose()?.flatten() {
-                Some(text) => text,
-                None => return Ok(Wanted::Pending(output.clone())),
-            },
+            (ValueSpec::Ssm(source), _) => return self.ssm(key, source),
+            (ValueSpec::AccountId(named), _) => Secret::new(self.directory.find_account(named)?.to_string()),
+            (ValueSpec::Output(output), _) => {
+                let output = output.of(cell).ok_or_else(|| only_in_overrides("instance"))?;
+                match self.outputs.get(&output).cloned().transpose()?.flatten() {
+                    Some(text) => text,
+                    None => return Ok(Wanted::Pending(output)),
+                }
+            }
             (ValueSpec::AccountTag { key: tag, default }, Some(id)) => self.tag(id, tag, default.as_ref())?,
             (ValueSpec::PerAccount(pieces), Some(id)) => {
                 Secret::new(pieces.iter().map(|piece| self.piece(piece, id)).collect::<Result<String, Problem>>()?)
             }
             (ValueSpec::AccountTag { .. } | ValueSpec::PerAccount(_), None) => {
-                return Err(Problem::new(format!("parameter {key} of the set cannot differ by account"))
-                    .hint("move it to a target's overrides"));
+                return Err(only_in_overrides("account"));
             }
         };
         check_text(self.template, key, text.expose()).map_err(|mut problem| {
-            if let Some(id) = account.filter(|_| varies_by_account(value)) {
+            if let Some(id) = account.filter(|_| varies_by_account(value) || varies_by_instance(value)) {
                 problem.message = format!("in account {id}, {}", problem.message);
             }
             problem
         })?;
         Ok(if is_no_echo(self.template, key) {
-            Wanted::Hidden(HiddenValue { variable: None, version: None, value: Some(text) })
+            Wanted::Hidden(HiddenValue { value: Some(text), ..HiddenValue::default() })
         } else {
             Wanted::Visible(text.expose().to_owned())
         })
+    }
+
+    fn ssm(&self, key: &str, SsmValue { name, deployed_version, answer }: &SsmValue) -> Result<Wanted, Problem> {
+        let unread = || Err(Problem::internal(format!("the SSM parameter {name} was not read")));
+        let parameter = answer.clone().unwrap_or_else(unread)?;
+        let is_hidden = is_no_echo(self.template, key);
+        if parameter.kind == SsmKind::SecureString && !is_hidden {
+            return Err(Problem::new(format!("{name} is a SecureString, and parameter {key} would show it"))
+                .hint(format!("mark {key} NoEcho in the template")));
+        }
+        check_text(self.template, key, parameter.value.expose()).map_err(|problem| Problem {
+            message: format!("from the SSM parameter {name}, {}", problem.message),
+            ..problem
+        })?;
+        if !is_hidden {
+            return Ok(Wanted::Visible(parameter.value.expose().to_owned()));
+        }
+        Ok(Wanted::Hidden(HiddenValue {
+            variable: Some(format!("ssm:{name}")),
+            version: Some(parameter.version),
+            deployed_version: *deployed_version,
+            value: Some(parameter.value),
+        }))
     }
 
     fn account(&self, id: AccountId) -> Result<&Account, Problem> {

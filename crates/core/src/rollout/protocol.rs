@@ -41,6 +41,11 @@ pub enum Task {
         set: usize,
         upload: Upload,
     },
+    /// The one with this index among the set's `asset_uploads`.
+    UploadAsset {
+        set: usize,
+        index: usize,
+    },
     /// A set has one action under way at a time.
     Act {
         set: usize,
@@ -101,6 +106,11 @@ pub enum Completion {
     Upload {
         set: usize,
         result: Result<String, Problem>,
+    },
+    UploadAsset {
+        set: usize,
+        index: usize,
+        result: Result<(), Problem>,
     },
     Act {
         set: usize,

@@ -28,8 +28,9 @@ const ESTIMATE_INTERVAL: Duration = Duration::from_secs(1);
 pub struct Rollout {
     schedule: Schedule,
     sets: Vec<SetRollout>,
+    names: Vec<SetName>,
     positions: BTreeMap<SetName, usize>,
-    uploads: Vec<Option<(SetName, Upload)>>,
+    uploads: Vec<Option<Upload>>,
     failed_uploads: Vec<Problem>,
     services: Vec<ServiceOutcome>,
     /// The plan's, by code and subject.
@@ -82,8 +83,9 @@ impl Rollout {
                 .enumerate()
                 .map(|(index, draft)| begin_set(input, index, draft))
                 .collect::<Result<_, _>>()?,
+            names: plan.stack_sets.iter().map(|set| set.name.clone()).collect(),
             positions: plan.stack_sets.iter().map(|set| set.name.clone()).zip(0..).collect(),
-            uploads: plan.stack_sets.iter().map(|set| Some((set.name.clone(), set.upload.clone()?))).collect(),
+            uploads: plan.stack_sets.iter().map(|set| set.upload.clone()).collect(),
             failed_uploads: Vec::new(),
             services: plan.ecs_services.iter().map(service).collect(),
             known_warnings: plan.warnings.iter().map(|notice| (notice.code, notice.subject.clone())).collect(),
@@ -104,10 +106,17 @@ impl Rollout {
         match completion {
             Completion::Upload { set, result: Ok(url) } => {
                 self.sets[set].sender.uploaded_template = Some(url);
-                output.ended.extend(self.uploads[set].take().map(|(name, _)| (StepId::Upload(name), None)));
+                output.ended.push((StepId::Upload(self.names[set].clone()), None));
+            }
+            Completion::UploadAsset { set, index, result: Ok(()) } => {
+                output.ended.push((StepId::AssetUpload(self.names[set].clone(), index), None))
             }
             // Its step never ends, so nothing that writes to a set or a service starts.
-            Completion::Upload { result: Err(problem), .. } => self.failed_uploads.push(problem),
+            Completion::Upload { result: Err(problem), .. } | Completion::UploadAsset { result: Err(problem), .. } => {
+                if !self.failed_uploads.contains(&problem) {
+                    self.failed_uploads.push(problem)
+                }
+            }
             Completion::Act { set, result } => self.sets[set].take_reply(result, now, &mut output),
             Completion::Follow { set, operation_id, result } => {
                 self.sets[set].take_ended(&operation_id, result, now, &mut output)
@@ -142,7 +151,10 @@ impl Rollout {
                 }
                 Some((Start::Step(StepId::Upload(name)), _)) => {
                     let set = self.positions[&name];
-                    output.tasks.extend(self.uploads[set].clone().map(|(_, upload)| Task::Upload { set, upload }));
+                    output.tasks.extend(self.uploads[set].clone().map(|upload| Task::Upload { set, upload }));
+                }
+                Some((Start::Step(StepId::AssetUpload(name, index)), _)) => {
+                    output.tasks.push(Task::UploadAsset { set: self.positions[&name], index })
                 }
                 Some((Start::Step(StepId::Service(service)), _)) => output.tasks.push(Task::UpdateService { service }),
                 Some((Start::Step(barrier), _)) => output.ended.push((barrier, None)),

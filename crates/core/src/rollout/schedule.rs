@@ -33,9 +33,11 @@ impl Schedule {
             let start = match &step.id {
                 StepId::Call(..) | StepId::Gate(..) => continue,
                 StepId::End(set, phase) => Start::Phase(set.clone(), *phase),
-                StepId::Upload(_) | StepId::AllUploads | StepId::AllDeletes | StepId::Service(_) => {
-                    Start::Step(step.id.clone())
-                }
+                StepId::Upload(_)
+                | StepId::AssetUpload(..)
+                | StepId::AllUploads
+                | StepId::AllDeletes
+                | StepId::Service(_) => Start::Step(step.id.clone()),
             };
             schedule.starts.push(((start, None), awaited.len()));
             for id in awaited.drain(..) {

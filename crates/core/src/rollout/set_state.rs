@@ -79,7 +79,7 @@ impl SetState {
         let operations =
             foreign.filter(|entry| matches!(entry.action, OperationAction::Create | OperationAction::Delete));
         let doubts = Doubts { operations: operations.map(|entry| entry.id.clone()).collect(), accounts };
-        let doubts = if *self.directory == Directory::default() { Doubts::default() } else { doubts };
+        let doubts = if self.directory.is_unread() { Doubts::default() } else { doubts };
         (self.read_at, self.lookout.accounted_for) = (now.elapsed, self.lookout.newest_listed.take());
         self.lookout.head = head.clone();
         Action::Survey(Box::new(Survey { head, doubts, purpose }))

@@ -108,6 +108,10 @@ pub(super) async fn run_to_end(
 async fn perform(session: &Session, plan: &Plan, workers: &[SetWorker<'_>], task: Task) -> Option<Completion> {
     match task {
         Task::Upload { set, upload } => Some(Completion::Upload { set, result: workers[set].upload(&upload).await }),
+        Task::UploadAsset { set, index } => {
+            let result = workers[set].upload_asset(&plan.stack_sets[set].asset_uploads[index]).await;
+            Some(Completion::UploadAsset { set, index, result })
+        }
         Task::Act { set, action } => Some(Completion::Act { set, result: workers[set].act(action).await }),
         Task::Follow { set, operation_id, call, rounds, expected } => {
             let result = workers[set].follow(&operation_id, &call, rounds, expected).await.map(Box::new);

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use stackfleet_core::diagnostic::{Problem, Problems, count};
 use stackfleet_core::model::{Cell, Detail, Directory, ErrorKind, Preferences, Run, SetName};
-use stackfleet_core::plan::{CallStep, SetWrite, Upload};
+use stackfleet_core::plan::{AssetUpload, CallStep, SetWrite, Upload};
 use stackfleet_core::planner::{DraftContext, Planning, SetDraft};
 use stackfleet_core::reading::{RECENT_OPERATIONS, SetReading};
 use stackfleet_core::rollout::{
@@ -210,6 +210,15 @@ impl SetWorker<'_> {
             self.session.clock.unless_interrupted(self.session.cloud.write_object(bucket, key, template.body()));
         let written = writing.await.map_err(|halting| halting.problems.joined())?;
         written.map_err(|error| error.problem.at(spec.as_place()))
+    }
+
+    pub async fn upload_asset(&self, upload: &AssetUpload) -> Result<(), Problem> {
+        let spec = self.store.lock().await.draft.reading.spec.clone();
+        let asset = spec.deployed_definition().and_then(|it| it.assets.iter().find(|asset| asset.key == upload.key));
+        let asset = asset.cloned().ok_or_else(|| Problem::internal("there is no such asset to upload"))?;
+        let Session { assets, cloud, clock, .. } = self.session;
+        let written = clock.unless_interrupted(assets.upload(&**cloud, asset, upload)).await;
+        written.map_err(|halting| halting.problems.joined())?.map_err(|problem| problem.at(spec.as_place()))
     }
 
     pub async fn remember_overrides(&self, operation_id: Arc<str>, cells: Vec<Cell>) {

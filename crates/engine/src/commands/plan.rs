@@ -16,7 +16,9 @@ use stackfleet_core::rollout::{
 };
 
 use crate::operation::await_operations;
-use crate::read::{DirectoryReader, checked_identity, fan_out, meet_needs, read_head, read_sets_and_organization};
+use crate::read::{
+    DirectoryReader, checked_identity, fan_out, meet_needs, read_head, read_sets_and_organization, read_ssm_values,
+};
 use crate::session::Session;
 
 /// A plan, with what applying it needs.
@@ -76,8 +78,9 @@ pub(crate) async fn prepare_saved(session: &Session, request: &Request, saved: &
 
 pub(crate) async fn prepare(session: &Session, mut request: Request, mode: ReadMode<'_>) -> Result<Prepared, Problems> {
     request.options.reads_narrowly = false;
-    let (cloud, specs) = (&*session.cloud, chosen_sets(&request)?);
+    let (cloud, mut specs) = (&*session.cloud, chosen_sets(&request)?);
     let identity = session.clock.unless_interrupted(checked_identity(session, &request.admin)).await??;
+    session.clock.unless_interrupted(read_ssm_values(cloud, &mut specs)).await?;
     let run = Arc::new(Run { request, identity, region: cloud.region().clone(), call_as: cloud.call_as() });
     loop {
         let drafts = specs.iter().map(|spec| async {

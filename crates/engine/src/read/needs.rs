@@ -15,7 +15,7 @@ use super::neighbours::{list_neighbour, read_neighbours};
 use super::organization::DirectoryReader;
 use super::overrides::OverrideReader;
 use super::set::{read_cells, read_head};
-use super::support::read_stack_outputs;
+use crate::assets::read_nested_template;
 use crate::cloud::CloudResult;
 use crate::session::Session;
 
@@ -100,13 +100,17 @@ pub(crate) async fn meet_needs(
                 let definition = cloud.describe_set(set.as_str()).await?;
                 reading.other_sets.definitions.insert(set, definition);
             }
-            Need::Outputs { set, cell, role } => {
-                let state = cloud.describe_cell(set.as_str(), &cell).await?.map(|(state, _)| state);
-                let outputs = match state.as_ref().and_then(|state| Some((state, state.stack_id.as_deref()?))) {
-                    Some((state, id)) => Some(read_stack_outputs(cloud, &set, (&cell, state), id, &role).await),
-                    None => None,
-                };
-                reading.other_sets.outputs.insert((set, cell), outputs);
+            Need::Outputs { set, cells, role } => {
+                let stacks = session.outputs.read(cloud, &set, cells, &role).await?.into_iter();
+                reading.other_sets.outputs.extend(stacks.map(|(cell, outputs)| ((set.clone(), cell), outputs)));
+            }
+            Need::Assets { bucket_prefix, objects } => {
+                let present = session.assets.find(cloud, &bucket_prefix, objects.clone()).await?;
+                reading.assets_present.extend(objects.into_iter().zip(present));
+            }
+            Need::NestedTemplate { address, regions } => {
+                let template = read_nested_template(cloud, &address, &regions).await;
+                reading.nested_templates.insert(address.key, template);
             }
             Need::Cells { set, listings } => {
                 let name = set.as_str();

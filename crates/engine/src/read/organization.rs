@@ -5,9 +5,13 @@ use std::collections::BTreeSet;
 use stackfleet_core::model::{
     Account, AccountId, Directory, ErrorKind, Options, Ou, OuId, OuRef, PermissionModel, SetSpec,
 };
-use stackfleet_core::reading::{AccountDetail, DeclarationNeeds, ObservedNeeds, is_read_narrowly};
+use stackfleet_core::reading::{
+    AccountDetail, DeclarationNeeds, ObservedNeeds, accounts_with_possible_opt_ins, is_read_narrowly,
+    needs_administrators_regions,
+};
 
 use super::fan_out::fan_out;
+use super::regions::{read_administrators_regions, read_regions, try_reading_regions};
 use crate::cloud::{Cloud, CloudResult};
 
 /// Past this many accounts, lists of twenty a page cost fewer calls than a question about each.
@@ -36,11 +40,13 @@ impl<'a> DirectoryReader<'a> {
     }
 
     /// For reading again. The root and the organization never change, and their calls have the lowest limits.
+    /// Regions are read once a run.
     pub fn keeping_constants(cloud: &'a dyn Cloud, earlier: &Directory) -> Self {
         Self {
             directory: Directory {
                 organization: earlier.organization.clone(),
                 root: earlier.root.clone(),
+                regions: earlier.regions.clone(),
                 ..Directory::default()
             },
             cloud,
@@ -90,14 +96,18 @@ impl<'a> DirectoryReader<'a> {
                 .collect();
             self.locate(selected).await?;
         }
+        if needs_administrators_regions(spec) {
+            read_administrators_regions(self.cloud, &mut self.directory).await?;
+            let accounts = accounts_with_possible_opt_ins(spec, model, &self.directory, options);
+            // To leave out the suspended ones.
+            self.describe_if_allowed(&accounts).await?;
+            read_regions(self.cloud, &mut self.directory, accounts).await?;
+        }
         Ok(())
     }
 
     pub async fn read_observed(&mut self, needs: ObservedNeeds) -> CloudResult<()> {
-        match self.describe(&needs.names).await {
-            Err(error) if error.kind == ErrorKind::Denied => {}
-            described => described?,
-        }
+        self.describe_if_allowed(&needs.names).await?;
         for ou in needs.ancestors {
             self.read_lineage(ou).await?;
         }
@@ -106,17 +116,25 @@ impl<'a> DirectoryReader<'a> {
                 self.read_subtree(ou).await?;
             }
         }
-        self.locate(needs.parents).await
+        self.locate(needs.parents).await?;
+        try_reading_regions(self.cloud, &mut self.directory, needs.regions).await;
+        Ok(())
+    }
+
+    /// Tells whether it was.
+    async fn describe_if_allowed(&mut self, accounts: &BTreeSet<AccountId>) -> CloudResult<bool> {
+        match self.describe(accounts).await {
+            Err(error) if error.kind == ErrorKind::Denied => Ok(false),
+            described => described.map(|()| true),
+        }
     }
 
     /// Learns whether these accounts are in the organization. That only enriches a warning, so it may be denied.
     pub async fn read_membership(&mut self, accounts: BTreeSet<AccountId>) -> CloudResult<()> {
-        match self.describe(&accounts).await {
-            Err(error) if error.kind == ErrorKind::Denied => return Ok(()),
-            described => described?,
+        if self.describe_if_allowed(&accounts).await? {
+            let Directory { accounts: members, strangers, .. } = &mut self.directory;
+            strangers.extend(accounts.into_iter().filter(|id| !members.contains_key(id)));
         }
-        let Directory { accounts: members, strangers, .. } = &mut self.directory;
-        strangers.extend(accounts.into_iter().filter(|id| !members.contains_key(id)));
         Ok(())
     }
 

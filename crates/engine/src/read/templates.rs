@@ -8,16 +8,17 @@ use stackfleet_core::diagnostic::Problem;
 use stackfleet_core::model::{SetSpec, TemplateSource};
 use stackfleet_document::Decoded;
 use stackfleet_template::Template;
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::Mutex;
 
 use crate::cloud::Cloud;
+use crate::once_each::OnceEach;
 
 /// A little over AWS's own limit.
 const MAX_TEMPLATE_BYTES: usize = 2 << 20;
 
 #[derive(Default)]
 pub(crate) struct TemplateReader {
-    by_url: Mutex<HashMap<String, Arc<OnceCell<Arc<Template>>>>>,
+    by_url: OnceEach<String, Arc<Template>>,
     by_text: Mutex<HashMap<Arc<str>, Arc<Template>>>,
 }
 
@@ -26,8 +27,7 @@ impl TemplateReader {
         match spec.ownership.definition.as_ref().map(|definition| &definition.template) {
             Some(TemplateSource::Body(template)) => Ok(Some(template.clone())),
             Some(TemplateSource::Url(url)) if !spec.is_absent() => {
-                let slot = self.by_url.lock().await.entry(url.clone()).or_default().clone();
-                slot.get_or_try_init(|| fetch(cloud, url)).await.cloned().map(Some)
+                self.by_url.get(url.clone(), fetch(cloud, url)).await.map(Some)
             }
             _ => Ok(None),
         }

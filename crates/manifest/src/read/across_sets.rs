@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackfleet_core::model::{OutputRef, PermissionModel, SetName, SetSpec};
+use stackfleet_core::model::{OutputSpec, PermissionModel, SetName, SetSpec};
 use stackfleet_core::resolve::dependency_order;
 
 use super::Context;
@@ -16,7 +16,8 @@ pub fn check(context: &Context, entries: &[Item], sets: Vec<DeclaredSet>) -> Vec
     let declared: BTreeSet<&str> = entries.iter().map(|entry| &*entry.key).collect();
     let specs: BTreeMap<&SetName, &SetSpec> = sets.iter().map(|set| (&set.spec.name, &set.spec)).collect();
     let require = |name: &SetName, place: &Span| {
-        if !declared.contains(name.as_str()) && !reader.has_given_up() {
+        let is_unsure = || declared.iter().any(|set| !context.needs.ssm.is_empty() && context.needs.may_stand_in(set));
+        if !declared.contains(name.as_str()) && !reader.has_given_up() && !is_unsure() {
             let similar = nearest(name.as_str(), declared.iter().copied().take(200));
             let hint = format!(
                 "{}for a set that is owned elsewhere, declare it with `ownership: attached` and `targets: []`",
@@ -44,7 +45,7 @@ pub fn check(context: &Context, entries: &[Item], sets: Vec<DeclaredSet>) -> Vec
     specs
 }
 
-fn check_output(context: &Context, output: &OutputRef, producer: &SetSpec, place: &Span) {
+fn check_output(context: &Context, output: &OutputSpec, producer: &SetSpec, place: &Span) {
     let (reader, name) = (context.reader, &producer.name);
     if producer.is_absent() {
         let hint = "give a value of its own here first, or keep that set";
@@ -62,8 +63,8 @@ fn check_output(context: &Context, output: &OutputRef, producer: &SetSpec, place
     }
     let model = producer.ownership.definition.as_ref().and_then(|definition| definition.permission_model);
     if model == Some(PermissionModel::ServiceManaged) && context.admin.read_role.is_none() {
-        let message =
-            format!("{name} is service-managed, so reading its outputs in account {} needs a role", output.account);
+        let account = output.account.as_ref().map_or("each account".to_owned(), |account| format!("account {account}"));
+        let message = format!("{name} is service-managed, so reading its outputs in {account} needs a role");
         reader.error(place, message, "set admin.read_role to the name of a role in that account that you may assume");
     }
 }

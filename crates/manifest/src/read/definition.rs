@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackfleet_core::model::{AutoDeployment, CallAs, DefinitionSpec, PermissionModel, Role, TemplateSource};
+use stackfleet_core::model::{Asset, AutoDeployment, CallAs, DefinitionSpec, PermissionModel, Role, TemplateSource};
 
 use super::Context;
 use super::values::{self, Usage, Values};
-use crate::item::Item;
+use crate::item::{Data, Item};
 use crate::keys::{AUTO_DEPLOYMENT, CAPABILITIES, SET};
 use crate::reader::{Fields, Reader};
 
@@ -21,7 +21,9 @@ pub fn refuse(reader: &Reader, fields: &Fields) {
     let keys = SET.keys.iter().skip_while(|key| key.name != "template").take_while(|key| key.name != "depends_on");
     for item in keys.filter_map(|key| fields.own(key.name)) {
         let hint = match &*item.key {
-            "parameters" => "give values under a target's `overrides`, or own the definition with `ownership: shared`",
+            "parameters" | "parameter_file" => {
+                "give values under a target's `overrides`, or own the definition with `ownership: shared`"
+            }
             _ => "remove it, or own the definition with `ownership: shared`",
         };
         let message = format!("`{}` is part of the definition, which an attached set does not own", item.key);
@@ -32,12 +34,13 @@ pub fn refuse(reader: &Reader, fields: &Fields) {
 pub fn read(context: &Context, set: &Item, fields: &Fields, absent: bool) -> (DefinitionSpec, Values) {
     let reader = context.reader;
     // A set on its way out needs no template: the file may be gone already.
-    let template = if absent { None } else { template(context, set, fields) }.unwrap_or_default();
+    let (template, assets) = if absent { None } else { template(context, set, fields) }.unwrap_or_default();
     let takes = |key: &str| match &template {
         TemplateSource::Body(template) => template.parameters().contains_key(key),
         _ => true,
     };
-    let parameters = values::all(context, fields.get("parameters"), Usage::Parameter, takes);
+    let (given, is_whole) = given_parameters(context, fields, absent);
+    let parameters = Values { is_partial: !is_whole, ..values::all(context, given.as_ref(), Usage::Parameter, takes) };
     let mut definition = DefinitionSpec {
         description: fields
             .get("description")
@@ -47,6 +50,7 @@ pub fn read(context: &Context, set: &Item, fields: &Fields, absent: bool) -> (De
         capabilities: fields.get("capabilities").map_or(Some(BTreeSet::new()), |item| capabilities(reader, item)),
         managed_execution: fields.boolean("managed_execution"),
         template,
+        assets,
         ..DefinitionSpec::default()
     };
     match fields.get("permission_model").map(|_| fields.choice("permission_model")) {
@@ -59,17 +63,34 @@ pub fn read(context: &Context, set: &Item, fields: &Fields, absent: bool) -> (De
     (definition, parameters)
 }
 
-fn template(context: &Context, set: &Item, fields: &Fields) -> Option<TemplateSource> {
+/// `parameters` over `parameter_file`, and a set's own of either over those of `defaults`. Also tells whether both were read.
+fn given_parameters(context: &Context, fields: &Fields, absent: bool) -> (Option<Item>, bool) {
+    let inline = fields.get("parameters");
+    let is_whole = inline.is_none_or(|item| !matches!(item.data, Data::Broken));
+    let Some(file) = fields.get("parameter_file").filter(|_| !absent) else { return (inline.cloned(), is_whole) };
+    let Some(filed) = context.files.parameters(file) else { return (inline.cloned(), false) };
+    let inline = inline.and_then(|item| context.reader.entries(item)).unwrap_or_default();
+    let filed = filed.iter().map(|entry| Item { inherited: file.inherited, ..entry.clone() });
+    let mut entries: Vec<Item> = inline.iter().cloned().chain(filed).collect();
+    entries.sort_by_key(|entry| entry.inherited);
+    let mut seen = BTreeSet::new();
+    entries.retain(|entry| seen.insert(entry.key.clone()));
+    (Some(file.with(Data::Map(entries.into()))), is_whole)
+}
+
+fn template(context: &Context, set: &Item, fields: &Fields) -> Option<(TemplateSource, Vec<Asset>)> {
     let reader = context.reader;
     match (fields.get("template"), fields.get("template_url")) {
-        (Some(path), None) => context.files.template(path).map(TemplateSource::Body),
+        (Some(path), None) => {
+            context.files.template(path).map(|packaged| (TemplateSource::Body(packaged.template), packaged.assets))
+        }
         (None, Some(item)) => {
             let url = reader.word(item)?;
             if !["s3://", "https://", "http://"].iter().any(|scheme| url.starts_with(scheme)) {
                 let hint = "write s3://BUCKET/KEY or the object's https:// address; a local file goes under `template`";
                 return reader.fail(&item.place, "`template_url` is not an S3 address", hint);
             }
-            Some(TemplateSource::Url(url))
+            Some((TemplateSource::Url(url), Vec::new()))
         }
         (Some(_), Some(url)) => {
             reader.fail(&url.key_place, "a set takes `template` or `template_url`, not both", "remove one")

@@ -8,30 +8,34 @@ use std::sync::Arc;
 
 use stackfleet_core::diagnostic::{Notice, WarningCode, number};
 use stackfleet_core::model::AccountRef;
-use stackfleet_document::{Decoded, Node};
+use stackfleet_document::{Decoded, Node, Position};
+use stackfleet_package::{MAX_TEMPLATE_BYTES, Packaged, Packager};
 use stackfleet_template::Template;
 
+use super::parameter_file::FileValue;
 use crate::item::{Item, Span};
 use crate::reader::Reader;
-
-/// The most that AWS takes, even from S3.
-const MAX_TEMPLATE_BYTES: usize = 1024 * 1024;
 
 type Cache<T> = RefCell<BTreeMap<PathBuf, Option<T>>>;
 
 pub struct Files<'a> {
     reader: &'a Reader,
     folder: &'a Path,
-    templates: Cache<Arc<Template>>,
+    /// `None` where there are no buckets, so that local paths stay as they are.
+    packager: Option<RefCell<Packager>>,
+    templates: Cache<Packaged>,
+    parameter_files: Cache<Rc<[Item]>>,
     account_lists: Cache<Rc<[AccountRef]>>,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(reader: &'a Reader, folder: &'a Path) -> Self {
-        Self { reader, folder, templates: Cache::default(), account_lists: Cache::default() }
+    pub fn new(reader: &'a Reader, folder: &'a Path, asset_bucket_prefix: Option<&str>) -> Self {
+        let packager = asset_bucket_prefix.map(|prefix| RefCell::new(Packager::new(prefix)));
+        let (templates, parameter_files, account_lists) = Default::default();
+        Self { reader, folder, packager, templates, parameter_files, account_lists }
     }
 
-    pub fn template(&self, item: &Item) -> Option<Arc<Template>> {
+    pub fn template(&self, item: &Item) -> Option<Packaged> {
         self.cached(&self.templates, item, |path, contents| {
             let body = &contents.text;
             if body.len() > MAX_TEMPLATE_BYTES {
@@ -40,8 +44,23 @@ impl<'a> Files<'a> {
                     format!("{} has {size} bytes, and AWS takes a template of at most {most}", path.display());
                 return self.reader.fail(&item.place, message, "split it over several sets");
             }
-            located(self.reader, path, Template::from_file(path.display(), contents)).map(Arc::new)
+            let template = Arc::new(located(self.reader, path, Template::from_file(path.display(), contents))?);
+            match &self.packager {
+                Some(packager) => self.reader.accept(&item.place, packager.borrow_mut().package(path, template)),
+                None => Some(Packaged::as_it_is(template)),
+            }
         })
+    }
+
+    /// An item for each parameter.
+    pub fn parameters(&self, item: &Item) -> Option<Rc<[Item]>> {
+        let entries = self.cached(&self.parameter_files, item, |path, contents| {
+            warn_of_encoding(self.reader, path, contents);
+            let values = stackfleet_document::parse_unique(&contents.text).and_then(|root| FileValue::all_in(&root));
+            let file = Span::in_file(path.display(), Position::START);
+            Some(located(self.reader, path, values)?.iter().map(|value| value.as_item(&file)).collect())
+        })?;
+        self.reader.spend(&item.place, entries.len()).map(|()| entries)
     }
 
     pub fn accounts(&self, item: &Item) -> Option<Rc<[AccountRef]>> {

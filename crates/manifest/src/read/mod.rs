@@ -5,6 +5,7 @@ mod alarms;
 mod defaults;
 mod definition;
 mod files;
+mod parameter_file;
 mod refuse;
 mod rollout;
 mod services;
@@ -19,10 +20,11 @@ use stackfleet_core::model::{Admin, CallAs, Request};
 use stackfleet_document::{Node, Position};
 
 use self::files::Files;
+pub use self::parameter_file::FileValue;
 pub use self::refuse::parse_warning_code;
 pub use self::rollout::parse_duration;
 pub use self::services::is_ecs_name;
-use crate::item::{Item, Span};
+use crate::item::{Data, Item, Span};
 use crate::keys::{ADMIN, EXTENSION_PREFIX, TOP};
 use crate::limits::MAX_SETS;
 use crate::reader::{Fields, Reader};
@@ -30,6 +32,8 @@ use crate::variables::Variables;
 use crate::{Inputs, Manifest, Needs};
 
 const VERSION: u32 = 1;
+/// S3 allows 63, less a hyphen and the longest name of a region.
+const MAX_BUCKET_PREFIX_BYTES: usize = 47;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum OwnershipKey {
@@ -45,7 +49,7 @@ struct Context<'a> {
     inputs: &'a Inputs,
     admin: &'a Admin,
     call_as: CallAs,
-    needs: Needs,
+    needs: &'a Needs,
 }
 
 pub fn manifest(path: &Path, inputs: &Inputs) -> Result<(Manifest, Needs), Problems> {
@@ -65,6 +69,7 @@ fn read(reader: &Reader, path: &Path, inputs: &Inputs) -> Option<(Manifest, Need
 
     let admin_fields = top.get("admin").and_then(|item| reader.fields(item, &ADMIN));
     let admin = admin_fields.as_ref().map(|fields| admin(reader, fields)).unwrap_or_default();
+    admin_fields.iter().for_each(|fields| check_connection(reader, fields, &needs));
     let region = admin_fields.as_ref().and_then(|fields| fields.parse("region"));
     let call_as = match admin_fields.as_ref().and_then(|fields| fields.choice("call_as")) {
         Some("delegated_admin") => CallAs::DelegatedAdmin,
@@ -72,7 +77,8 @@ fn read(reader: &Reader, path: &Path, inputs: &Inputs) -> Option<(Manifest, Need
     };
 
     let folder = path.parent().unwrap_or(Path::new(""));
-    let context = Context { reader, files: Files::new(reader, folder), inputs, admin: &admin, call_as, needs };
+    let files = Files::new(reader, folder, admin.asset_bucket_prefix.as_deref());
+    let context = Context { reader, files, inputs, admin: &admin, call_as, needs: &needs };
     let defaults = top.get("defaults").and_then(|item| defaults::read(reader, item)).unwrap_or_default();
     let default_refuse = refuse::codes(reader, defaults.iter().find(|item| &*item.key == "refuse"));
     let sets = sets(&context, &top, &defaults).unwrap_or_default();
@@ -83,6 +89,7 @@ fn read(reader: &Reader, path: &Path, inputs: &Inputs) -> Option<(Manifest, Need
         call_as,
         warnings: Vec::new(),
         directory: if folder.as_os_str().is_empty() { ".".into() } else { folder.into() },
+        ssm_variables: inputs.ssm.keys().cloned().collect(),
     };
     Some((manifest, needs))
 }
@@ -97,6 +104,12 @@ fn check_format(reader: &Reader, file: &Span, root: &Node) -> Option<()> {
         let hint = "write a manifest that names it under a set's `template` key";
         return reader.fail(file, "this is a CloudFormation template, not a manifest", hint);
     }
+    if ["resources", "cloudformation_resources"].iter().any(|key| root.get(key).is_some())
+        && root.get("region").is_some()
+    {
+        let hint = "make one from it with `stackfleet import --from-cfct`";
+        return reader.fail(file, "this is a manifest of Customizations for Control Tower", hint);
+    }
     let Some(node) = root.get("version") else { return Some(()) };
     match node.as_str().and_then(|text| text.parse::<u32>().ok()) {
         Some(VERSION) => Some(()),
@@ -109,9 +122,12 @@ fn check_format(reader: &Reader, file: &Span, root: &Node) -> Option<()> {
 }
 
 fn substitute(reader: &Reader, file: &Span, root: &Node, inputs: &Inputs) -> Option<(Item, Needs)> {
-    let mut variables = Variables::new(reader, &inputs.builtins);
+    let mut variables = Variables::new(reader, inputs);
     if let Some(declared) = root.get("vars") {
         variables.define_all(file, declared, true);
+    }
+    if let Some(declared) = root.get("vars_from_ssm") {
+        variables.define_from_ssm(file, declared);
     }
     for path in &inputs.var_files {
         let given = files::document(reader, path, "check the path given to --var-file")?;
@@ -120,8 +136,10 @@ fn substitute(reader: &Reader, file: &Span, root: &Node, inputs: &Inputs) -> Opt
     for (name, value) in &inputs.vars {
         variables.define_flag(name, value);
     }
-    let entries =
-        root.as_map()?.iter().filter(|entry| &*entry.key != "vars" && !entry.key.starts_with(EXTENSION_PREFIX));
+    let entries = root
+        .as_map()?
+        .iter()
+        .filter(|entry| !matches!(&*entry.key, "vars" | "vars_from_ssm") && !entry.key.starts_with(EXTENSION_PREFIX));
     let data = variables.map(file, entries);
     if variables.has_stopped() {
         return None;
@@ -131,13 +149,41 @@ fn substitute(reader: &Reader, file: &Span, root: &Node, inputs: &Inputs) -> Opt
     Some((root, variables.needs))
 }
 
+/// A key that is there counts as set even if its value is faulty or unread, so that nothing else is said to lack it.
 fn admin(reader: &Reader, fields: &Fields) -> Admin {
     Admin {
         account: fields.parse("account"),
-        template_bucket: fields.get("template_bucket").and_then(|item| bucket_name(reader, item)),
-        read_role: fields.get("read_role").and_then(|item| definition::role_name(reader, item, usize::MAX)),
+        template_bucket: fields.get("template_bucket").map(|item| bucket_name(reader, item).unwrap_or_default()),
+        asset_bucket_prefix: fields
+            .get("asset_bucket_prefix")
+            .map(|item| bucket_prefix(reader, item).unwrap_or_default()),
+        read_role: fields
+            .get("read_role")
+            .map(|item| definition::role_name(reader, item, usize::MAX).unwrap_or_default()),
         max_accounts_per_operation: fields.number("max_accounts_per_operation").map(|most| most as usize),
     }
+}
+
+fn check_connection(reader: &Reader, admin: &Fields, needs: &Needs) {
+    let settings = ["region", "call_as"].into_iter().filter_map(|key| admin.get(key));
+    for item in settings.filter(|item| matches!(item.data, Data::Broken) && !needs.ssm.is_empty()) {
+        let message = format!("`admin.{}` cannot come from SSM, since it is needed to get there", item.key);
+        reader.error(&item.place, message, "write it out, or take it from `vars`");
+    }
+}
+
+/// S3's certificate covers no bucket with a dot, and a nested template is named by its host.
+fn bucket_prefix(reader: &Reader, item: &Item) -> Option<String> {
+    let typed = reader.word(item)?;
+    let prefix = typed.strip_prefix("s3://").unwrap_or(&typed).trim_end_matches(['/', '-']);
+    let is_plain = prefix.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
+    if !is_plain || !(1..=MAX_BUCKET_PREFIX_BYTES).contains(&prefix.len()) || prefix.starts_with('-') {
+        let hint = format!(
+            "write up to {MAX_BUCKET_PREFIX_BYTES} lower-case letters, digits and hyphens, such as acme-assets"
+        );
+        return reader.fail(&item.place, format!("{typed:?} cannot start the names of the buckets"), hint);
+    }
+    Some(prefix.to_owned())
 }
 
 fn bucket_name(reader: &Reader, item: &Item) -> Option<String> {

@@ -148,7 +148,10 @@ pub fn check_waves_select(reader: &Reader, waves: &[(WaveSpec, Span)], targets: 
         let only_ids = !named.is_empty() && wave.ous.is_empty() && wave.percent.is_none() && are_ids(&wave.accounts);
         let may_meet = |target: &Target| {
             let is_listed = !target.accounts.is_empty() && target.ous.is_empty() && are_ids(&target.accounts);
-            (wave.regions.is_empty() || wave.regions.iter().any(|region| target.regions.contains(region)))
+            let has_region = |region| {
+                (target.all_regions || target.regions.contains(region)) && !target.exclude_regions.contains(region)
+            };
+            (wave.regions.is_empty() || wave.regions.iter().any(has_region))
                 && (!only_ids || !is_listed || target.accounts.iter().any(|account| named.contains(account)))
         };
         if !targets.iter().any(may_meet) {

@@ -2,7 +2,8 @@
 
 use stackfleet_core::diagnostic::Notice;
 use stackfleet_core::model::{
-    DeleteScope, OnFailure, OtherOverrides, OutputRef, Ownership, Presence, SetName, SetSpec, TemplateSource, ValueSpec,
+    DeleteScope, OnFailure, OtherOverrides, OutputSpec, Ownership, Presence, SetName, SetSpec, TemplateSource,
+    ValueSpec,
 };
 use stackfleet_core::resolve::{
     FaultSubject, check_against_template, check_template_size, check_text, template_warnings,
@@ -20,7 +21,7 @@ pub struct DeclaredSet {
     pub spec: SetSpec,
     pub place: Span,
     pub depends_on: Vec<(SetName, Span)>,
-    pub outputs: Vec<(OutputRef, Span)>,
+    pub outputs: Vec<(OutputSpec, Span)>,
     /// The parameters in `defaults` that this set's template does not take.
     pub unused_defaults: Vec<Item>,
 }
@@ -146,6 +147,7 @@ fn check_template(context: &Context, spec: &SetSpec, template: &Template, places
             (Some((_, item)), _) if item.is_provisional() => {}
             (Some((_, item)), _) => reader.report(&item.place, problem),
             (None, FaultSubject::Capabilities) => reader.report(places.key("capabilities"), problem),
+            (None, FaultSubject::Parameters) if places.parameters.is_partial => {}
             (None, FaultSubject::Parameters) => reader.report(places.key("parameters"), problem),
             (None, _) => reader.report(places.key("template"), problem),
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
 use stackfleet_core::diagnostic::{Problem, number};
-use stackfleet_core::model::{AccountRef, Hold, Target};
+use stackfleet_core::model::{AccountRef, Hold, Region, Target};
 
 use super::Context;
 use super::OwnershipKey;
@@ -59,22 +59,48 @@ fn selection(context: &Context, item: &Item, fields: &Fields, ownership: Ownersh
     });
     let ous = selector(reader, fields, "ous", NOTHING);
     let account_tags = fields.get("account_tags").map_or(Some(BTreeMap::new()), |item| account_tags(reader, item));
-    let regions = fields.get("regions").and_then(|item| {
-        let regions = reader.each(item, |each| reader.parse(each))?;
-        let hint = "name a region, or remove the target: `regions: []` is for shared and attached sets";
-        if ownership == OwnershipKey::Full { filled(reader, item, regions, hint) } else { Some(regions) }
-    });
+    let exclude_regions = fields.parse_each("exclude_regions");
+    let regions = fields.get("regions").and_then(|item| regions(reader, item, &exclude_regions, ownership));
+    if let Some(item) = fields.get("nested").filter(|_| fields.lacks("ous")) {
+        reader.error(&item.key_place, "`nested` goes with `ous`", "add ous, or remove it");
+    }
+    let direct_members_only = fields.boolean("nested") == Some(false);
     let (exclude_accounts, exclude_ous) = (fields.parse_each("exclude_accounts"), fields.parse_each("exclude_ous"));
+    let regions = regions?;
     Some(Target {
         place: item.place.place(),
         accounts: distinct(accounts?.into_iter().chain(listed?.iter().flat_map(|list| list.iter().cloned()))),
         ous: ous?,
+        direct_members_only,
         account_tags: account_tags?,
         exclude_accounts,
         exclude_ous,
-        regions: distinct(regions?),
+        all_regions: regions.is_none(),
+        regions: regions.unwrap_or_default(),
+        exclude_regions,
         ..Target::default()
     })
+}
+
+/// The inner `None` is `all`.
+fn regions(reader: &Reader, item: &Item, excluded: &[Region], ownership: OwnershipKey) -> Option<Option<Vec<Region>>> {
+    let is_all = |each: &Item| reader.text(each).is_some_and(|text| text.trim().eq_ignore_ascii_case("all"));
+    let listed = reader.list(item)?;
+    if let Some(all) = listed.iter().find(|each| is_all(each)) {
+        let hint = "write `regions: all` alone, and leave regions out with exclude_regions";
+        return if listed.len() == 1 {
+            Some(None)
+        } else {
+            reader.fail(&all.place, "`all` is not one of a list", hint)
+        };
+    }
+    let regions: Vec<Region> = distinct(reader.each(item, |each| reader.parse(each))?);
+    if !regions.is_empty() && regions.iter().all(|region| excluded.contains(region)) {
+        let hint = "that would delete instances: exclude fewer, or remove the target";
+        return reader.fail(&item.place, "`exclude_regions` leaves this target no region", hint);
+    }
+    let hint = "name a region, or remove the target: `regions: []` is for shared and attached sets";
+    if ownership == OwnershipKey::Full { filled(reader, item, regions, hint).map(Some) } else { Some(Some(regions)) }
 }
 
 pub fn account_tags(reader: &Reader, item: &Item) -> Option<BTreeMap<String, String>> {

@@ -2,18 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use stackfleet_core::model::{OutputRef, Secret, ValueSpec};
+use stackfleet_core::diagnostic::{Notice, WarningCode};
+use stackfleet_core::model::{OutputSpec, Secret, SsmKind, SsmValue, ValueSpec};
 
 use super::Context;
 use crate::item::{Data, Item, Span};
 use crate::keys::{OUTPUT, VALUE};
 use crate::reader::{Fields, Reader, nearest};
+use crate::ssm;
 
 const MAX_PARAMETERS: usize = 200;
 
 /// Each form of a value that is a map, and the one other key that goes with it.
-const FORMS: [(&str, Option<&str>); 4] =
-    [("env", Some("version")), ("previous", None), ("output", None), ("account_tag", Some("default"))];
+const FORMS: [(&str, Option<&str>); 6] = [
+    ("env", Some("version")),
+    ("ssm", Some("deployed_version")),
+    ("previous", None),
+    ("output", None),
+    ("account_id", None),
+    ("account_tag", Some("default")),
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Usage {
@@ -26,6 +34,8 @@ pub struct Values {
     pub read: BTreeMap<String, (ValueSpec, Item)>,
     /// Defaults for parameters that the template does not take.
     pub not_applied: Vec<Item>,
+    /// Some could not be read, so none is reported as missing.
+    pub is_partial: bool,
 }
 
 impl Values {
@@ -33,7 +43,7 @@ impl Values {
         self.read.iter().map(|(key, (value, _))| (key.clone(), value.clone())).collect()
     }
 
-    pub fn outputs(&self) -> impl Iterator<Item = (OutputRef, Span)> {
+    pub fn outputs(&self) -> impl Iterator<Item = (OutputSpec, Span)> {
         self.read.values().filter_map(|(value, item)| match value {
             ValueSpec::Output(output) => Some((output.clone(), item.place.clone())),
             _ => None,
@@ -65,11 +75,25 @@ fn one(context: &Context, item: &Item, usage: Usage) -> Option<ValueSpec> {
         return form(context, item, entries, usage);
     }
     let item = flattened(reader, item)?;
+    warn_of_helper(reader, &item);
     match &item.data {
         Data::Text(text) if usage == Usage::Override && text.fixed().is_none() => {
             Some(ValueSpec::PerAccount(text.pieces()))
         }
         _ => reader.text(&item).map(ValueSpec::text),
+    }
+}
+
+/// Customizations for Control Tower fills these in, so a value that was copied from there would be deployed unfilled.
+fn warn_of_helper(reader: &Reader, item: &Item) {
+    let Data::Text(text) = &item.data else { return };
+    if text.fixed().is_some_and(|text| text.split(',').any(|piece| piece.trim_start().starts_with("$[alfred_"))) {
+        let message = format!(
+            "`{}` holds a $[alfred_…] helper of Customizations for Control Tower, which stays as text; write {{ssm: NAME}}, \
+             or use `stackfleet import --from-cfct`",
+            item.key.escape_debug()
+        );
+        reader.warn(Notice::new(WarningCode::UnknownReference, &item.place, message));
     }
 }
 
@@ -98,7 +122,9 @@ fn form(context: &Context, item: &Item, entries: &[Item], usage: Usage) -> Optio
             Some(similar) => format!("did you mean `{similar}`?"),
             None => "quote a value that is JSON or starts with {".to_owned(),
         };
-        let message = format!("`{key}` is a map, so it needs exactly one of env, previous, output and account_tag");
+        let message = format!(
+            "`{key}` is a map, so it needs exactly one of env, ssm, previous, output, account_id and account_tag"
+        );
         return reader.fail(&item.place, message, hint);
     };
     let fields = reader.fields(item, &VALUE)?;
@@ -108,7 +134,9 @@ fn form(context: &Context, item: &Item, entries: &[Item], usage: Usage) -> Optio
     let inner = fields.get(form)?;
     match form {
         "env" => environment(context, inner, &fields),
-        "output" => output(reader, inner).map(ValueSpec::Output),
+        "ssm" => from_ssm(context, inner, &fields).map(ValueSpec::Ssm),
+        "account_id" => reader.parse(inner).map(ValueSpec::AccountId),
+        "output" => output(reader, inner, usage).map(ValueSpec::Output),
         "previous" if reader.boolean(inner)? => Some(ValueSpec::Previous),
         "previous" => {
             reader.fail(&inner.place, "`previous` can only be true", "give a value instead, or remove the key")
@@ -135,9 +163,21 @@ fn environment(context: &Context, item: &Item, fields: &Fields) -> Option<ValueS
     Some(ValueSpec::Env { value: context.inputs.env.get(&name).map(Secret::new), name, version })
 }
 
-fn output(reader: &Reader, item: &Item) -> Option<OutputRef> {
+/// A parameter that a variable has read already is not read again.
+fn from_ssm(context: &Context, item: &Item, fields: &Fields) -> Option<SsmValue> {
+    let (deployed_version, name) = (fields.number("deployed_version"), ssm::name(context.reader, item)?);
+    let read = context.inputs.ssm.get(&name).filter(|parameter| parameter.kind != SsmKind::SecureString);
+    Some(SsmValue { answer: read.cloned().map(Ok), name, deployed_version })
+}
+
+fn output(reader: &Reader, item: &Item, usage: Usage) -> Option<OutputSpec> {
     let fields = reader.fields(item, &OUTPUT)?;
-    let (stack_set, account) = (fields.parse("stack_set"), fields.parse("account"));
-    let (region, key) = (fields.parse("region"), fields.word("key"));
-    Some(OutputRef { stack_set: stack_set?, account: account?, region: region?, key: key? })
+    for key in ["account", "region"].into_iter().filter(|key| usage == Usage::Parameter && fields.lacks(key)) {
+        let hint = "add it; to give each instance its own stack's output, move the value under a target's `overrides`";
+        reader.error(&item.place, format!("an output needs the key `{key}` here"), hint);
+    }
+    let account = fields.get("account").map_or(Some(None), |item| reader.parse(item).map(Some));
+    let region = fields.get("region").map_or(Some(None), |item| reader.parse(item).map(Some));
+    let (stack_set, key) = (fields.parse("stack_set"), fields.word("key"));
+    Some(OutputSpec { stack_set: stack_set?, account: account?, region: region?, key: key? })
 }

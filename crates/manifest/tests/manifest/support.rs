@@ -85,7 +85,12 @@ pub fn shown(value: &ValueSpec) -> String {
         ValueSpec::Text(text) => text.expose().to_owned(),
         ValueSpec::PerAccount(pieces) => pieces.iter().map(piece).collect(),
         ValueSpec::Previous => "<previous>".to_owned(),
-        ValueSpec::Output(output) => format!("<{output}>"),
+        ValueSpec::Output(output) => match output.of(None) {
+            Some(output) => format!("<{output}>"),
+            None => format!("<own output {} of {}>", output.key, output.stack_set),
+        },
+        ValueSpec::Ssm(value) => format!("<ssm {}>", value.name),
+        ValueSpec::AccountId(account) => format!("<id of {account}>"),
         ValueSpec::Env { name, value, version } => {
             format!("<{name} {:?} {version:?}>", value.as_ref().map(|v| v.expose()))
         }

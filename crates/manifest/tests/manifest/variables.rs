@@ -124,14 +124,14 @@ fn built_ins_that_are_not_given_are_asked_for_and_not_judged() {
         needs.unwrap_or_default()
     };
     assert_eq!(needs(&["template: t.yaml", "targets: []"]), Needs::default());
-    assert_eq!(needs(&["template: ${partition}.yaml", "targets: []"]), Needs { partition: true, organization: false });
+    assert_eq!(needs(&["template: ${partition}.yaml", "targets: []"]), Needs { partition: true, ..Needs::default() });
     let keys = [
         "template: t.yaml",
         "parameters: {Token: '${org.id}'}",
         "targets: [{accounts: '${org.management_account}', regions: us-east-1}]",
         "waves: [{accounts: '111111111111'}]",
     ];
-    assert_eq!(needs(&keys), Needs { partition: false, organization: true });
+    assert_eq!(needs(&keys), Needs { organization: true, ..Needs::default() });
 }
 
 #[test]

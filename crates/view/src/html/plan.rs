@@ -130,7 +130,7 @@ fn look(group: &CellGroup, is_destructive: bool) -> Look {
         (CellAction::Create, _) => (3, "create", '+', Tone::Good),
         (CellAction::None, Cause::InSync) => (7, "unchanged", '·', Tone::Faint),
         (CellAction::None, Cause::Held) => (4, "held", 'H', Tone::Warning),
-        (CellAction::None, Cause::Suspended | Cause::Inoperable) => (5, "stuck", 'S', Tone::Warning),
+        (CellAction::None, cause) if cause.is_stuck() => (5, "stuck", 'S', Tone::Warning),
         (CellAction::None, _) => (6, "waiting", '…', Tone::Warning),
     };
     Look { rank, label: label.into(), glyph, tone }

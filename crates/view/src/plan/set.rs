@@ -2,7 +2,7 @@
 
 use stackfleet_core::diagnostic::{count, number};
 use stackfleet_core::plan::{
-    Cause, CellAction, CellGroup, Counts, Field, FieldChange, RollbackPlan, SetAction, SetPlan, Upload,
+    AssetUpload, Cause, CellAction, CellGroup, Counts, Field, FieldChange, RollbackPlan, SetAction, SetPlan, Upload,
 };
 use stackfleet_template::ResourceChange;
 
@@ -45,8 +45,7 @@ pub(crate) fn set_body(set: &SetPlan, places: Places) -> Vec<Line> {
     let deployed = set.instances.create + set.instances.update;
     lines.extend(labelled("access", access(&set.access_changes, deployed, places.verbosity)));
     lines.extend(labelled("OU targets", targets(set, places)));
-    let upload = |upload: &Upload| Line::plain(format!("the template, to s3://{}/{}", upload.bucket, upload.key));
-    lines.extend(labelled("upload", set.upload.iter().map(upload).collect()));
+    lines.extend(labelled("upload", uploads(set, places.verbosity)));
     lines.extend(labelled("operations", operations(set, places)));
     lines.extend(labelled("waves", waves(set, places.verbosity)));
     lines.extend(labelled("rollback", set.rollback.iter().flat_map(|plan| rollback(plan, places)).collect()));
@@ -95,6 +94,16 @@ fn field(change: &FieldChange, verbosity: Verbosity) -> Line {
     action_mark(action).text(format!("{}: ", change.field)).then(value)
 }
 
+fn uploads(set: &SetPlan, verbosity: Verbosity) -> Vec<Line> {
+    let template = |upload: &Upload| Line::plain(format!("the template, to s3://{}/{}", upload.bucket, upload.key));
+    let assets: Vec<&[AssetUpload]> = set.asset_uploads.chunk_by(|a, b| a.key == b.key).collect();
+    let assets = first(&assets, verbosity.entries, "uploads", |copies| {
+        let buckets = listed(copies.iter().map(|copy| &copy.bucket), verbosity.names);
+        Vec::from_iter(copies.first().map(|asset| Line::plain(format!("{}, to {buckets}", asset.source))))
+    });
+    set.upload.iter().map(template).chain(assets).collect()
+}
+
 fn targets(set: &SetPlan, places: Places) -> Vec<Line> {
     let sides = [(CellAction::Delete, &set.disarms), (CellAction::Create, &set.arms)];
     let side = |(action, targets): (CellAction, &Vec<_>)| {
@@ -109,7 +118,7 @@ fn targets(set: &SetPlan, places: Places) -> Vec<Line> {
 pub(crate) fn cell_groups(groups: &[&CellGroup], places: Places) -> Vec<Line> {
     let mut lines = Vec::new();
     for group in groups {
-        let is_stuck = matches!(group.cause, Cause::Suspended | Cause::Inoperable | Cause::NotApproved);
+        let is_stuck = group.cause.is_stuck() || group.cause == Cause::NotApproved;
         let line = action_mark(group.action)
             .text(format!("{}: ", count(group.count, "instance")))
             .add(if is_stuck { Tone::Warning } else { Tone::Plain }, group.cause.describe());

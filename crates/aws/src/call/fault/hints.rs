@@ -8,6 +8,8 @@ const TRUSTED_ACCESS: &str = "activate trusted access from the management accoun
                               activate-organizations-access`; the switch in AWS Organizations is not enough";
 const DELEGATE: &str = "register this account as a delegated administrator for StackSets and allow \
                         organizations:ListDelegatedAdministrators, or call as self from the management account";
+const ACCOUNT_ACCESS: &str = ", and for other accounts enable trusted access for Account Management and call from the \
+                              management account or that service's delegate; or list the regions in place of `all`";
 const BAD_KEYS: &str = "check the access key, its secret and session token, and that the region is enabled for the \
                         account and in the credentials' partition";
 
@@ -78,15 +80,19 @@ fn by_code(code: &str, kind: ErrorKind) -> Option<&'static str> {
 fn denied(action: Action<'_>, message: &str) -> String {
     // AWS may name another action than the call's own, such as cloudformation:TagResource.
     let named = message.split_once("to perform: ").and_then(|(_, rest)| rest.split_whitespace().next());
-    let needed = named.map_or_else(|| format!("{}:{}", action.service.iam_prefix(), action.name), String::from);
+    let own = if action.name == "ListObjectsV2" { "ListBucket" } else { action.name };
+    let needed = named.map_or_else(|| format!("{}:{own}", action.service.iam_prefix()), String::from);
     let also = match action.service {
         _ if message.contains("service control policy") => ", and in the service control policy that denies it",
         Service::Organizations => "; they must be those of the management account or a delegated administrator",
         Service::Sts => ", and check that the role exists and trusts them",
         Service::S3 if needed.starts_with("kms:") => ", and in the policy of the bucket's key",
+        Service::S3 if action.name == "ListObjectsV2" => ", and check that the bucket is yours",
         Service::S3 => ", and check the address: without s3:ListBucket, a missing object is denied too",
         Service::CloudWatch => ", or for the role through which that account is read",
-        Service::CloudFormation | Service::Ecs => "",
+        Service::Ssm if needed.starts_with("kms:") => ", and in the policy of the parameter's key",
+        Service::Account => ACCOUNT_ACCESS,
+        Service::CloudFormation | Service::Ecs | Service::Ssm => "",
     };
     format!("allow {needed} for these credentials{also} (docs/reference/iam.md has the whole policy)")
 }

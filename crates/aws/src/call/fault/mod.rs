@@ -24,24 +24,28 @@ const QUOTA_TEXT: &str = "StackSet operations cannot involve more than";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Service {
+    Account,
     CloudFormation,
     CloudWatch,
     Ecs,
     Organizations,
     S3,
+    Ssm,
     Sts,
 }
 
 impl Service {
-    pub const COUNT: usize = 6;
+    pub const COUNT: usize = 8;
 
     pub fn iam_prefix(self) -> &'static str {
         match self {
+            Self::Account => "account",
             Self::CloudFormation => "cloudformation",
             Self::CloudWatch => "cloudwatch",
             Self::Ecs => "ecs",
             Self::Organizations => "organizations",
             Self::S3 => "s3",
+            Self::Ssm => "ssm",
             Self::Sts => "sts",
         }
     }

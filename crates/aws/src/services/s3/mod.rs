@@ -1,6 +1,7 @@
 //! Templates and lists of accounts in S3.
 
 mod address;
+mod assets;
 
 use aws_sdk_s3::Client;
 use aws_sdk_s3::primitives::ByteStream;
@@ -17,9 +18,12 @@ use crate::{Aws, lock, sdk_region};
 
 impl Aws {
     pub(crate) async fn get_object(&self, url: &str, max_bytes: usize) -> CloudResult<Vec<u8>> {
-        let refused = |problem| CloudError { kind: ErrorKind::Refused, problem };
         let address = S3Address::parse(url, self.s3_endpoint().as_deref()).map_err(refused)?;
-        self.download(&address, max_bytes).await?.0.ok_or_else(|| {
+        self.download_whole(&address, max_bytes).await
+    }
+
+    async fn download_whole(&self, address: &S3Address, max_bytes: usize) -> CloudResult<Vec<u8>> {
+        self.download(address, max_bytes).await?.0.ok_or_else(|| {
             let message = format!("s3://{}/{} is larger than {max_bytes} bytes", address.bucket, address.key);
             refused(Problem::new(message).hint("check the address; AWS accepts nothing larger here"))
         })
@@ -108,6 +112,10 @@ impl Aws {
         let given_by_us = config.get_origin("endpoint_url").is_client_config();
         if given_by_us { None } else { for_s3() }.or_else(|| config.endpoint_url().map(String::from))
     }
+}
+
+fn refused(problem: Problem) -> CloudError {
+    CloudError { kind: ErrorKind::Refused, problem }
 }
 
 /// `None` as soon as there is more.

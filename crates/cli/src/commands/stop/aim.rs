@@ -12,7 +12,7 @@ use stackfleet_manifest::{Draft, Manifest, Needs};
 
 use crate::context::Context;
 use crate::output;
-use crate::project::{self, may_hold_placeholder};
+use crate::project;
 
 /// How long the built-in variables may hold up a stop. A call that is never answered is retried for minutes.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -61,12 +61,12 @@ impl Aim {
         let mut aim =
             Self { admin: draft.admin().clone(), ..Self::new(sets, project::connection(&draft), context).await? };
         let Err(needs) = draft.resolved() else { return Ok(aim) };
-        let is_open = |set: &SetName| takes_all && may_hold_placeholder(set.as_str(), needs);
-        let account_is_open = aim.admin.account.is_some_and(|id| may_hold_placeholder(&id.to_string(), needs));
+        let is_open = |set: &SetName| takes_all && needs.may_stand_in(set.as_str());
+        let account_is_open = aim.admin.account.is_some_and(|id| needs.may_stand_in(&id.to_string()));
         if !account_is_open && !aim.sets.iter().any(is_open) {
             return Ok(aim);
         }
-        match resolve(context, &aim.cloud, needs).await {
+        match resolve(context, &aim.cloud, needs.clone()).await {
             Ok(Manifest { request, .. }) => {
                 aim.admin = request.admin;
                 if takes_all {

@@ -39,6 +39,8 @@ pub(super) fn earlier_definition(
         capabilities: Some(live.capabilities.clone()),
         administration_role_arn: Some(role(live.administration_role_arn.as_deref())),
         execution_role_name: Some(role(live.execution_role_name.as_deref())),
+        // Whatever the set goes back to was uploaded when it was deployed.
+        assets: Vec::new(),
         managed_execution: None,
         auto_deployment: None,
         ..declared.clone()
@@ -118,7 +120,7 @@ pub(super) fn as_declared(wanted: Option<&Wanted>) -> ValueSpec {
     match wanted {
         Some(Wanted::Visible(text)) => ValueSpec::text(text),
         Some(Wanted::Hidden(hidden)) => match (&hidden.variable, hidden.version) {
-            (Some(name), version @ Some(_)) => {
+            (Some(name), version @ Some(_)) if version != hidden.deployed_version => {
                 ValueSpec::Env { name: name.clone(), value: hidden.value.clone(), version }
             }
             _ => ValueSpec::Previous,

@@ -77,11 +77,14 @@ pub(super) fn plan_way_back(
             true => stacks().map(|(cell, _)| cell.clone()).collect(),
             false => outdated().cloned().collect(),
         };
+        // The second run lists its regions, and so would not ask which are disabled.
+        let disabled = observed.cells.keys().filter(|cell| input.directory.regions.is_disabled(cell));
+        let left_alone = BTreeSet::from_iter(outdated().filter(|_| is_unfinished).chain(disabled));
         Ok(SetSpec {
             place: spec.place.clone(),
             ownership: Ownership { definition: earlier.spec, ..Ownership::default() },
             targets,
-            holds: spec.holds.iter().cloned().chain(holds_on(outdated().filter(|_| is_unfinished))).collect(),
+            holds: spec.holds.iter().cloned().chain(holds_on(left_alone)).collect(),
             preferences: spec.preferences.clone(),
             protect: spec.protect,
             is_way_back: true,

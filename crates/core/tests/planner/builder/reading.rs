@@ -67,10 +67,13 @@ impl Run {
                 let definition = self.head(&set).map(|head| head.definition);
                 reading.other_sets.definitions.insert(set, definition);
             }
-            Need::Outputs { set, cell, .. } => {
-                let outputs = self.outputs(&set, &cell);
-                reading.other_sets.outputs.insert((set, cell), outputs.map(Ok));
+            Need::Outputs { set, cells, .. } => {
+                for cell in cells {
+                    let outputs = self.outputs(&set, &cell);
+                    reading.other_sets.outputs.insert((set.clone(), cell), outputs.map(Ok));
+                }
             }
+            Need::Assets { .. } | Need::NestedTemplate { .. } => panic!("no template here is packaged"),
             Need::Neighbours { except } => {
                 let others = self.deployed.iter().filter(|(name, _)| !except.contains(name));
                 reading.other_sets.neighbours = Some(match self.denies_listing_sets {

@@ -1,6 +1,6 @@
 //! The values of parameters and overrides. Plain text is a `&str`.
 
-use stackfleet_core::model::{OutputRef, Piece, Secret, ValueSpec};
+use stackfleet_core::model::{OutputSpec, Piece, Secret, ValueSpec};
 
 use super::names::region;
 
@@ -36,10 +36,10 @@ pub fn previous() -> Value {
 /// Reads `value-of-KEY` once its stack exists. The key `City` reads as garbled text.
 pub fn output(set: &str, instance: &str, key: &str) -> Value {
     let (account, region_name) = instance.split_once(':').unwrap();
-    Value(ValueSpec::Output(OutputRef {
+    Value(ValueSpec::Output(OutputSpec {
         stack_set: set.parse().unwrap(),
-        account: account.parse().unwrap(),
-        region: region(region_name),
+        account: Some(account.parse().unwrap()),
+        region: Some(region(region_name)),
         key: key.into(),
     }))
 }

@@ -102,6 +102,7 @@ impl Driver {
                 let result = if fails { Err(Problem::new("the bucket is closed")) } else { Ok(template_url(&name)) };
                 Some(Completion::Upload { set, result })
             }
+            Task::UploadAsset { .. } => panic!("no template here is packaged"),
             Task::Act { set, action } => Some(Completion::Act { set, result: self.act(set, action) }),
             Task::Follow { set, operation_id, .. } => {
                 let result = match self.aws.faults.interruption {
