@@ -2,6 +2,7 @@
 //!
 //! Internal to stackfleet: this API may change in any release.
 
+pub mod cfct;
 mod live;
 mod read;
 mod templates;

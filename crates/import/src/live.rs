@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use stackfleet_core::model::{AccountId, CallAs, Directory, ObservedSet, OuId, Placement, Region, ServiceId, SetName};
+use stackfleet_core::model::{
+    AccountId, CallAs, Cell, Directory, ObservedCell, ObservedSet, OuId, Placement, Region, ServiceId, SetName,
+};
 
 /// What was read from AWS.
 pub struct Live {
@@ -21,6 +23,32 @@ pub struct LiveSet {
     /// With every cell's overrides read.
     pub observed: ObservedSet,
     pub share: Share,
+}
+
+impl LiveSet {
+    pub(crate) fn is_hidden(&self, key: &str) -> bool {
+        let parameter = self.observed.template.as_ref().and_then(|template| template.parameters().get(key));
+        self.share.sensitive.contains(key) || parameter.is_some_and(|parameter| parameter.no_echo)
+    }
+
+    /// AWS may still report a value for a parameter that the template has lost.
+    pub(crate) fn takes(&self, key: &str) -> bool {
+        self.observed.template.as_ref().is_none_or(|template| template.parameters().contains_key(key))
+    }
+
+    /// Each override of these cells, with no value for a hidden one.
+    pub(crate) fn overrides_of<'a>(
+        &self,
+        states: &[(&'a Cell, &'a ObservedCell)],
+    ) -> Vec<(&'a Cell, &'a str, Option<&'a str>)> {
+        let mut values = Vec::new();
+        for (cell, state) in states {
+            for (key, value) in state.overrides.as_deref().into_iter().flatten().filter(|(key, _)| self.takes(key)) {
+                values.push((*cell, key.as_str(), value.as_deref().filter(|_| !self.is_hidden(key))));
+            }
+        }
+        values
+    }
 }
 
 /// How much of a set the manifest takes over. The default is all of it.

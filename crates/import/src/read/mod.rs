@@ -1,5 +1,6 @@
 //! Reads the sets and services to import from AWS.
 
+mod from_cfct;
 mod from_terraform;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -132,6 +133,12 @@ impl Import {
 
     /// Reads the sets whole, and the organization if they may need it. Gives those that do not exist.
     async fn add_sets(&mut self, names: BTreeSet<SetName>) -> Result<Vec<SetName>, Problems> {
+        let missing = self.read_sets(names).await?;
+        self.read_directory().await?;
+        Ok(missing)
+    }
+
+    async fn read_sets(&mut self, names: BTreeSet<SetName>) -> Result<Vec<SetName>, Problems> {
         let engine = &self.engine;
         let read = |name| async move { engine.read_live(&name).await.map(|observed| (name, observed)) };
         let read: Vec<(SetName, Option<ObservedSet>)> =
@@ -143,7 +150,6 @@ impl Import {
                 None => missing.push(name),
             }
         }
-        self.read_directory().await?;
         Ok(missing)
     }
 

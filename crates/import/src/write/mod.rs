@@ -1,13 +1,16 @@
 //! Writes the manifest of what already runs, such that its plan is empty. Nothing here does I/O.
 
-mod cover;
-mod layers;
-mod set;
-mod yaml;
+pub(crate) mod cover;
+pub(crate) mod definition;
+pub(crate) mod layers;
+pub(crate) mod set;
+pub(crate) mod target;
+pub(crate) mod yaml;
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
-use stackfleet_core::model::{CallAs, Placement, Region, ServiceId};
+use stackfleet_core::model::{CallAs, MAX_INLINE_TEMPLATE_BYTES, Placement, Region, ServiceId, SetName};
 
 use self::cover::Tree;
 use self::yaml::{Yaml, flow_map, scalar};
@@ -22,8 +25,20 @@ pub struct Imported {
     pub notes: Vec<String>,
 }
 
-pub fn write(live: &Live) -> Imported {
-    let mut imported = Imported::default();
+impl Imported {
+    pub(crate) fn note(&mut self, set: &SetName, note: impl Display) {
+        self.notes.push(format!("{set}: {note}"));
+    }
+
+    pub(crate) fn note_size(&mut self, set: &SetName, template: &str, live: &Live) {
+        if template.len() > MAX_INLINE_TEMPLATE_BYTES && live.template_bucket.is_none() {
+            self.note(set, "its template is too large to send inline: set admin.template_bucket before you plan");
+        }
+    }
+}
+
+/// A manifest's start, which ends within its `defaults`.
+pub(crate) fn head(live: &Live) -> Yaml {
     let mut yaml = Yaml::default();
     yaml.line(0, "version: 1");
     yaml.line(0, "admin:");
@@ -35,7 +50,11 @@ pub fn write(live: &Live) -> Imported {
     live.template_bucket.iter().for_each(|bucket| yaml.entry(1, "template_bucket", bucket));
     yaml.line(0, "defaults:");
     yaml.line(1, "refuse: [will_fail]");
+    yaml
+}
 
+pub fn write(live: &Live) -> Imported {
+    let (mut imported, mut yaml) = (Imported::default(), head(live));
     let tree = Tree::new(&live.directory);
     for (index, set) in live.sets.iter().enumerate() {
         yaml.line(0, if index == 0 { "\nstack_sets:" } else { "" });

@@ -4,19 +4,16 @@ use std::collections::BTreeSet;
 
 use stackfleet_core::diagnostic::{count, some_of};
 use stackfleet_core::model::{
-    AccountId, Cell, CellStatus, Directory, MAX_INLINE_TEMPLATE_BYTES, ObservedCell, OuId, OuRef, OuTarget,
-    PermissionModel, Region, SetName,
+    AccountId, Cell, CellStatus, ObservedCell, OuId, OuTarget, PermissionModel, Region, SetName,
 };
-use stackfleet_core::planner::{DEFAULT_ADMINISTRATION_ROLE, DEFAULT_EXECUTION_ROLE};
 
 use super::Imported;
 use super::cover::{Block, Rules, Tree, cover};
-use super::layers::{Overrides, PREVIOUS, layers};
-use super::yaml::{Yaml, comment, scalar};
+use super::definition::{write_live_template, write_settings, write_tags};
+use super::layers::{PREVIOUS, layers};
+use super::target::{write_accounts, write_target};
+use super::yaml::{Yaml, scalar};
 use crate::live::{Live, LiveSet};
-
-/// Longer lists of accounts go several to a line, without their names.
-const MAX_NAMED_ACCOUNTS: usize = 20;
 
 /// The sets that AWS auto-deploys before this one.
 pub fn dependencies(set: &LiveSet) -> BTreeSet<SetName> {
@@ -31,7 +28,6 @@ pub fn write(yaml: &mut Yaml, imported: &mut Imported, live: &Live, tree: &Tree,
         writer.yaml.entry(2, "ownership", "attached");
     } else {
         set.share.part.iter().for_each(|_| writer.yaml.entry(2, "ownership", "shared"));
-        writer.template();
         writer.definition();
     }
     writer.cells();
@@ -47,70 +43,25 @@ struct SetWriter<'a> {
 
 impl SetWriter<'_> {
     fn note(&mut self, note: impl std::fmt::Display) {
-        self.imported.notes.push(format!("{}: {note}", self.set.name));
+        self.imported.note(&self.set.name, note);
     }
 
     fn is_service_managed(&self) -> bool {
         self.set.observed.definition.permission_model == PermissionModel::ServiceManaged
     }
 
-    fn is_hidden(&self, key: &str) -> bool {
-        let parameter = self.set.observed.template.as_ref().and_then(|template| template.parameters().get(key));
-        self.set.share.sensitive.contains(key) || parameter.is_some_and(|parameter| parameter.no_echo)
-    }
-
-    /// AWS may still report a value for a parameter that the template has lost.
-    fn takes(&self, key: &str) -> bool {
-        self.set.observed.template.as_ref().is_none_or(|template| template.parameters().contains_key(key))
-    }
-
-    fn template(&mut self) {
-        let body = &self.set.observed.definition.template_body;
-        let extension = if body.trim_start().starts_with('{') { "json" } else { "yaml" };
-        let path = format!("templates/{}.{extension}", self.set.name);
-        self.yaml.entry(2, "template", &path);
-        if self.set.observed.template.is_none() {
-            self.note(format!("AWS returned a template that cannot be read: replace {path} with your own copy"));
-        } else if body.contains("??") {
-            self.note(format!("AWS returns non-ASCII text as question marks: compare {path} with your own copy"));
-        }
-        if body.len() > MAX_INLINE_TEMPLATE_BYTES && self.live.template_bucket.is_none() {
-            self.note("its template is too large to send inline: set admin.template_bucket before you plan");
-        }
-        self.imported.templates.push((path, body.clone()));
-    }
-
     fn definition(&mut self) {
-        let definition = &self.set.observed.definition;
-        if let Some(description) = definition.description.as_deref().filter(|text| !text.is_empty()) {
-            self.yaml.entry(2, "description", description);
-        }
-        if self.is_service_managed() {
-            self.yaml.entry(2, "permission_model", "service_managed");
-            if definition.auto_deployment.enabled {
-                let retains = definition.auto_deployment.retain_stacks_on_account_removal;
-                let retain = if retains { ", retain_stacks_on_account_removal: true" } else { "" };
-                self.yaml.line(2, &format!("auto_deployment: {{enabled: true{retain}}}"));
-            }
-        } else {
-            let default_role = format!(":iam::{}:role/{DEFAULT_ADMINISTRATION_ROLE}", self.live.account);
-            let custom = definition.administration_role_arn.iter().filter(|arn| !arn.ends_with(&default_role));
-            custom.for_each(|arn| self.yaml.entry(2, "administration_role_arn", arn));
-            let custom = definition.execution_role_name.iter().filter(|name| *name != DEFAULT_EXECUTION_ROLE);
-            custom.for_each(|name| self.yaml.entry(2, "execution_role_name", name));
-        }
-        if definition.managed_execution {
-            self.yaml.line(2, "managed_execution: true");
-        }
-        self.yaml.list(2, "capabilities", &definition.capabilities);
-        let parameters = definition.parameters.iter().filter(|(key, _)| self.takes(key));
+        let (set, definition) = (self.set, &self.set.observed.definition);
+        write_live_template(self.yaml, self.imported, set);
+        self.imported.note_size(&set.name, &definition.template_body, self.live);
+        write_settings(self.yaml, definition, self.live.account);
+        let parameters = definition.parameters.iter().filter(|(key, _)| set.takes(key));
         let parameters =
             parameters.filter_map(|(key, value)| Some((key.as_str(), self.parameter(key, value.as_deref())?)));
         let parameters: Vec<_> = parameters.collect();
         self.yaml.map(2, "parameters", parameters);
-        let tags = definition.tags.iter().filter(|(key, _)| !key.starts_with("aws:"));
-        self.yaml.map(2, "tags", tags.map(|(key, value)| (key.as_str(), scalar(value))));
-        self.yaml.list(2, "depends_on", dependencies(self.set).iter().map(SetName::as_str));
+        write_tags(self.yaml, definition);
+        self.yaml.list(2, "depends_on", dependencies(set).iter().map(SetName::as_str));
     }
 
     /// `None` for a parameter at its default.
@@ -118,7 +69,7 @@ impl SetWriter<'_> {
         let declared = self.set.observed.template.as_ref().and_then(|template| template.parameters().get(key));
         match value {
             Some(value) if declared.is_some_and(|each| !each.no_echo && each.is_default(value)) => None,
-            Some(value) if !self.is_hidden(key) => Some(scalar(value)),
+            Some(value) if !self.set.is_hidden(key) => Some(scalar(value)),
             _ => Some(PREVIOUS.to_owned()),
         }
     }
@@ -134,7 +85,7 @@ impl SetWriter<'_> {
         if !stranded.is_empty() {
             self.yaml.key(2, "hold");
             self.yaml.start_element();
-            self.accounts("accounts", &stranded.iter().map(|(cell, _)| cell.account).collect());
+            write_accounts(self.yaml, directory, "accounts", &stranded.iter().map(|(cell, _)| cell.account).collect());
             self.yaml.entry(4, "reason", "no longer in the organization");
         }
 
@@ -165,15 +116,9 @@ impl SetWriter<'_> {
             );
         }
 
-        let mut values = Vec::new();
-        for (cell, state) in states {
-            for (key, value) in state.overrides.as_deref().into_iter().flatten().filter(|(key, _)| self.takes(key)) {
-                values.push((*cell, key.as_str(), value.as_deref().filter(|_| !self.is_hidden(key))));
-            }
-        }
-        let layers = layers(states.len(), &values);
+        let layers = layers(states.len(), &self.set.overrides_of(states));
         self.yaml.line(2, if base.is_empty() { "targets: []" } else { "targets:" });
-        base.iter().for_each(|block| self.target(block, &layers.shared));
+        base.iter().for_each(|block| write_target(self.yaml, directory, block, &layers.shared));
 
         // A layer must not select accounts, present or future, that the targets below it do not.
         let is_declared = |ou: &OuId, region: &Region| {
@@ -184,7 +129,7 @@ impl SetWriter<'_> {
         };
         let rules = Rules { armed: &BTreeSet::new(), may_name: &is_declared, ..rules };
         for (overrides, cells) in &layers.on_top {
-            cover(cells, &rules).iter().for_each(|block| self.target(block, overrides));
+            cover(cells, &rules).iter().for_each(|block| write_target(self.yaml, directory, block, overrides));
         }
     }
 
@@ -195,33 +140,4 @@ impl SetWriter<'_> {
         let management = directory.management_account().filter(|_| self.is_service_managed());
         inactive.chain(management).filter(|account| !with_cells.contains(account)).collect()
     }
-
-    fn target(&mut self, (selection, regions): &Block, overrides: &Overrides) {
-        let directory = self.tree.directory;
-        let labels = |ous: &BTreeSet<OuId>| ous.iter().map(|ou| ou_label(directory, ou)).collect::<BTreeSet<_>>();
-        self.yaml.start_element();
-        self.yaml.list(4, "ous", labels(&selection.ous));
-        self.accounts("accounts", &selection.accounts);
-        self.yaml.list(4, "exclude_ous", labels(&selection.exclude_ous));
-        self.accounts("exclude_accounts", &selection.exclude_accounts);
-        self.yaml.list(4, "regions", regions.iter().map(Region::as_str));
-        self.yaml.map(4, "overrides", overrides.clone());
-    }
-
-    /// By id, since names can change and need not be unique.
-    fn accounts(&mut self, key: &str, accounts: &BTreeSet<AccountId>) {
-        let name = |id: &AccountId| self.tree.directory.accounts.get(id).map(|account| comment(&account.name));
-        if accounts.len() > MAX_NAMED_ACCOUNTS || accounts.iter().all(|id| name(id).is_none()) {
-            return self.yaml.list(4, key, accounts.iter().map(AccountId::to_string));
-        }
-        let elements = accounts.iter().map(|id| format!("\"{id}\"{}", name(id).unwrap_or_default()));
-        self.yaml.block_list(4, key, elements.collect());
-    }
-}
-
-/// The OU's path, if reading that back gives this OU and no other; else its id.
-fn ou_label(directory: &Directory, ou: &OuId) -> String {
-    let finds =
-        |path: &String| path.trim().parse::<OuRef>().and_then(|path| directory.find_ou(&path)).as_ref() == Ok(ou);
-    directory.path(ou).filter(finds).unwrap_or_else(|| ou.to_string())
 }
