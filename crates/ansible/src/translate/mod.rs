@@ -132,6 +132,7 @@ fn definition(task: &Task, faults: &mut Faults) -> DefinitionSpec {
         execution_role_name: given(&task.execution_role_name).map(Role::Named),
         managed_execution: task.managed_execution,
         auto_deployment: task.auto_deployment,
+        ..DefinitionSpec::default()
     }
 }
 
