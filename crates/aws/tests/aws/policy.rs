@@ -12,7 +12,7 @@ use stackfleet_core::model::{AlarmSpec, ServiceId, ServiceSpec, Strategy, WaveSp
 use stackfleet_core::plan::Consent;
 use stackfleet_engine::cloud::SharedCloud;
 use stackfleet_engine::{Engine, Host, StatusExtras};
-use stackfleet_sim::{AlarmName, AlarmState, CellFailure, EcsService, NewSet, Simulator};
+use stackfleet_sim::{AlarmName, AlarmState, CellFailure, EcsService, NewSet, NewSsmParameter, Simulator};
 
 use crate::support::*;
 
@@ -104,6 +104,7 @@ impl Fleet {
         let source = SetSpec { targets: vec![Self::target(&["payments"])], ..SetSpec::new("source".parse().unwrap()) };
         let sets = vec![source, Self::set("large", TemplateSource::Previous, by_tag)];
         let mut small = Self::set("small", TemplateSource::Url(url), Self::target(&["333333333333"]));
+        Self::add_sources(&sim, &mut small);
         let administrator = sim.management_account();
         sim.set_alarm(AlarmName { account: &administrator, region: REGION, name: "health" }, Some(AlarmState::Ok))
             .unwrap();
@@ -116,13 +117,30 @@ impl Fleet {
             constraints: None,
             force_new_deployment: false,
         };
-        let admin =
-            Admin { template_bucket: Some("templates".into()), read_role: Some("reader".into()), ..Admin::default() };
+        let admin = Admin {
+            template_bucket: Some("templates".into()),
+            asset_bucket_prefix: Some("assets".into()),
+            read_role: Some("reader".into()),
+            ..Admin::default()
+        };
         let request =
             Request { admin, sets: [sets, vec![small]].concat(), services: vec![service], ..Request::default() };
         let mut fleet = Self { sim, request };
         fleet.edit_template("one");
         fleet
+    }
+
+    /// A value from SSM, `regions: all` and an asset.
+    fn add_sources(sim: &Simulator, set: &mut SetSpec) {
+        sim.put_ssm_parameter(NewSsmParameter { region: REGION, name: "/level", value: "ours", ..Default::default() });
+        sim.create_bucket_in(&format!("assets-{REGION}"), REGION);
+        let definition = set.ownership.definition.as_mut().unwrap();
+        definition.parameters.insert("Level".into(), ValueSpec::Ssm(SsmValue::named("/level")));
+        let nested = Arc::new(stackfleet_template::Template::parse(TEMPLATE).unwrap());
+        let (key, content) = (nested.object_key(), AssetContent::Template(nested));
+        definition.assets.push(Asset { key, source: "nested.yaml".into(), content, is_for_macro: false });
+        set.targets[0].all_regions = true;
+        set.targets[0].exclude_regions = regions_enabled_by_default().filter(|it| it.as_str() != REGION).collect();
     }
 
     fn target(accounts: &[&str]) -> Target {
@@ -299,5 +317,10 @@ async fn importing_needs_exactly_its_policy() {
     for service in cloud.list_services().await.unwrap() {
         cloud.describe_service(&service).await.unwrap();
     }
+    // What a configuration of CfCT names: parameters, files in S3 and published outputs.
+    cloud.ssm_parameters(&["/level".into()].into(), false).await.unwrap();
+    cloud.read_object("s3://templates/small.yaml", 10_000).await.unwrap();
+    let stack_id = fleet.sim.stack_set("source").unwrap().cell(A, REGION).unwrap().stack_id().unwrap().to_owned();
+    cloud.stack_outputs(&Cell::new(A.parse().unwrap(), &region(REGION)), &stack_id, "reader").await.unwrap();
     fleet.assert_calls_are(Activity::Import);
 }

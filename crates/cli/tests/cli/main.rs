@@ -5,6 +5,7 @@
 
 mod answers;
 mod aws;
+mod code;
 mod commands;
 mod docs;
 mod explaining;
@@ -14,3 +15,4 @@ mod harness;
 mod import;
 mod planning;
 mod rollout;
+mod sources;

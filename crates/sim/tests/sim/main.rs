@@ -11,6 +11,7 @@ mod operations;
 mod organization;
 mod sandbox;
 mod sets;
+mod sources;
 mod stack_details;
 mod support;
 mod switches;

@@ -15,6 +15,7 @@ mod process;
 mod project;
 mod run;
 mod shorthand;
+mod ssm;
 mod workloads;
 
 pub use app::*;

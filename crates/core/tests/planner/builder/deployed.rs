@@ -45,6 +45,7 @@ pub fn deployed_in(organization: &Organization, set: Set) -> Deployed {
         directory: &organization.0,
         outputs: &spec
             .outputs()
+            .filter_map(|output| output.of(None))
             .map(|output| (output.clone(), Ok(Some(Secret::new(output_value(&output.key))))))
             .collect(),
         auto_deploy_after: BTreeMap::new(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use stackfleet_core::model::{self, Account, Directory, Ou, OuId};
 
-use super::names::{account_id, numbered_accounts};
+use super::names::{account_id, numbered_accounts, regions};
 
 #[derive(Clone)]
 pub struct Organization(pub(super) Directory);
@@ -53,6 +53,12 @@ impl Organization {
 
     pub fn suspend(self, accounts: &str) -> Self {
         self.edit(accounts, |account| account.active = false)
+    }
+
+    /// As if the account was asked, and has just these.
+    pub fn enabled_regions(mut self, account: &str, names: &str) -> Self {
+        self.0.regions.accounts.insert(account_id(account), regions(names).into_iter().collect());
+        self
     }
 
     pub fn rename(self, account: &str, name: &str) -> Self {

@@ -29,6 +29,10 @@ fn both() -> Set {
     app("a b", "us")
 }
 
+fn with_enabled_regions(names: &str) -> Run {
+    unchanged(app("a", "us opt-in")).organization(Organization::default().enabled_regions("a", names))
+}
+
 fn left_alone() -> Vec<Case> {
     let suspended = |accounts| unchanged(both()).organization(Organization::default().suspend(accounts));
     let inoperable = || deployed(both()).inoperable("b:us");
@@ -40,6 +44,7 @@ fn left_alone() -> Vec<Case> {
         ),
         case("held", unchanged(both().hold("b", "")), unchanged(both().hold("b", "")).narrowed("a", "")),
         case("suspended_account", suspended("b"), suspended("c")),
+        case("region_disabled", with_enabled_regions("us"), with_enabled_regions("us opt-in")),
         case("inoperable", change(inoperable(), both()), change(deployed(both()).failed("b:us"), both())),
         case(
             "awaiting_definition",
