@@ -127,7 +127,7 @@ pub struct RolloutFlags {
     /// Deploy to this many accounts at once in each region (a count or N%), in soft mode
     #[arg(long, value_name = "N", value_parser = concurrency)]
     max_concurrent: Option<Amount>,
-    /// Remove INOPERABLE instances and those of suspended accounts, keeping their stacks
+    /// Remove INOPERABLE instances and those of suspended accounts or disabled regions, keeping their stacks
     #[arg(long)]
     detach_stuck: bool,
     /// Go ahead despite these warnings, although `refuse` lists them; codes, separated by commas

@@ -76,7 +76,8 @@ fn times_order_place_and_the_repository_make_no_difference() {
     assert_eq!(second.zip("./other/"), (key.clone(), bytes.clone()));
     let member = |name: &str, text: &str| (name.to_owned(), 0o644, text.to_owned());
     assert_eq!(unzipped(&bytes), [member("lib.py", ""), member("lib/é.py", "two"), member("main.py", "one")]);
-    assert_eq!(key, "stackfleet/KEY_OF_SOURCES.zip", "deployed templates hold such keys");
+    let released = "stackfleet/9d578dac01a1387c85c612a089e645e64e689a493ea516f0e95a4ff607fcc57a.zip";
+    assert_eq!(key, released, "deployed templates hold such keys");
 }
 
 #[test]

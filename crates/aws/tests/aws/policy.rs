@@ -132,7 +132,8 @@ impl Fleet {
 
     /// A value from SSM, `regions: all` and an asset.
     fn add_sources(sim: &Simulator, set: &mut SetSpec) {
-        sim.put_ssm_parameter(NewSsmParameter { region: REGION, name: "/level", value: "ours", ..Default::default() });
+        let (region, name, value) = ("us-east-1", "/level", "ours");
+        sim.put_ssm_parameter(NewSsmParameter { region, name, value, ..NewSsmParameter::default() });
         sim.create_bucket_in(&format!("assets-{REGION}"), REGION);
         let definition = set.ownership.definition.as_mut().unwrap();
         definition.parameters.insert("Level".into(), ValueSpec::Ssm(SsmValue::named("/level")));

@@ -54,7 +54,7 @@ fn set_change(old: &SetPlan, new: &SetPlan) -> Option<&'static str> {
     if old.fingerprints.definition != new.fingerprints.definition {
         Some("the definition in AWS")
     } else if old.fingerprints.inputs != new.fingerprints.inputs || old.preferences != new.preferences {
-        Some("the inputs (manifest, template, variables or organization)")
+        Some("the inputs (manifest, template, code, values or organization)")
     } else if old.fingerprints.cells != new.fingerprints.cells {
         Some("one of the touched instances")
     } else if calls(old) != calls(new) {

@@ -6,7 +6,7 @@ use crate::builder::{
 use crate::templates::{queue_with_token, slower_queue};
 
 const NONE: [&str; 0] = [];
-const INPUTS: &str = "the inputs (manifest, template, variables or organization) of app changed since";
+const INPUTS: &str = "the inputs (manifest, template, code, values or organization) of app changed since";
 
 fn before() -> Set {
     app("a b", "us")

@@ -121,7 +121,20 @@ fn the_version_1_fixture_uses_every_key_of_its_time() {
     // The fixture is an earlier release's, so a key that came later has tests of its own.
     assert_eq!(
         texts(known.into_iter().filter(|key| !used.contains(*key))),
-        ["name", "on_failure", "refuse", "check_every"]
+        [
+            "asset_bucket_prefix",
+            "name",
+            "on_failure",
+            "parameter_file",
+            "refuse",
+            "exclude_regions",
+            "nested",
+            "account_id",
+            "deployed_version",
+            "ssm",
+            "check_every",
+            "vars_from_ssm"
+        ]
     );
 }
 

@@ -57,7 +57,7 @@ fn a_missing_or_denied_bucket_names_the_fix_before_any_write() {
     let project = deployed();
     let apply = "apply --yes --allow-delete";
     declare(&project, SELF_MANAGED, "{accounts: [@a], regions: [r1, us-west-2]}");
-    project.assert_refuses(apply, &["acme-us-west-2", "asset-bucket.yaml"]);
+    project.assert_refuses(apply, &["acme-us-west-2", "create it in us-west-2"]);
 
     declare(&project, SELF_MANAGED, "{accounts: [@a], regions: [r1]}");
     project.write("src/main.py", "two");
@@ -95,7 +95,7 @@ fn a_saved_plan_is_stale_once_the_code_has_changed_but_not_once_it_is_uploaded()
     project.write("src/main.py", "two");
     project.run("plan --out plan.json").succeeds();
     project.write("src/main.py", "three");
-    project.assert_refuses("apply --yes --plan plan.json", &["stale"]);
+    project.assert_refuses("apply --yes --plan plan.json", &["no longer holds"]);
 
     project.write("src/main.py", "two");
     project.aws.fail_nth_call("PutObject", 2, Failure::error("AccessDenied", "Access Denied"));

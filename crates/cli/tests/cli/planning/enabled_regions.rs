@@ -42,8 +42,9 @@ fn accounts_are_asked_only_where_an_opt_in_region_could_matter() {
     assert_eq!(questions("{ous: [/X], regions: [r1, af-south-1]}", ""), 0);
     assert_eq!(questions(&all_but_most(&[CAPE_TOWN]), ""), 1);
     assert_eq!(questions(&all_but_most(&[]), "--regions us-east-1"), 1);
-    assert_eq!(questions(&all_but_most(&[]), "--accounts a"), 2);
     assert_eq!(questions(&all_but_most(&[]), ""), 3);
+    let narrowed = project.run("plan --accounts a").succeeds();
+    assert!(narrowed.calls_of("ListRegions").iter().all(|call| call.text("AccountId") != Some(&id("b"))));
     project.aws.set_enabled_regions(&project.aws.management_account(), &[]).unwrap();
     assert_eq!(questions("{ous: [/X], regions: all}", ""), 1);
     assert_eq!(project.plan("")["stack_sets"][0]["instances"]["create"], 2 * REGIONS.len());
@@ -113,7 +114,7 @@ fn a_plan_saved_before_a_region_was_enabled_is_stale() {
     project.declare_short(SELF_MANAGED, &all_but_most(&[]));
     project.run("plan --out plan.json").succeeds();
     project.aws.set_enabled_regions(&id("b"), &[CAPE_TOWN]).unwrap();
-    project.assert_refuses("apply --yes --plan plan.json", &["stale"]);
+    project.assert_refuses("apply --yes --plan plan.json", &["no longer holds"]);
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn a_plan_saved_before_a_rotation_is_stale() {
     let project = declared(AS_PARAMETER, BOTH);
     project.run("plan --out plan.json").succeeds();
     project.put_ssm("/token", SsmType::SecureString, "hunter-two");
-    project.assert_refuses("apply --yes --plan plan.json", &["stale"]);
+    project.assert_refuses("apply --yes --plan plan.json", &["no longer holds"]);
 }
 
 #[test]

@@ -101,7 +101,7 @@ fn a_saved_plan_is_stale_once_a_parameter_has_changed() {
         project.edit_template(2);
         project.run("plan --out plan.json").succeeds();
         project.put_ssm(name, kind, value);
-        project.assert_refuses("apply --yes --allow-delete --plan plan.json", &["stale"]);
+        project.assert_refuses("apply --yes --allow-delete --plan plan.json", &["no longer holds"]);
         project.run("plan --out plan.json").succeeds();
         project.run("apply --yes --allow-delete --plan plan.json").succeeds();
         project.assert_converged();
