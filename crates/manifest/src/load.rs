@@ -4,7 +4,7 @@ use std::path::Path;
 
 use stackfleet_core::diagnostic::{Notice, Problem, Problems};
 use stackfleet_core::model::{Admin, CallAs, Region, ServiceId, SetName, SetSpec, partition_of};
-use stackfleet_core::resolve::forecast_offline;
+use stackfleet_core::resolve::{check_template_size, forecast_offline};
 
 use crate::{Inputs, Manifest, Needs};
 
@@ -50,6 +50,13 @@ impl Draft {
         let is_known = |set: &&SetSpec| is_usual || set.targets.iter().all(|target| !target.all_regions);
         let sets = Vec::from_iter(self.manifest.request.sets.iter().filter(is_known).cloned());
         forecast_offline(&sets, &|text| self.needs.may_stand_in(text))
+    }
+
+    /// As if every set were new. A run refuses a large template only where it must send it, so a live set that has one
+    /// can be planned with no bucket.
+    pub fn check_template_sizes(&self) -> Result<(), Problems> {
+        let fault = |set: &SetSpec| Some(check_template_size(set, self.admin()).err()?.at(set.as_place()));
+        Problems::check(self.manifest.request.sets.iter().filter(|set| !set.is_absent()).filter_map(fault).collect())
     }
 
     pub fn sets(&self) -> impl ExactSizeIterator<Item = &SetName> {

@@ -10,6 +10,9 @@ use crate::error::{ApiError, Result};
 use crate::wire::Input;
 use crate::wire::s3::{listing, locate, region_in};
 
+/// A sandbox's file is written anew on each change, so it keeps a larger object empty. No template is that large.
+pub(crate) const MAX_SANDBOX_OBJECT_BYTES: usize = 2 << 20;
+
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Storage {
     pub any_bucket_exists: bool,

@@ -18,7 +18,8 @@ use tokio::net::TcpListener;
 
 use crate::{ConnectionLost, DEFAULT_SPEED, Simulator};
 
-const MAX_REQUEST_BYTES: usize = 32 << 20;
+/// Room for the largest package that Lambda takes.
+const MAX_REQUEST_BYTES: usize = 300 << 20;
 
 impl Simulator {
     /// For an SDK configuration's `http_client`. It needs a region and some credentials too.

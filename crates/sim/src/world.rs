@@ -157,7 +157,11 @@ impl World {
             Service::Organizations => Output::Document(self.organizations(caller, action, input)?),
             Service::Ssm => Output::Document(self.ssm(caller, action, input)?),
             Service::Sts => Output::Document(self.sts(caller, action, input)?),
-            Service::S3 => Output::Object(self.state.s3.call(caller.region, action, input, payload)?),
+            Service::S3 => {
+                let is_kept = self.store.is_none() || payload.len() <= s3::MAX_SANDBOX_OBJECT_BYTES;
+                let payload = if is_kept { payload } else { Bytes::new() };
+                Output::Object(self.state.s3.call(caller.region, action, input, payload)?)
+            }
         };
         self.unsaved |= log::is_write(action);
         Ok(output)

@@ -15,6 +15,7 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &Context) -> Result<Exit, Problems> {
     let draft = project::load_draft(context)?;
+    draft.check_template_sizes()?;
     let (sets, services) = (draft.sets().len(), draft.services().len());
     let (names, warnings) = (draft.declared_names(), notices_text(draft.warnings(), output::stderr_style()));
     let forecast = forecast_text(&draft.forecast(), output::stderr_style());

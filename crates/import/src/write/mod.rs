@@ -32,7 +32,10 @@ impl Imported {
 
     pub(crate) fn note_size(&mut self, set: &SetName, template: &str, live: &Live) {
         if template.len() > MAX_INLINE_TEMPLATE_BYTES && live.template_bucket.is_none() {
-            self.note(set, "its template is too large to send inline: set admin.template_bucket before you plan");
+            self.note(
+                set,
+                "its template is too large to send inline: a run that must send it needs admin.template_bucket",
+            );
         }
     }
 }

@@ -5,9 +5,7 @@ use stackfleet_core::model::{
     DeleteScope, OnFailure, OtherOverrides, OutputSpec, Ownership, Presence, SetName, SetSpec, TemplateSource,
     ValueSpec,
 };
-use stackfleet_core::resolve::{
-    FaultSubject, check_against_template, check_template_size, check_text, template_warnings,
-};
+use stackfleet_core::resolve::{FaultSubject, check_against_template, check_text, template_warnings};
 use stackfleet_template::Template;
 
 use super::values::Values;
@@ -157,7 +155,6 @@ fn check_template(context: &Context, spec: &SetSpec, template: &Template, places
             reader.accept(&item.place, check_text(template, key, default.expose()));
         }
     }
-    reader.accept(places.key("template"), check_template_size(spec, context.admin));
     let model =
         spec.ownership.definition.as_ref().and_then(|definition| definition.permission_model).unwrap_or_default();
     let of_model = template_warnings(&spec.name, model, template);

@@ -156,7 +156,8 @@ fn the_template_is_checked_against_the_set() {
     project.write("broken.yaml", "Resources:\n  R: [");
     assert_holds(&errors(&["template: broken.yaml", TARGETS]), &["broken.yaml:2:"]);
     project.write("large.yaml", format!("{TEMPLATE}#{}", "x".repeat(60_000)));
-    assert_holds(&errors(&["template: large.yaml", TARGETS]), &["m.yaml:4:5:", "admin.template_bucket"]);
+    let large = project.draft(one_set(&["template: large.yaml", TARGETS]), &Inputs::default()).unwrap();
+    assert_holds(&large.check_template_sizes().unwrap_err().to_string(), &["m.yaml:3:3", "admin.template_bucket"]);
 }
 
 #[test]

@@ -156,3 +156,23 @@ fn a_local_path_with_no_buckets_will_fail() {
     project.declare_short("refuse: [will_fail]", TARGETS);
     project.assert_refuses("apply --yes", &["asset_bucket_prefix"]);
 }
+
+#[test]
+fn a_large_package_does_not_swell_a_sandbox() {
+    let project = with_template(FUNCTION);
+    let mut rng = fastrand::Rng::with_seed(1);
+    project.write("src/data", Vec::from_iter((0..2_200_000).map(|_| rng.u8(..))));
+    declare(&project, SELF_MANAGED, "{accounts: [canary], regions: [r1, r2]}");
+    project.apply_and_settle("--sandbox").shows("upload");
+    assert!(project.read(".stackfleet/sandbox.json").len() < 100_000);
+}
+
+#[test]
+fn the_owner_of_a_shared_set_uploads_for_the_regions_of_the_others_too() {
+    let project = with_template(FUNCTION);
+    declare(&project, "ownership: shared", "{accounts: [@a], regions: [r1]}");
+    project.converge();
+    project.aws.create_instances(SET, &[id("b")], &[R2], &[]).unwrap();
+    project.write("src/main.py", "two");
+    assert_eq!(uploads(&project.converge()), BOTH_BUCKETS);
+}

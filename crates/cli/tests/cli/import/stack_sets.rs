@@ -179,7 +179,7 @@ fn a_large_template_imports_with_its_bucket() {
     let url = aws.put_object("templates", "large.yaml", format!("{TOKEN_TEMPLATE}# {}\n", "x".repeat(60_000)));
     aws.call("CreateStackSet", json!({"StackSetName": "large", "TemplateURL": url})).unwrap();
     let project = Project::on(&aws);
-    project.run("import large").succeeds().says("admin.template_bucket");
+    project.import("large").says("admin.template_bucket");
     project.import("large --template-bucket templates");
 }
 

@@ -98,3 +98,36 @@ fn two_thousand_accounts_are_one_read_for_each_stack() {
     let others = run.calls.len() - reads.len() - run.calls_of("AssumeRole").len();
     assert!(run.calls_of("AssumeRole").len() <= 2000 && others <= 60, "{others} other calls");
 }
+
+#[test]
+fn an_apply_reads_each_stack_once_too() {
+    let project = Project::new();
+    let everyone = format!("accounts: {:?}, regions: [r1]", accounts(12));
+    declare(&project, &format!("targets: [{{{everyone}}}]"), &everyone);
+    assert_eq!(project.apply().succeeds().calls_of("DescribeStacks").len(), 12);
+    project.edit_template(2);
+    assert_eq!(project.apply().succeeds().calls_of("DescribeStacks").len(), 12);
+}
+
+#[test]
+fn a_saved_plan_is_stale_once_a_neighbours_output_has_changed() {
+    let project = Project::with_tree(&[("/X", "a b")]);
+    declare(&project, &format!("targets: [{{{EVERYWHERE}}}]"), EVERYWHERE);
+    project.run("apply --yes network").succeeds();
+    project.run("plan app --out plan.json").succeeds();
+    project.aws.set_overrides("network", &id("b"), R2, &[("Edition", "theirs")]).unwrap();
+    project.assert_refuses("apply --yes --plan plan.json", &["no longer holds"]);
+}
+
+#[test]
+fn a_neighbour_that_is_in_use_is_not_deleted_by_itself() {
+    let project = Project::with_tree(&[("/X", "a b")]);
+    declare(&project, &format!("targets: [{{{EVERYWHERE}}}]"), EVERYWHERE);
+    project.converge();
+    declare(&project, "targets: [{accounts: [@a], regions: [r1, r2]}]", EVERYWHERE);
+    for sets in ["", "network"] {
+        project.assert_refuses(&format!("apply --yes --allow-delete {sets}"), &[&id("b")]);
+    }
+    project.run("destroy --yes --allow-delete").succeeds();
+    assert_eq!(project.aws.stack_set_names(), NOTHING);
+}

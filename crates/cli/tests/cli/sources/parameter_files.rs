@@ -56,3 +56,11 @@ fn a_bad_file_is_refused_with_its_place() {
     project.declare_short("parameter_file: gone.json", ONE);
     project.assert_refuses("apply --yes", &["gone.json"]);
 }
+
+#[test]
+fn a_saved_plan_is_stale_once_the_file_has_changed() {
+    let project = with_file(r#"["Level=one"]"#);
+    project.run("plan --out plan.json").succeeds();
+    project.write("values.json", r#"["Level=two"]"#);
+    project.assert_refuses("apply --yes --plan plan.json", &["no longer holds"]);
+}

@@ -86,3 +86,27 @@ fn a_sandbox_keeps_no_secure_string() {
         assert_lacks(&project.read(".stackfleet/sandbox.json"), "hunter");
     }
 }
+
+#[test]
+fn it_is_masked_where_aws_quotes_it() {
+    let project = declared(AS_PARAMETER, BOTH);
+    project.aws.fail_cells(CellFailure::new("cannot use hunter-one").resource("Topic", "AWS::SNS::Topic"));
+    project.apply().fails().shows("cannot use").never_shows("hunter");
+    assert!(project.app().cells.values().any(|cell| format!("{cell:?}").contains("cannot use hunter-one")));
+    for line in ["status", "events app"] {
+        project.run(line).succeeds().shows("cannot use").never_shows("hunter");
+    }
+}
+
+#[test]
+fn a_rollback_says_that_it_cannot_put_the_old_one_back() {
+    let project = declared(&format!("{AS_PARAMETER}, on_failure: rollback"), BOTH);
+    project.converge();
+    project.put_ssm("/token", SsmType::SecureString, "hunter-two");
+    project.write("template.yaml", TOKEN_TEMPLATE.replace("${Level}-", "${Level}+"));
+    project.assert_warns("rollback_incomplete");
+    project.aws.fail_cells(CellFailure::new("broken").account(&id("b")).once());
+    project.apply().fails().shows("Token").never_shows("hunter");
+    project.converge();
+    assert_eq!([project.deployed_value("a", "Token"), project.deployed_value("b", "Token")], ["hunter-two"; 2]);
+}

@@ -131,3 +131,12 @@ fn a_helper_of_control_tower_is_not_deployed_in_silence() {
     project.declare_short("parameters: {Level: '$[alfred_ssm_/org/level]'}", "{accounts: [@a], regions: [r1]}");
     project.run("validate").succeeds().says("{ssm:");
 }
+
+#[test]
+fn status_and_destroy_do_without_a_value_that_is_gone() {
+    let project = deployed();
+    project.write_short("stackfleet.yaml", &FROM_SSM.replace("/org/level", "/gone"));
+    assert!(project.run("status --format json").succeeds().warnings().contains(&"value_not_compared".into()));
+    project.run("destroy --yes --allow-delete").succeeds();
+    assert_eq!(project.aws.stack_set_names(), NOTHING);
+}

@@ -129,3 +129,17 @@ fn files_in_s3_are_read_from_there() {
     );
     project.import(IMPORT).prints("template_url").prints("Level: filed").says("later edits of it are not followed");
 }
+
+#[test]
+fn a_template_too_large_to_send_inline_needs_no_bucket_until_it_changes() {
+    let project = landing_zone();
+    deploy(&project, "one", &[], "a b", &[R1]);
+    let large = format!("{}# {}\n", template_with(&[]), "x".repeat(60_000));
+    let url = project.aws.put_object("artifacts", "one.yaml", &large);
+    project.aws.call("UpdateStackSet", json!({"StackSetName": format!("{PREFIX}one"), "TemplateURL": url})).unwrap();
+    project.write("config/one.yaml", &large);
+    one_entry(&project, IN_PROD);
+    project.import(IMPORT).says("admin.template_bucket");
+    project.write("config/one.yaml", large.replace("in-", "at-"));
+    project.assert_refuses("apply --yes", &["admin.template_bucket"]);
+}

@@ -2,6 +2,7 @@
 
 mod live;
 mod new;
+mod random;
 
 use serde_json::json;
 use stackfleet_testkit::sim::{NewSet, SsmType};
