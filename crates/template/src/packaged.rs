@@ -130,7 +130,7 @@ fn offset_of(text: &str, wanted: Position) -> Option<usize> {
 
 /// How many bytes at the start of `source` spell `text`.
 fn scalar_length(source: &str, text: &str) -> Option<usize> {
-    if source.starts_with('"') {
+    if let Some(quoted) = source.strip_prefix('"') {
         // A backslash takes the next character with it.
         let mut is_escaped = false;
         let closes = |c: char| {
@@ -138,7 +138,7 @@ fn scalar_length(source: &str, text: &str) -> Option<usize> {
             is_escaped = c == '\\' && !was_escaped;
             c == '"' && !was_escaped
         };
-        return source[1..].find(closes).map(|end| end + 2);
+        return quoted.find(closes).map(|end| end + 2);
     }
     let spellings = [format!("'{}'", text.replace('\'', "''")), text.to_owned()];
     spellings.into_iter().find(|spelling| source.starts_with(spelling)).map(|spelling| spelling.len())

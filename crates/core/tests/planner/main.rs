@@ -9,6 +9,7 @@ mod budget;
 mod builder;
 mod codes;
 mod dependencies;
+mod enabled_regions;
 mod estimates;
 mod forecast;
 mod gates;

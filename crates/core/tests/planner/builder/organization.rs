@@ -61,6 +61,11 @@ impl Organization {
         self
     }
 
+    pub fn administrators_regions(mut self, names: &str) -> Self {
+        self.0.regions.administrator = Some(regions(names).into_iter().collect());
+        self
+    }
+
     pub fn rename(self, account: &str, name: &str) -> Self {
         self.edit(account, |account| account.name = name.into())
     }

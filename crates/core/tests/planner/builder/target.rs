@@ -26,6 +26,11 @@ impl Target {
         self
     }
 
+    pub fn in_all_regions_but(mut self, names: &str) -> Self {
+        (self.0.all_regions, self.0.exclude_regions) = (true, regions(names));
+        self
+    }
+
     pub fn tagged(mut self, key: &str, value: &str) -> Self {
         self.0.account_tags.insert(key.into(), value.into());
         self
