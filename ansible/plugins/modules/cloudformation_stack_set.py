@@ -65,7 +65,7 @@ SELECTION: dict[str, dict[str, Any]] = {
     "regions": text_list(),
 }
 
-TARGET: dict[str, dict[str, Any]] = {**SELECTION, "parameter_overrides": {"type": "dict"}}
+TARGET: dict[str, dict[str, Any]] = {**SELECTION, "nested": {"type": "bool"}, "parameter_overrides": {"type": "dict"}}
 NAMED_TARGET: dict[str, dict[str, Any]] = {**TARGET, "name": {}}
 
 WAVE: dict[str, dict[str, Any]] = {
@@ -105,6 +105,7 @@ STACK_SET: dict[str, dict[str, Any]] = {
     **TARGET,
     "targets": {"type": "list", "elements": "dict", "options": NAMED_TARGET},
     "exclude_accounts": text_list(),
+    "exclude_regions": text_list(),
     "failure_tolerance": {
         "type": "dict",
         "default": {},

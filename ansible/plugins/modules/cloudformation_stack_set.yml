@@ -110,8 +110,17 @@ DOCUMENTATION:
       description: Accounts that the task never selects, whichever unit or target holds them.
       type: list
       elements: str
+    nested:
+      description: V(false) takes only the direct members of O(organizational_units).
+      type: bool
+    exclude_regions:
+      description: Regions that the task never selects.
+      type: list
+      elements: str
     regions:
-      description: The regions in which each selected account gets an instance, in the order of deployment.
+      description:
+        - The regions in which each selected account gets an instance, in the order of deployment.
+        - V(all) alone is every region that both the account and the administrator have enabled.
       type: list
       elements: str
     parameter_overrides:
@@ -137,6 +146,9 @@ DOCUMENTATION:
         account_tags:
           description: As O(account_tags).
           type: dict
+        nested:
+          description: Left out, O(nested).
+          type: bool
         regions:
           description: Left out, O(regions).
           type: list

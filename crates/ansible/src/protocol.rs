@@ -105,7 +105,9 @@ pub struct Task {
     pub regions: Vec<String>,
     pub parameter_overrides: Parameters,
     pub targets: Vec<TargetArguments>,
+    pub nested: Option<bool>,
     pub exclude_accounts: Vec<String>,
+    pub exclude_regions: Vec<String>,
     pub failure_tolerance: FailureTolerance,
     pub region_concurrency: Option<RegionConcurrency>,
     pub concurrency_mode: Option<ConcurrencyMode>,
@@ -143,6 +145,7 @@ pub struct TargetArguments {
     pub accounts: Vec<String>,
     pub organizational_units: Vec<String>,
     pub account_tags: Option<BTreeMap<String, String>>,
+    pub nested: Option<bool>,
     pub regions: Vec<String>,
     pub parameter_overrides: Parameters,
 }

@@ -16,9 +16,10 @@ pub fn wording(remedy: Remedy) -> Option<String> {
         Remedy::NoWaves => "no_waves: true",
         Remedy::ReadRole => "name a role in read_role",
         Remedy::HoldFailingAccounts => "list the failing accounts under holds",
+        Remedy::ReadRoleSetting => "read_role",
         Remedy::ShowEvents => return None,
         // A task meets none of these, or writes them as a manifest does.
-        Remedy::AllowDelete | Remedy::UpdateDefinition | Remedy::SoftMode | Remedy::ParallelRegions => {
+        Remedy::AllowDelete | Remedy::Protection | Remedy::UpdateDefinition | Remedy::SoftMode | Remedy::ParallelRegions => {
             return Some(remedy.on_command_line());
         }
     };

@@ -23,6 +23,7 @@ pub fn wording(remedy: Remedy) -> Option<String> {
         Remedy::ResendHidden => "a change of ParameterOverrides",
         Remedy::RunAgain => "update the stack again",
         Remedy::ReadRole => "name a role in ReadRole",
+        Remedy::ReadRoleSetting => "ReadRole",
         Remedy::ShowEvents => return None,
         Remedy::HoldFailingAccounts => return None,
         Remedy::KeepPreviousValue => return None,
@@ -33,6 +34,7 @@ pub fn wording(remedy: Remedy) -> Option<String> {
         | Remedy::Allow(_)
         | Remedy::UpdateDefinition
         | Remedy::AllAtOnce
+        | Remedy::Protection
         | Remedy::NoWaves
         | Remedy::SoftMode
         | Remedy::ParallelRegions

@@ -58,6 +58,8 @@ pub fn wording(remedy: Remedy) -> Option<String> {
         Remedy::ParallelRegions => "region_concurrency_type = \"PARALLEL\"",
         Remedy::TemplateBucket => "template_bucket",
         Remedy::ReadRole => "name a role in read_role",
+        Remedy::ReadRoleSetting => "read_role",
+        Remedy::Protection => "`protect = true`",
         Remedy::ShowEvents => return None,
         // No resource meets these, or they hold as they are.
         Remedy::AllowDelete | Remedy::UpdateDefinition | Remedy::RunAgain => return Some(remedy.on_command_line()),

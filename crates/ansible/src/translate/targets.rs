@@ -33,10 +33,11 @@ pub fn values(
 pub fn targets(task: &Task, faults: &mut Faults) -> (Vec<Target>, Vec<Region>) {
     let shared = Target {
         exclude_accounts: faults.list("exclude_accounts", &task.exclude_accounts, account),
-        regions: faults.list("regions", &task.regions, str::parse),
+        exclude_regions: faults.list("exclude_regions", &task.exclude_regions, str::parse),
         overrides: values("parameter_overrides", &task.parameter_overrides, None, faults),
         ..Target::default()
     };
+    let shared = in_regions(shared, "regions", &task.regions, faults);
     let own = TargetArguments {
         accounts: task.accounts.clone(),
         organizational_units: task.organizational_units.clone(),
@@ -64,10 +65,11 @@ pub fn targets(task: &Task, faults: &mut Faults) -> (Vec<Target>, Vec<Region>) {
             accounts: faults.list(&argument("accounts"), &selection.accounts, account),
             ous: faults.list(&argument("organizational_units"), &selection.organizational_units, str::parse),
             account_tags: faults.tags(&argument("account_tags"), selection.account_tags.as_ref()),
+            direct_members_only: selection.nested.or(task.nested) == Some(false) && !selection.organizational_units.is_empty(),
             ..shared.clone()
         };
         if !selection.regions.is_empty() {
-            target.regions = faults.list(&argument("regions"), &selection.regions, str::parse);
+            target = in_regions(target, &argument("regions"), &selection.regions, faults);
         }
         check_name(&argument("name"), selection, &mut names, faults);
         let overrides = &selection.parameter_overrides;
@@ -83,6 +85,15 @@ pub fn targets(task: &Task, faults: &mut Faults) -> (Vec<Target>, Vec<Region>) {
     let regions = shared.regions.iter().chain(targets.iter().flat_map(|target| &target.regions));
     let order = regions.filter(|region| seen.insert(*region)).cloned().collect();
     (targets, order)
+}
+
+fn in_regions(target: Target, argument: &str, written: &[String], faults: &mut Faults) -> Target {
+    if faults.check(argument, Target::means_all_regions(written)) != Some(false) {
+        return Target { all_regions: true, regions: Vec::new(), ..target };
+    }
+    let regions = faults.list(argument, written, str::parse);
+    faults.check(argument, Target::check_some_region_is_left(&regions, &target.exclude_regions));
+    Target { all_regions: false, regions, ..target }
 }
 
 /// A version says nothing of whose value it counts. Were the targets nameless, an account that moved from staging's

@@ -84,3 +84,22 @@ fn every_faulty_argument_is_named() {
     }
     assert_eq!(sim.call_count(), 0);
 }
+
+#[test]
+fn a_task_follows_direct_members_and_enabled_regions() {
+    let sim = SimServer::sample();
+    sim.add_account("500000000001", "direct", "/Workloads").unwrap();
+    let with = |regions: &[&str], excluded: &[&str]| json!({"accounts": [], "organizational_units": ["/Workloads"], "nested": false, "regions": regions, "exclude_regions": excluded});
+    fails(run(&sim, with(&["all", REGION], &[])), false, "not one of a list");
+    fails(run(&sim, with(&[REGION], &[REGION])), false, "leaves this target no region");
+    passes(run(&sim, with(&["all"], &[REGION])), true);
+    passes(run(&sim, with(&["all"], &[REGION])), false);
+    let set = sim.stack_set(SET).unwrap();
+    assert_eq!((set.cells.len(), set.cell("500000000001", REGION).is_none()), (16, true));
+
+    let mut absent = with(&["all"], &["eu-west-3"]);
+    absent["state"] = json!("absent");
+    absent["max_deletes"] = json!(15);
+    passes(run(&sim, absent), true);
+    assert_eq!(sim.stack_set(SET).unwrap().cells.len(), 1);
+}

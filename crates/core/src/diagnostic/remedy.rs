@@ -26,6 +26,9 @@ pub enum Remedy {
     ParallelRegions,
     TemplateBucket,
     ReadRole,
+    /// The setting alone, for a sentence of its own.
+    ReadRoleSetting,
+    Protection,
     ShowEvents,
     RunAgain,
 }
@@ -52,6 +55,8 @@ impl Remedy {
             Self::ParallelRegions => "region_concurrency: parallel",
             Self::TemplateBucket => "admin.template_bucket",
             Self::ReadRole => "name a role in admin.read_role",
+            Self::ReadRoleSetting => "admin.read_role",
+            Self::Protection => "`protect: true`",
             Self::ShowEvents => "run `stackfleet events` on the set",
             Self::RunAgain => "run the same command again",
         };
@@ -76,6 +81,12 @@ enum Phrase {
 impl Message {
     pub fn new(start: impl Into<Self>) -> Self {
         start.into()
+    }
+
+    /// The fix for a set that has no role through which to make this call.
+    pub fn name_a_read_role(action: &str) -> Self {
+        let purpose = format!(" to the name of a role in its accounts that may call {action}");
+        Self::new("set ").then(Remedy::ReadRoleSetting).then(purpose)
     }
 
     pub fn then(mut self, next: impl Into<Self>) -> Self {

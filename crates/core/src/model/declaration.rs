@@ -14,7 +14,7 @@ use super::preferences::Preferences;
 use super::references::{AccountRef, OuRef};
 use super::regions::EnabledRegions;
 use super::values::{OutputSpec, ValueSpec};
-use crate::diagnostic::{Place, WarningCode};
+use crate::diagnostic::{Place, Problem, WarningCode};
 
 #[derive(Clone, Debug)]
 pub struct SetSpec {
@@ -241,6 +241,24 @@ pub struct Target {
 }
 
 impl Target {
+    /// Whether these are the word `all`, which must stand alone.
+    pub fn means_all_regions(written: &[impl AsRef<str>]) -> Result<bool, Problem> {
+        let has_all = written.iter().any(|region| region.as_ref().trim().eq_ignore_ascii_case("all"));
+        if has_all && written.len() > 1 {
+            let hint = "write `all` alone, and leave regions out with exclude_regions";
+            return Err(Problem::new("`all` is not one of a list").hint(hint));
+        }
+        Ok(has_all)
+    }
+
+    pub fn check_some_region_is_left(regions: &[Region], excluded: &[Region]) -> Result<(), Problem> {
+        if regions.is_empty() || regions.iter().any(|region| !excluded.contains(region)) {
+            return Ok(());
+        }
+        let hint = "that would delete instances: exclude fewer, or remove the target";
+        Err(Problem::new("`exclude_regions` leaves this target no region").hint(hint))
+    }
+
     /// The regions that it has in any account.
     pub fn possible_regions<'a>(&'a self, enabled: &'a EnabledRegions) -> impl Iterator<Item = &'a Region> {
         let listed = self.regions.iter().filter(|_| !self.all_regions);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::input::SetInput;
 use super::outputs::read_role;
-use crate::diagnostic::{Refusal, RefusalCode};
+use crate::diagnostic::{Message, Refusal, RefusalCode};
 use crate::model::Role;
 use crate::plan::{Gate, GateAlarms, Phase};
 
@@ -37,6 +37,6 @@ pub(super) fn no_role_for_alarms(input: &SetInput<'_>, gates: &[Arc<Gate>]) -> O
     };
     let wave = gates.iter().find(lacks_role)?.wave;
     let message = format!("the alarms of wave {wave} cannot be read without a role, since the set is service-managed");
-    let hint = "set admin.read_role to the name of a role in its accounts that may call cloudwatch:DescribeAlarms";
+    let hint = Message::name_a_read_role("cloudwatch:DescribeAlarms");
     Some(Refusal::new(RefusalCode::NoReadRole, &input.desired.spec.name, message, hint))
 }

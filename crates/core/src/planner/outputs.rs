@@ -6,7 +6,7 @@ use std::fmt;
 use super::definition::DEFAULT_EXECUTION_ROLE;
 use super::input::SetInput;
 use super::links::{Links, Upcoming};
-use crate::diagnostic::{Ground, Problem, Refusal, RefusalCode, some_of};
+use crate::diagnostic::{Message, Ground, Problem, Refusal, RefusalCode, some_of};
 use crate::model::{
     Admin, Cell, DefinitionSpec, Directory, OutputRef, PermissionModel, Request, Secret, SetName, TemplateSource,
 };
@@ -28,7 +28,7 @@ pub fn read_role(
         (None, PermissionModel::ServiceManaged) => Err(Problem::new(format!(
             "the outputs of {set} cannot be read without a role, since the set is service-managed"
         ))
-        .hint("set admin.read_role to the name of a role in its accounts that may call cloudformation:DescribeStacks")),
+        .hint(Message::name_a_read_role("cloudformation:DescribeStacks"))),
     }
 }
 

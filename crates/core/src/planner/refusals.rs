@@ -56,7 +56,8 @@ fn protection(sequence: &Sequence<'_>, preview: &Preview) -> Option<Refusal> {
     if sequence.input.desired.spec.protect && (deletes > 0 || deletes_set) {
         let what = if deletes_set { "it".to_owned() } else { count(deletes, "instance") };
         let message = format!("the set is protected, and the plan deletes {what}");
-        return Some(refusal(sequence, RefusalCode::Protected, message, "if that is meant, remove `protect: true`"));
+        let hint = Message::new("if that is meant, remove ").then(Remedy::Protection);
+        return Some(refusal(sequence, RefusalCode::Protected, message, hint));
     }
     (!preview.dangers.is_empty() && !sequence.input.options.waivers.allow_replace).then(|| {
         let message = format!("the set is protected, and the change {}", some_of(&preview.dangers));

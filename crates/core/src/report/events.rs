@@ -10,7 +10,7 @@ use super::failures::{group_failures, has_failed, is_about_role};
 use super::finding::{FailureEvent, Finding, Obstacle, StackEvents};
 use super::inquiry::Inquiry;
 use super::outcome::FailureGroup;
-use crate::diagnostic::Problem;
+use crate::diagnostic::{Message, Problem};
 use crate::model::{
     AccountId, Cell, ObservedCell, ObservedSet, OperationAction, OperationSummary, Region, Secrets, SetName,
 };
@@ -106,7 +106,7 @@ fn problem(obstacle: &Obstacle) -> Problem {
         Obstacle::Unreadable(problem) => problem.clone(),
         Obstacle::NoRole => Problem::new("the events cannot be read without a role, since the set is service-managed")
             .hint(
-                "set admin.read_role to the name of a role in its accounts that may call cloudformation:DescribeEvents",
+                Message::name_a_read_role("cloudformation:DescribeEvents"),
             ),
     }
 }

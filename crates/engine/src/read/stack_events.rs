@@ -1,5 +1,6 @@
 //! Reading a member stack's events.
 
+use stackfleet_core::diagnostic::{Message, Remedy};
 use stackfleet_core::model::{Cell, CloudError, ErrorKind, ObservedCell};
 use stackfleet_core::report::StackEvents;
 
@@ -18,9 +19,9 @@ pub(crate) async fn read_stack_events(
         Err(CloudError { kind: ErrorKind::Denied, problem }) => {
             let hint = format!(
                 "let the administrator account assume the role {role} there, and that role call \
-                 cloudformation:DescribeEvents; or name another in admin.read_role"
+                 cloudformation:DescribeEvents; or name another in "
             );
-            StackEvents::Unreadable(problem.hint(hint))
+            StackEvents::Unreadable(problem.hint(Message::new(hint).then(Remedy::ReadRoleSetting)))
         }
         Err(error) => StackEvents::Unreadable(error.problem),
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stackfleet_core::diagnostic::{Place, Problem};
+use stackfleet_core::diagnostic::{Message, Remedy, Place, Problem};
 use stackfleet_core::model::{Admin, Cell, CloudError, ErrorKind, Identity, ObservedCell, SetName};
 use stackfleet_core::report::{SetAddress, missing_stack};
 
@@ -39,8 +39,8 @@ pub(crate) async fn read_stack_outputs(
         Err(CloudError { kind: ErrorKind::Denied, problem }) => {
             let message =
                 format!("cannot read outputs in account {account} through the role {role}: {}", problem.message);
-            let hint = "let the administrator account assume that role there, or name another in admin.read_role";
-            Err(Problem { message, ..problem }.hint(hint))
+            let hint = Message::new("let the administrator account assume that role there, or name another in ");
+            Err(Problem { message, ..problem }.hint(hint.then(Remedy::ReadRoleSetting)))
         }
         Err(error) => Err(error.problem),
     }

@@ -84,21 +84,12 @@ fn selection(context: &Context, item: &Item, fields: &Fields, ownership: Ownersh
 
 /// The inner `None` is `all`.
 fn regions(reader: &Reader, item: &Item, excluded: &[Region], ownership: OwnershipKey) -> Option<Option<Vec<Region>>> {
-    let is_all = |each: &Item| reader.text(each).is_some_and(|text| text.trim().eq_ignore_ascii_case("all"));
-    let listed = reader.list(item)?;
-    if let Some(all) = listed.iter().find(|each| is_all(each)) {
-        let hint = "write `regions: all` alone, and leave regions out with exclude_regions";
-        return if listed.len() == 1 {
-            Some(None)
-        } else {
-            reader.fail(&all.place, "`all` is not one of a list", hint)
-        };
+    let written = reader.each(item, |each| reader.text(each).map(str::to_owned))?;
+    if reader.accept(&item.place, Target::means_all_regions(&written))? {
+        return Some(None);
     }
     let regions: Vec<Region> = distinct(reader.each(item, |each| reader.parse(each))?);
-    if !regions.is_empty() && regions.iter().all(|region| excluded.contains(region)) {
-        let hint = "that would delete instances: exclude fewer, or remove the target";
-        return reader.fail(&item.place, "`exclude_regions` leaves this target no region", hint);
-    }
+    reader.accept(&item.place, Target::check_some_region_is_left(&regions, excluded))?;
     let hint = "name a region, or remove the target: `regions: []` is for shared and attached sets";
     if ownership == OwnershipKey::Full { filled(reader, item, regions, hint).map(Some) } else { Some(Some(regions)) }
 }

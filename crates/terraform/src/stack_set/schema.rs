@@ -79,7 +79,9 @@ fn target() -> Block {
         .optional("accounts_file", Text, "A file that lists accounts.")
         .optional("exclude_accounts", Text.set(), "Accounts that this target passes over.")
         .optional("exclude_ous", Text.set(), "OUs that this target passes over.")
-        .required("regions", Text.set(), "The regions in which each account has an instance.")
+        .optional("nested", Bool, "False leaves out the accounts of the OUs below `ous`.")
+        .required("regions", Text.set(), "The regions in which each account has an instance, or `[\"all\"]`.")
+        .optional("exclude_regions", Text.set(), "Regions that this target passes over.")
 }
 
 fn wave() -> Block {

@@ -65,16 +65,33 @@ fn selection(block: &Field, share: Option<Share>, diagnostics: &mut Diagnostics)
     if share == Some(Share::Full) {
         block.get("regions").refuse_empty("name a region, or remove the target", diagnostics);
     }
+    let nested = block.get("nested");
+    if !nested.value.is_null() && block.value.get("ous").is_null() {
+        nested.reject(Problem::new("nested goes with ous").hint("add ous, or remove it"), diagnostics);
+    }
     Target {
         place: Some(block.path.place()),
+        direct_members_only: *nested.value == Value::Bool(false),
         accounts: block.get("accounts").parse_all(diagnostics),
         ous: block.get("ous").parse_all(diagnostics),
         account_tags: account_tags(block, diagnostics),
         exclude_accounts: block.get("exclude_accounts").parse_all(diagnostics),
         exclude_ous: block.get("exclude_ous").parse_all(diagnostics),
-        regions: block.get("regions").parse_all(diagnostics),
-        ..Target::default()
+        ..in_regions(block, diagnostics)
     }
+}
+
+fn in_regions(block: &Field, diagnostics: &mut Diagnostics) -> Target {
+    let (field, exclude_regions): (_, Vec<_>) = (block.get("regions"), block.get("exclude_regions").parse_all(diagnostics));
+    let written = Vec::from_iter(field.value.items().iter().filter_map(Value::as_str));
+    if field.check(Target::means_all_regions(&written), diagnostics) != Some(false) {
+        return Target { all_regions: true, exclude_regions, ..Target::default() };
+    }
+    let regions: Vec<_> = field.parse_all(diagnostics);
+    if field.value.is_known() {
+        field.check(Target::check_some_region_is_left(&regions, &exclude_regions), diagnostics);
+    }
+    Target { regions, exclude_regions, ..Target::default() }
 }
 
 /// A tag that was dropped for being null would select more accounts.

@@ -125,7 +125,7 @@ fn a_large_template_goes_through_the_bucket_and_needs_one() {
     let large = format!("{}Metadata:\n  Padding: {}\n", template(1), "x".repeat(60_000));
     project.write("template.yaml", &large);
     project.declare(&[target(&[A], &[R1])], &[]);
-    for line in ["validate", "plan --fail-on-refusal", "apply --yes"] {
+    for line in ["validate", "plan", "apply --yes"] {
         project.run(line).fails().shows("51,200").shows("template_bucket");
     }
     project.assert_no_write();

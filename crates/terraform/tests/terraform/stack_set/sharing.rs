@@ -9,6 +9,7 @@ on_both_tools!(
     other_resources_have_instances_only_beside_a_shared_set,
     auto_deployment_keeps_the_order_that_is_given,
     data_sources_give_instances_and_outputs,
+    a_target_follows_direct_members_and_enabled_regions,
 );
 
 fn a_resource_that_is_renamed_or_replaced_keeps_or_rebuilds_its_set(project: Project) {
@@ -92,4 +93,25 @@ fn data_sources_give_instances_and_outputs(project: Project) {
     assert_eq!(all, json!([[A, A, B, B], {R2: {A: place(A), B: place(B)}}]));
     project.aws.remove_role(B, "AWSCloudFormationStackSetExecutionRole").unwrap();
     project.plan().exits(1).says("the outputs of 1 stack cannot be read").never_says("admin.read_role");
+}
+
+fn a_target_follows_direct_members_and_enabled_regions(project: Project) {
+    prepare(&project);
+    project.aws.add_account("500000000001", "direct", "/Top").unwrap();
+    project.aws.add_account("500000000002", "below", "/Top/Below").unwrap();
+    let with = |regions: &str| stack_set(&format!("target {{\nous = [\"/Top\"]\nnested = false\n{regions}\n}}\n"));
+    for (regions, words) in [
+        (format!("regions = [\"all\", \"{R1}\"]"), "not one of a list"),
+        (format!("regions = [\"{R1}\"]\nexclude_regions = [\"{R1}\"]"), "leaves this target no region"),
+    ] {
+        project.configure(&with(&regions)).plan().exits(1).says(words);
+    }
+    project.change_to(&with(&format!("regions = [\"all\"]\nexclude_regions = [\"{R2}\"]")));
+    let set = project.set();
+    assert!(set.cell("500000000001", R1).is_some() && set.cell("500000000001", R2).is_none());
+    assert_eq!(set.cells.len(), 16);
+    for account in [&project.aws.management_account(), "500000000001"] {
+        project.aws.set_enabled_regions(account, &["af-south-1"]).unwrap();
+    }
+    project.converge().did(&[CREATE], 1);
 }
