@@ -19,7 +19,11 @@ pub fn wording(remedy: Remedy) -> Option<String> {
         Remedy::ReadRoleSetting => "read_role",
         Remedy::ShowEvents => return None,
         // A task meets none of these, or writes them as a manifest does.
-        Remedy::AllowDelete | Remedy::Protection | Remedy::UpdateDefinition | Remedy::SoftMode | Remedy::ParallelRegions => {
+        Remedy::AllowDelete
+        | Remedy::Protection
+        | Remedy::UpdateDefinition
+        | Remedy::SoftMode
+        | Remedy::ParallelRegions => {
             return Some(remedy.on_command_line());
         }
     };

@@ -1,6 +1,7 @@
 //! Measures stackfleet and prints Markdown tables. scripts/bench builds and runs it; docs/reference/performance.md has the method.
 
 mod changes;
+mod clone;
 mod fleet;
 mod listing;
 mod pace;
@@ -51,6 +52,8 @@ enum Section {
     Planner,
     /// The whole process on the large fleet: time, memory and calls
     Scale,
+    /// `sandbox clone` of 2,000 accounts in 300 OUs with 100,000 instances, and a rehearsal there
+    Clone,
     /// Listing under latency and throttling
     Listing,
     /// The change preview, alone and through the planner
@@ -77,6 +80,7 @@ fn run(args: &Args) -> Result {
             Section::Calls => pace::calls::run()?,
             Section::Planner => planner::run(accounts)?,
             Section::Scale => scale::run(accounts)?,
+            Section::Clone => clone::run()?,
             Section::Listing => listing::run(accounts)?,
             Section::Preview => planner::run_preview(accounts)?,
         }

@@ -109,6 +109,11 @@ impl Rig {
         self.stackfleet(fleets, PLAN, 0)
     }
 
+    /// A file of the project.
+    pub fn read(&self, name: &str) -> Result<Vec<u8>> {
+        Ok(std::fs::read(self.project.path().join(name))?)
+    }
+
     pub fn set(&self, fleet: &SampleSet) -> Result<SetSnapshot> {
         Ok(self.server.stack_set(&fleet.name).ok_or_else(|| format!("there is no set {}", fleet.name))?)
     }

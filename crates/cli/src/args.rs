@@ -14,7 +14,7 @@ pub struct Global {
     /// The manifest, or its folder; by default stackfleet.yaml
     #[arg(short, long, global = true, value_hint = ValueHint::AnyPath)]
     pub file: Option<PathBuf>,
-    /// Use a simulated AWS with a sample organization, kept under .stackfleet/ beside the manifest
+    /// Use a simulated AWS, at first with a sample organization, kept under .stackfleet/ beside the manifest
     #[arg(long, global = true)]
     pub sandbox: bool,
     /// The AWS profile; by default the one that the AWS configuration names

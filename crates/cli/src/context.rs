@@ -9,15 +9,14 @@ use stackfleet_core::diagnostic::{Problem, Problems};
 use stackfleet_core::model::CallAs;
 use stackfleet_engine::Host;
 use stackfleet_engine::cloud::SharedCloud;
-use stackfleet_sim::{MANAGEMENT_ACCOUNT, Sample, Simulator, access_key_for};
+use stackfleet_sim::{Simulator, access_key_for};
 use stackfleet_view::DrawnFrom;
 
 use crate::args::Global;
 use crate::files;
 
 const MANIFEST_NAME: &str = "stackfleet.yaml";
-/// The sample organization's `deployments` account.
-const SANDBOX_DELEGATE: &str = "200000000203";
+const SANDBOX_CACHE: &str = "sandbox-cache";
 
 pub struct Context {
     pub flags: Global,
@@ -73,19 +72,20 @@ impl Context {
 
     /// Keeps only the region and `call_as`, so that no credential or endpoint of the user's plays a part.
     fn sandbox_connection(&self, Connection { region, call_as, .. }: Connection) -> Result<Connection, Problem> {
+        let sandbox = self.open_sandbox()?;
         let account = match call_as {
-            CallAs::Own => MANAGEMENT_ACCOUNT,
-            CallAs::DelegatedAdmin => SANDBOX_DELEGATE,
+            CallAs::Own => sandbox.administrator(),
+            CallAs::DelegatedAdmin => sandbox.delegate(),
         };
         Ok(Connection {
-            region: Some(region.map_or_else(|| Sample::default().region.parse(), Ok)?),
+            region: Some(region.map_or_else(|| sandbox.home_region().parse(), Ok)?),
             call_as,
             credentials: Some(StaticCredentials {
-                access_key_id: access_key_for(account),
+                access_key_id: access_key_for(&account),
                 secret_access_key: "sandbox".into(),
                 session_token: None,
             }),
-            http_client: Some(self.open_sandbox()?.http_client()),
+            http_client: Some(sandbox.http_client()),
             ..Connection::default()
         })
     }
@@ -94,12 +94,27 @@ impl Context {
         if let Some(open) = self.sandbox.get() {
             return Ok(open);
         }
-        let folder = self.private_folder().map_err(|error| {
-            Problem::new(format!("cannot create .stackfleet in {}: {error}", self.directory().display()))
-                .hint("the sandbox is kept beside the manifest: copy the project to a folder that you can write to")
-        })?;
+        let folder = self.sandbox_folder()?;
         let simulator = Simulator::open_sandbox(&folder).map_err(|error| Problem::new(error.to_string()))?;
         Ok(self.sandbox.get_or_init(|| simulator))
+    }
+
+    pub fn sandbox_folder(&self) -> Result<PathBuf, Problem> {
+        self.private_folder().map_err(|error| {
+            Problem::new(format!("cannot create .stackfleet in {}: {error}", self.directory().display()))
+                .hint("the sandbox is kept beside the manifest: copy the project to a folder that you can write to")
+        })
+    }
+
+    /// A new copy has the ids of the one before it, and what was cached of that may not hold.
+    pub fn forget_sandbox_cache(&self) -> Result<(), Problem> {
+        let cache = self.sandbox_folder()?.join(SANDBOX_CACHE);
+        match std::fs::remove_dir_all(&cache) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                Err(Problem::new(format!("cannot remove {}: {error}", cache.display())).hint("remove it by hand"))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn save_sandbox(&self) -> Result<(), Problem> {
@@ -114,7 +129,7 @@ impl Context {
         }
         // Without a project, or in a read-only checkout, the cache stays in memory.
         if self.manifest_path.is_file() {
-            let name = if self.flags.sandbox { "sandbox-cache" } else { "cache" };
+            let name = if self.flags.sandbox { SANDBOX_CACHE } else { "cache" };
             host.cache_dir = self.private_folder().ok().map(|folder| folder.join(name));
         }
         host

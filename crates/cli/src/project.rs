@@ -19,12 +19,7 @@ pub struct Project {
 
 impl Project {
     pub async fn open(context: &Context, options: Options) -> Result<Self, Problems> {
-        let draft = load_draft(context)?;
-        let cloud = context.connect(connection(&draft)).await?;
-        let manifest = match draft.resolved() {
-            Ok(manifest) => manifest,
-            Err(needs) => load_with_builtins(context, &cloud, needs).await?,
-        };
+        let (manifest, cloud) = resolve(context, load_draft(context)?).await?;
         let mut left_out = manifest.declared_names();
         if let Some(file) = options.only.iter().find(|name| !left_out.contains(name) && Path::new(name).is_file()) {
             let hint = format!("for a saved plan, write `apply --plan {file}`; for a manifest, `-f {file}`");
@@ -52,6 +47,16 @@ impl Project {
             }
         }
     }
+}
+
+/// Connects as the manifest says, and reads what it still needs.
+pub async fn resolve(context: &Context, draft: Draft) -> Result<(Manifest, SharedCloud), Problems> {
+    let cloud = context.connect(connection(&draft)).await?;
+    let manifest = match draft.resolved() {
+        Ok(manifest) => manifest,
+        Err(needs) => load_with_builtins(context, &cloud, needs).await?,
+    };
+    Ok((manifest, cloud))
 }
 
 /// Reads what the manifest's variables need of AWS, and loads it again. An SSM parameter's name may hold a variable, so

@@ -26,20 +26,29 @@ the manifest names none, come from the usual AWS configuration: the environment,
 fn page() -> String {
     let mut cli = Cli::definition();
     cli.build();
-    let commands: Vec<&Command> =
-        cli.get_subcommands().filter(|command| !command.is_hide_set() && command.get_name() != "help").collect();
+    let commands = commands_in(&cli, "");
     let mut page = format!("{HEAD}\n| Command | Does |\n|---|---|\n");
-    for command in &commands {
-        page += &format!("| [`{0}`](#{0}) | {1} |\n", command.get_name(), command.get_about().unwrap());
+    for (name, command) in &commands {
+        page += &format!("| [`{name}`](#{}) | {} |\n", name.replace(' ', "-"), command.get_about().unwrap());
     }
     page += "\n## Global options\n\nThese are accepted before or after the command.\n";
     page += &table(cli.get_arguments().filter(|argument| is_global(argument)));
-    for command in commands {
+    for (name, command) in commands {
         let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
-        page += &format!("\n## {}\n\n{}.\n\n    {usage}\n", command.get_name(), command.get_about().unwrap());
+        page += &format!("\n## {name}\n\n{}.\n\n    {usage}\n", command.get_about().unwrap());
         page += &table(command.get_arguments().filter(|argument| !is_global(argument)));
     }
     page
+}
+
+/// Those that can be run, by their full names.
+fn commands_in<'a>(parent: &'a Command, prefix: &str) -> Vec<(String, &'a Command)> {
+    let shown = parent.get_subcommands().filter(|command| !command.is_hide_set() && command.get_name() != "help");
+    let each = shown.flat_map(|command| match format!("{prefix}{}", command.get_name()) {
+        name if command.has_subcommands() => commands_in(command, &format!("{name} ")),
+        name => vec![(name, command)],
+    });
+    each.collect()
 }
 
 fn is_global(argument: &Arg) -> bool {

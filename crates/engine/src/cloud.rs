@@ -109,6 +109,9 @@ pub trait Organizations: Send + Sync {
     /// `None` if the account is not in the organization.
     async fn account(&self, account: AccountId) -> CloudResult<Option<Account>>;
 
+    /// In AWS's words, such as `SUSPENDED`.
+    async fn account_state(&self, account: AccountId) -> CloudResult<Option<String>>;
+
     /// The parent of an account or OU; `None` if it is not in the organization.
     async fn parent(&self, child: &str) -> CloudResult<Option<OuId>>;
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use stackfleet_core::diagnostic::Place;
 use stackfleet_core::model::{Piece, Secret};
-use stackfleet_document::Position;
+use stackfleet_document::{Node, Position, Value};
 
 /// A file and a position in it, or a command-line flag.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,6 +62,27 @@ pub enum Data {
 }
 
 impl Item {
+    /// A file that has no variables.
+    pub fn as_written(file: &Span, key: &str, key_position: Position, node: &Node) -> Self {
+        let data = match &node.value {
+            Value::Null => Data::Null,
+            Value::Scalar { text, .. } => Data::text(text),
+            Value::List(nodes) => {
+                Data::List(nodes.iter().map(|it| Self::as_written(file, key, key_position, it)).collect())
+            }
+            Value::Map(entries) => Data::Map(
+                entries.iter().map(|it| Self::as_written(file, &it.key, it.key_position, &it.value)).collect(),
+            ),
+        };
+        Self {
+            key: key.into(),
+            key_place: file.at(key_position),
+            place: file.at(node.position),
+            data,
+            inherited: false,
+        }
+    }
+
     pub fn with(&self, data: Data) -> Self {
         Self { data, ..self.clone() }
     }

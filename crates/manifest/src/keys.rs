@@ -47,11 +47,11 @@ impl Section {
     }
 }
 
-const fn required(name: &'static str, kind: Kind, help: &'static str) -> Key {
+pub const fn required(name: &'static str, kind: Kind, help: &'static str) -> Key {
     Key { name, kind, required: true, help }
 }
 
-const fn optional(name: &'static str, kind: Kind, help: &'static str) -> Key {
+pub const fn optional(name: &'static str, kind: Kind, help: &'static str) -> Key {
     Key { name, kind, required: false, help }
 }
 

@@ -1,4 +1,4 @@
-//! Reads and checks `stackfleet.yaml`.
+//! Reads and checks `stackfleet.yaml`, and the other files that users write.
 //!
 //! Internal to stackfleet: this API may change in any release.
 
@@ -13,6 +13,7 @@ mod near_reference;
 mod read;
 mod reader;
 mod reference;
+pub mod scenario;
 mod schema;
 mod ssm;
 mod variables;

@@ -14,3 +14,5 @@ pub const MAX_VALUES_READ: usize = 5_000_000;
 pub const MAX_VARIABLE_DEPTH: usize = 16;
 /// Errors shown for one file.
 pub const MAX_PROBLEMS: usize = 50;
+/// Accounts in a sandbox's scenario.
+pub const MAX_SCENARIO_ACCOUNTS: usize = 10_000;

@@ -180,7 +180,9 @@ impl Reader {
         let mut misspelt = Vec::new();
         for entry in entries.iter().filter(|entry| section.key(&entry.key).is_none()).take(MAX_PROBLEMS + 1) {
             let similar = nearest(&entry.key, names());
-            let home = SECTIONS.iter().find(|other| other.key(&entry.key).is_some()).filter(|_| similar.is_none());
+            let is_in_manifest = SECTIONS.iter().any(|known| std::ptr::eq(*known, section));
+            let home = SECTIONS.iter().find(|other| other.key(&entry.key).is_some());
+            let home = home.filter(|_| similar.is_none() && is_in_manifest);
             let hint = match home {
                 Some(home) => format!("it is a key of {}: check the indentation", home.noun),
                 None => suggest(&entry.key, names(), "the keys here are"),

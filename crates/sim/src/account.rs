@@ -38,12 +38,14 @@ impl World {
         Ok(json!({"Regions": listed, "NextToken": token}))
     }
 
-    /// Only the management account may name another, and a delegate for StackSets is none for this service.
+    /// Only the management account may name another, and a delegate for StackSets is none for this service. A copy
+    /// answers what its administrator could ask of the original.
     fn account_asked_about(&self, caller: Caller, input: Input) -> Result<AccountId> {
         let Some(named) = input.text("AccountId").map(AccountId::parse).transpose()? else { return Ok(caller.account) };
         let organization = &self.state.organization;
         let is_member = organization.accounts.contains_key(&named) && organization.is_usable(named);
-        if caller.account != organization.management || named == caller.account || !is_member {
+        let was_copied = caller.account == self.state.usual_caller() && self.state.opted_in.contains_key(&named);
+        if !(caller.account == organization.management || was_copied) || named == caller.account || !is_member {
             let message = format!("Account {} may not perform this operation on account {named}.", caller.account);
             return Err(ApiError { status: 403, ..ApiError::new("AccessDeniedException", message) });
         }

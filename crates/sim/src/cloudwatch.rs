@@ -85,6 +85,9 @@ impl World {
             };
             found.insert(name, (kind, AlarmState::InsufficientData));
         }
+        for (name, state) in self.state.scenario.alarms_in(account, region, self.state.now) {
+            found.insert(name.to_owned(), (AlarmKind::MetricAlarm, state));
+        }
         for alarm in self.state.alarms.iter().filter(|alarm| alarm.account == account && alarm.region == region) {
             match alarm.states.range(..=self.state.now).next_back() {
                 Some((_, Some(state))) => drop(found.insert(alarm.name.clone(), (alarm.kind, *state))),

@@ -28,7 +28,7 @@ impl fmt::Display for AccountId {
 const USER_KEY: &str = "AKIASIM0";
 const SESSION_KEY: &str = "ASIASIM0";
 
-/// The access key that makes a caller this account. Any other key is the management account's.
+/// The access key that makes a caller this account. Any other key is the administrator's.
 pub fn access_key_for(account: &str) -> String {
     format!("{USER_KEY}{account}")
 }

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::error::{ApiError, Result};
 use crate::ids::{self, AccountId};
 
+const FIRST_NEW_ACCOUNT: AccountId = AccountId(700_000_000_001);
+
 /// The id of an OU, or of the root.
 pub(crate) type OuId = Arc<str>;
 
@@ -27,6 +29,9 @@ pub(crate) struct Account {
     pub parent: OuId,
     pub state: AccountState,
     pub tags: BTreeMap<String, String>,
+    /// `None` for a made-up one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub email: Option<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -35,6 +40,8 @@ pub(crate) struct Ou {
     pub parent: Option<OuId>,
     pub children: BTreeSet<OuId>,
     pub members: BTreeSet<AccountId>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tags: BTreeMap<String, String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -91,13 +98,16 @@ impl Organization {
         })
     }
 
-    fn child(&self, parent: &str, name: &str) -> Option<OuId> {
+    pub fn child(&self, parent: &str, name: &str) -> Option<OuId> {
         let is_named = |id: &&OuId| self.ous.get(*id).is_some_and(|ou| ou.name == name);
         self.ous.get(parent)?.children.iter().find(is_named).cloned()
     }
 
     pub fn add_account(&mut self, id: AccountId, name: &str, parent: OuId) {
-        self.insert(id, Account { name: name.to_owned(), parent, state: AccountState::Active, tags: BTreeMap::new() });
+        self.insert(
+            id,
+            Account { name: name.to_owned(), parent, state: AccountState::Active, tags: BTreeMap::new(), email: None },
+        );
     }
 
     pub fn insert(&mut self, id: AccountId, account: Account) {
@@ -109,6 +119,21 @@ impl Organization {
         let account = self.accounts.remove(&id).ok_or_else(unknown_account)?;
         self.ous.entry(account.parent.clone()).or_default().members.remove(&id);
         Ok(account)
+    }
+
+    /// It must be empty.
+    pub fn remove_ou(&mut self, id: &str) {
+        let parent = self.ous.remove(id).and_then(|ou| ou.parent);
+        if let Some(parent) = parent.and_then(|parent| self.ous.get_mut(&parent)) {
+            parent.children.remove(id);
+        }
+    }
+
+    /// An id that no member has.
+    pub fn free_account_id(&self) -> AccountId {
+        let taken = self.accounts.range(FIRST_NEW_ACCOUNT..).map(|(id, _)| id.0);
+        let in_a_row = taken.zip(FIRST_NEW_ACCOUNT.0..).take_while(|(id, next)| id == next).count();
+        AccountId(FIRST_NEW_ACCOUNT.0 + in_a_row as u64)
     }
 
     /// The OU itself, then each one above it up to the root.
@@ -151,4 +176,12 @@ pub(crate) fn unknown_ou(place: &str) -> ApiError {
 
 pub(crate) fn unknown_account() -> ApiError {
     ApiError::new("AccountNotFoundException", "You specified an account that doesn't exist.")
+}
+
+pub(crate) fn unknown_parent() -> ApiError {
+    ApiError::new("ParentNotFoundException", "We can't find a root or OU with the ParentId that you specified.")
+}
+
+pub(crate) fn unknown_target() -> ApiError {
+    ApiError::new("TargetNotFoundException", "We can't find the resource that you specified.")
 }

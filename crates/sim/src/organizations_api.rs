@@ -1,4 +1,4 @@
-//! The calls that read an organization.
+//! Organizations: who may call it, and the calls that read.
 
 use std::ops::Bound;
 
@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use crate::clock::EPOCH;
 use crate::error::{ApiError, Result};
 use crate::ids::AccountId;
-use crate::organization::{Organization, Ou, OuId, unknown_account, unknown_ou};
+use crate::log::is_write;
+use crate::organization::{Organization, Ou, OuId, unknown_account, unknown_ou, unknown_parent, unknown_target};
+use crate::organizations_writes::{Created, EMAIL_TAKEN, REQUEST_PREFIX};
 use crate::wire::{self, Input, page};
 use crate::world::{Caller, World};
 use crate::{AccountState, Origin, Service};
@@ -32,11 +34,18 @@ impl World {
         if !may_read {
             return Err(ApiError::new("AccessDeniedException", "You don't have permissions to access this resource."));
         }
-        Reader { organization, partition: caller.partition(), input, size }.answer(action)
+        let created = if is_write(action) { self.write_organization(caller, action, input)? } else { None };
+        let reader = Reader { organization: &self.state.organization, partition: caller.partition(), input, size };
+        match created {
+            Some(Created::Account(request_id)) => reader.creation_status(&request_id),
+            Some(Created::Ou(id)) => Ok(json!({"OrganizationalUnit": reader.ou(&id)})),
+            None if is_write(action) => Ok(json!({})),
+            None => reader.answer(action),
+        }
     }
 }
 
-fn invalid_input(error: ApiError) -> ApiError {
+pub(crate) fn invalid_input(error: ApiError) -> ApiError {
     ApiError::new("InvalidInputException", error.message)
 }
 
@@ -56,6 +65,7 @@ impl Reader<'_> {
                 "Id": id,
                 "Arn": format!("arn:{}:organizations::{management}:organization/{id}", self.partition),
                 "FeatureSet": "ALL",
+                "AvailablePolicyTypes": [],
                 "MasterAccountId": management.to_string(),
                 "MasterAccountArn": self.arn("account", management),
                 "MasterAccountEmail": format!("{management}@example.com"),
@@ -84,6 +94,11 @@ impl Reader<'_> {
                 let id = self.field("OrganizationalUnitId")?;
                 let (id, _) = self.organization.ous.get_key_value(id).ok_or_else(|| unknown_ou(id))?;
                 json!({"OrganizationalUnit": self.ou(id)})
+            }
+            "DescribeCreateAccountStatus" => self.creation_status(self.field("CreateAccountRequestId")?)?,
+            "ListAWSServiceAccessForOrganization" => {
+                let enabled = json!({"ServicePrincipal": STACKSETS_PRINCIPAL, "DateEnabled": EPOCH / 1_000});
+                json!({"EnabledServicePrincipals": Vec::from_iter(self.organization.trusted_access.then_some(enabled))})
             }
             "ListTagsForResource" => self.tags()?,
             "ListDelegatedAdministrators" => {
@@ -114,9 +129,7 @@ impl Reader<'_> {
     }
 
     fn parent(&self) -> Result<&Ou> {
-        let message = "We can't find a root or OU with the ParentId that you specified.";
-        let parent = self.organization.ous.get(self.field("ParentId")?);
-        parent.ok_or_else(|| ApiError::new("ParentNotFoundException", message))
+        self.organization.ous.get(self.field("ParentId")?).ok_or_else(unknown_parent)
     }
 
     fn members(&self) -> Result<impl Iterator<Item = &AccountId>> {
@@ -139,14 +152,26 @@ impl Reader<'_> {
 
     fn tags(&self) -> Result<Value> {
         let resource = self.field("ResourceId")?;
-        match AccountId::parse(resource).ok().and_then(|id| self.organization.accounts.get(&id)) {
-            Some(account) => {
-                let keys = account.tags.keys().filter(|key| key.as_str() >= self.token());
-                Ok(self.list("Tags", keys, |key| json!({"Key": key, "Value": account.tags.get(key)})))
+        let account = AccountId::parse(resource).ok().and_then(|id| self.organization.accounts.get(&id));
+        let tags = account.map(|account| &account.tags).or(self.organization.ous.get(resource).map(|ou| &ou.tags));
+        let tags = tags.ok_or_else(unknown_target)?;
+        let keys = tags.keys().filter(|key| key.as_str() >= self.token());
+        Ok(self.list("Tags", keys, |key| json!({"Key": key, "Value": tags.get(key)})))
+    }
+
+    /// An account is made at once, and its request's id tells which it is.
+    fn creation_status(&self, request_id: &str) -> Result<Value> {
+        let id = request_id.strip_prefix(REQUEST_PREFIX).and_then(|id| AccountId::parse(id).ok());
+        let status = match id.and_then(|id| self.organization.accounts.get_key_value(&id)) {
+            Some((id, account)) => {
+                json!({"Id": request_id, "State": "SUCCEEDED", "AccountId": id.to_string(), "AccountName": account.name})
             }
-            None if self.organization.ous.contains_key(resource) => Ok(json!({"Tags": []})),
-            None => Err(ApiError::new("TargetNotFoundException", "We can't find the resource that you specified.")),
-        }
+            None if request_id == EMAIL_TAKEN => {
+                json!({"Id": request_id, "State": "FAILED", "FailureReason": "EMAIL_ALREADY_EXISTS"})
+            }
+            None => return Err(ApiError::new("CreateAccountStatusNotFoundException", "We can't find that request.")),
+        };
+        Ok(json!({"CreateAccountStatus": status}))
     }
 
     fn arn(&self, kind: &str, id: impl std::fmt::Display) -> String {
@@ -161,11 +186,12 @@ impl Reader<'_> {
 
     fn account(&self, id: AccountId) -> Value {
         let state = self.organization.state_of(id);
+        let email = self.organization.accounts.get(&id).and_then(|account| account.email.clone());
         json!({
             "Id": id.to_string(),
             "Arn": self.arn("account", id),
             "Name": self.organization.accounts.get(&id).map(|account| &account.name),
-            "Email": format!("{id}@example.com"),
+            "Email": email.unwrap_or_else(|| format!("{id}@example.com")),
             "State": state,
             // The older field has fewer values.
             "Status": match state {

@@ -8,16 +8,16 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::clock::{Millis, millis};
-use crate::error::{ApiError, Result};
+use crate::error::Result;
 use crate::ids::AccountId;
-use crate::organization::{Account, unknown_account, unknown_ou};
+use crate::organization::{unknown_account, unknown_ou};
 use crate::stacksets::member_stack::Edit;
 use crate::stacksets::model::Cell;
 use crate::stacksets::{instance_not_found, set_not_found};
 use crate::template::Template;
 use crate::wire::{Input, Output};
 use crate::world::{Caller, World};
-use crate::{AccountState, DetailedStatus, EcsService, Origin, Service, Simulator};
+use crate::{DetailedStatus, EcsService, Origin, Service, Simulator};
 
 /// A CreateStackSet request. The capabilities are those that the template needs.
 #[derive(Clone, Debug)]
@@ -252,73 +252,6 @@ impl Simulator {
         let index = world.set_named(set, &self.region)?;
         let set = &mut world.state.sets[index];
         set.cell_mut(account, region).map(edit).ok_or_else(|| instance_not_found(set, account, region))
-    }
-
-    // The organization. An OU is named by its id, or by a path such as `/Workloads/Prod`; `/` is the root.
-
-    /// Makes the OU and any that are missing above it. Gives its id.
-    pub fn add_ou(&self, path: &str) -> Result<String> {
-        self.world().state.organization.ensure_ou(path).map(|id| id.to_string())
-    }
-
-    /// Makes the OU if it is missing. Auto-deployment starts, and takes its usual time: see [`Self::settle`].
-    pub fn add_account(&self, id: &str, name: &str, ou: &str) -> Result<()> {
-        let (mut world, id) = (self.world(), AccountId::parse(id)?);
-        if world.state.organization.accounts.contains_key(&id) {
-            return Err(ApiError::new("DuplicateAccountException", format!("{id} is already in the organization")));
-        }
-        let parent = world.state.organization.ensure_ou(ou)?;
-        world.state.organization.add_account(id, name, parent.clone());
-        world.auto_deploy(id, None, Some(&parent));
-        Ok(())
-    }
-
-    pub fn move_account(&self, id: &str, ou: &str) -> Result<()> {
-        let (mut world, id) = (self.world(), AccountId::parse(id)?);
-        let to = world.state.organization.ensure_ou(ou)?;
-        let account = world.state.organization.remove(id)?;
-        let from = account.parent.clone();
-        world.state.organization.insert(id, Account { parent: to.clone(), ..account });
-        world.auto_deploy(id, Some(&from), Some(&to));
-        Ok(())
-    }
-
-    /// The account leaves the organization, and service-managed sets lose their role in it.
-    pub fn remove_account(&self, id: &str) -> Result<()> {
-        let (mut world, id) = (self.world(), AccountId::parse(id)?);
-        let account = world.state.organization.remove(id)?;
-        world.auto_deploy(id, Some(&account.parent), None);
-        Ok(())
-    }
-
-    pub fn set_account_state(&self, id: &str, state: AccountState) -> Result<()> {
-        self.edit_account(id, |account| account.state = state)
-    }
-
-    pub fn tag_account(&self, id: &str, key: &str, value: &str) -> Result<()> {
-        self.edit_account(id, |account| drop(account.tags.insert(key.to_owned(), value.to_owned())))
-    }
-
-    pub fn untag_account(&self, id: &str, key: &str) -> Result<()> {
-        self.edit_account(id, |account| drop(account.tags.remove(key)))
-    }
-
-    fn edit_account(&self, id: &str, edit: impl FnOnce(&mut Account)) -> Result<()> {
-        self.world().state.organization.accounts.get_mut(&AccountId::parse(id)?).map(edit).ok_or_else(unknown_account)
-    }
-
-    /// The account joins the root first, if it is not a member.
-    pub fn add_delegated_administrator(&self, id: &str) -> Result<()> {
-        let account = AccountId::parse(id)?;
-        if self.edit_account(id, |_| {}).is_err() {
-            self.add_account(id, &format!("delegate-{id}"), "/")?;
-        }
-        self.world().state.organization.delegated_administrators.insert(account);
-        Ok(())
-    }
-
-    pub fn set_trusted_access(&self, enabled: bool) {
-        self.world().state.organization.trusted_access = enabled;
     }
 
     // IAM, S3, ECS and the registry

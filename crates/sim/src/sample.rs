@@ -99,7 +99,7 @@ impl Sample {
                 let tags = [("environment", environment), ("team", team), ("budget", budget)];
                 let tags = tags.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
                 let state = if path == "Suspended" { AccountState::Suspended } else { AccountState::Active };
-                let account = Account { name, parent: parent.clone(), state, tags };
+                let account = Account { name, parent: parent.clone(), state, tags, email: None };
                 organization.insert(AccountId(self.member_base + block + number), account);
             }
         }

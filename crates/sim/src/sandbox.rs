@@ -1,12 +1,12 @@
 //! A simulator that lives in a file between runs.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::clock::{Clock, wall_clock};
+use crate::clock::{Clock, Millis, wall_clock};
 use crate::stacksets::model::StackSet;
 use crate::stacksets::operation::{Event, Operation, Step, Work};
 use crate::world::{State, Store, World};
@@ -43,10 +43,11 @@ struct Contents<S> {
     state: S,
 }
 
-impl Simulator {
-    /// Opens the sandbox in `directory`, or starts one with the sample organization. It stays locked until the last
-    /// clone is dropped, and is saved before each reply that shows a change.
-    pub fn open_sandbox(directory: &Path) -> Result<Self, SandboxError> {
+/// A folder's sandbox, locked against other processes but not yet read.
+pub struct SandboxSlot(Store);
+
+impl SandboxSlot {
+    pub fn lock(directory: &Path) -> Result<Self, SandboxError> {
         fs::create_dir_all(directory).map_err(failed("create", directory))?;
         let (path, lock_path) = (directory.join(FILE_NAME), directory.join(LOCK_NAME));
         let lock = File::create(&lock_path).map_err(failed("create", &lock_path))?;
@@ -54,21 +55,80 @@ impl Simulator {
             TryLockError::WouldBlock => SandboxError::InUse { directory: directory.to_owned() },
             TryLockError::Error(error) => failed("lock", &lock_path)(error),
         })?;
+        Ok(Self(Store { path, _lock: lock }))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    /// Saves the simulator in place of whatever is there.
+    pub fn fill(self, simulator: &Simulator) -> Result<(), SandboxError> {
+        write(self.path(), &simulator.world().state).map_err(failed("write", self.path()))
+    }
+}
+
+impl Simulator {
+    /// Opens the sandbox in `directory`, or starts one with the sample organization. It stays locked until the last
+    /// clone is dropped, and is saved before each reply that shows a change.
+    pub fn open_sandbox(directory: &Path) -> Result<Self, SandboxError> {
+        let SandboxSlot(store) = SandboxSlot::lock(directory)?;
         let sample = Sample::default();
-        let state = match fs::read(&path) {
-            Ok(bytes) => read(&path, &bytes)?,
+        let state = match fs::read(&store.path) {
+            Ok(bytes) => read(&store.path, &bytes)?,
             Err(error) if error.kind() == io::ErrorKind::NotFound => sample.state(),
-            Err(error) => return Err(failed("read", &path)(error)),
+            Err(error) => return Err(failed("read", &store.path)(error)),
         };
         // Simulated time runs ahead of the real one during a rollout, and must never go back.
         let now = state.now.max(wall_clock());
-        let simulator = Self::from_state(state, &sample.region);
+        let region = state.administrator.as_ref().map_or(sample.region, |administrator| administrator.region.clone());
+        let simulator = Self::from_state(state, &region);
         let mut world = simulator.world();
-        (world.clock, world.store) = (Clock::starting_at(now), Some(Store { path, _lock: lock }));
+        (world.clock, world.store) = (Clock::starting_at(now), Some(store));
         world.logs.off = true;
         world.catch_up();
         drop(world);
         Ok(simulator)
+    }
+
+    /// The account that a sandbox's user acts as: the one that it was copied with, or else the management account.
+    pub fn administrator(&self) -> String {
+        self.world().state.usual_caller().to_string()
+    }
+
+    /// The account that they act as with `CallAs: DELEGATED_ADMIN`.
+    pub fn delegate(&self) -> String {
+        let state = &self.world().state;
+        let (usual, delegates) = (state.usual_caller(), &state.organization.delegated_administrators);
+        delegates.get(&usual).or(delegates.first()).unwrap_or(&usual).to_string()
+    }
+
+    /// Where its sets are, unless they say otherwise.
+    pub fn home_region(&self) -> &str {
+        &self.region
+    }
+
+    /// Readies a sandbox for clients that live by the wall clock: each write's operations end before its reply.
+    ///
+    /// A rehearsal of two hours leaves timestamps two hours ahead, where a client would wait for them, and would sort its
+    /// own operations before them. So the history moves back until it ends now.
+    pub fn follow_wall_clock(&self) {
+        self.settle();
+        self.set_speed(1.0);
+        let mut world = self.world();
+        let operations = world.state.sets.iter_mut().flat_map(|set| &mut set.operations);
+        let moments = operations.flat_map(|it| std::iter::once(&mut it.created).chain(&mut it.ended));
+        let reported: Vec<&mut Millis> = moments.map(|moment| &mut moment.reported).collect();
+        let ahead = reported.iter().map(|at| **at).max().unwrap_or_default().saturating_sub(wall_clock());
+        reported.into_iter().for_each(|at| *at = at.saturating_sub(ahead));
+        drop(world);
+        self.after_call("*", |simulator, call| {
+            if call.is_write() && call.accepted {
+                simulator.settle();
+                // If this fails, the next call saves again, and is told.
+                let _ = simulator.save();
+            }
+        });
     }
 
     /// Saves a sandbox now, with the time that has passed. Call it before the process ends.
@@ -92,9 +152,13 @@ impl World {
 /// The lock makes a fixed name safe for the draft, and so a killed process leaves at most one behind.
 fn write(path: &Path, state: &State) -> io::Result<()> {
     let draft = path.with_extension("json.new");
-    let mut file = File::create(&draft)?;
-    file.write_all(&serde_json::to_vec(&Contents { format_version: FORMAT_VERSION, state })?)?;
-    file.sync_all()?;
+    let mut options = File::options();
+    // A copy describes a real organization.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = BufWriter::new(options.write(true).create(true).truncate(true).open(&draft)?);
+    serde_json::to_writer(&mut file, &Contents { format_version: FORMAT_VERSION, state })?;
+    file.into_inner()?.sync_all()?;
     fs::rename(draft, path)
 }
 

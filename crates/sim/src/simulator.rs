@@ -68,7 +68,7 @@ impl Simulator {
         };
         let (account, time) = {
             let world = self.world();
-            (ids::account_of_key(&access_key).unwrap_or(world.state.organization.management), world.state.now)
+            (ids::account_of_key(&access_key).unwrap_or(world.state.usual_caller()), world.state.now)
         };
         let caller = Caller { account, region: &region, origin: Origin::Client, pace: None };
         let (account, region, time) = (account.to_string(), region.clone(), system_time(time));

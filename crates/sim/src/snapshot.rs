@@ -8,6 +8,7 @@ use crate::clock::system_time;
 use crate::ids::AccountId;
 use crate::stacksets::model::{Stack, StackSet};
 use crate::stacksets::operation::Operation;
+use crate::template::Template;
 use crate::{
     AccountState, AutoDeployment, CellStatus, DetailedStatus, DriftStatus, EcsService, OperationAction,
     OperationStatus, Origin, Simulator,
@@ -134,6 +135,14 @@ impl Simulator {
         Some(outputs.into_iter().map(|output| (output.key, output.value)).collect())
     }
 
+    /// The logical ids in the set's template.
+    pub fn resources(&self, set: &str) -> Vec<String> {
+        let world = self.world();
+        let text = world.set_named(set, &self.region).map(|index| &world.state.sets[index].definition().template);
+        let template = text.and_then(|text| Template::parse(text));
+        template.map(|template| template.resources().map(|(id, _)| id.to_owned()).collect()).unwrap_or_default()
+    }
+
     pub fn organization_id(&self) -> String {
         self.world().state.organization.id.clone()
     }
@@ -148,6 +157,13 @@ impl Simulator {
     }
 
     /// The whole organization, in order of id.
+    pub fn accounts_within(&self, ou: &str) -> Vec<String> {
+        let organization = &self.world().state.organization;
+        let Some(ou) = organization.find_ou(ou) else { return Vec::new() };
+        let members = organization.accounts.iter().filter(|(_, account)| organization.is_within(&account.parent, &ou));
+        members.map(|(id, _)| id.to_string()).collect()
+    }
+
     pub fn accounts(&self) -> Vec<AccountSnapshot> {
         let organization = &self.world().state.organization;
         let accounts = organization.accounts.iter().map(|(id, account)| AccountSnapshot {

@@ -57,7 +57,7 @@ impl From<Parameter> for StoredParameter {
 }
 
 /// As long as the secret, and with its kinds of characters, so that it passes most constraints that the secret would.
-fn stand_in_for(secret: &str) -> String {
+pub fn stand_in_for(secret: &str) -> String {
     let of_its_kind = |character: char| match character {
         _ if character.is_numeric() => '0',
         _ if character.is_uppercase() => 'X',
@@ -117,10 +117,17 @@ impl World {
     fn describe_parameter(&self, caller: Caller, asked: &str, decrypt: bool) -> Option<Value> {
         let arn_start = format!("arn:{}:ssm:{}:{}:parameter", caller.partition(), caller.region, caller.account);
         let asked = asked.trim();
+        let store = self.state.ssm_parameters.get(caller.region)?;
+        // A copy keeps each parameter as it was asked for, be that by a label or by another account's ARN.
+        let copied = store.get(asked);
+        let arn_start = match asked.split_once(":parameter/").filter(|_| copied.is_some()) {
+            Some((owner, _)) => format!("{owner}:parameter"),
+            None => arn_start,
+        };
         let path = asked.strip_prefix(&arn_start).unwrap_or(asked);
         let (name, selector) = path.split_once(':').map_or((path, None), |(name, selector)| (name, Some(selector)));
-        let Parameter { kind, versions } = self.state.ssm_parameters.get(caller.region)?.get(name)?;
-        let (version, value) = match selector {
+        let Parameter { kind, versions } = copied.or(store.get(name))?;
+        let (version, value) = match selector.filter(|_| copied.is_none()) {
             Some(number) => versions.get_key_value(&number.parse().ok()?)?,
             None => versions.last_key_value()?,
         };
@@ -150,6 +157,10 @@ impl World {
 }
 
 impl Simulator {
+    pub fn ssm_type(&self, region: &str, name: &str) -> Option<SsmType> {
+        Some(self.world().state.ssm_parameters.get(region)?.get(name)?.kind)
+    }
+
     /// Gives the version, which is then the parameter's latest.
     pub fn put_ssm_parameter(&self, parameter: NewSsmParameter<'_>) -> u32 {
         self.world().state.put_ssm_parameter(parameter)

@@ -15,6 +15,7 @@ use crate::ids::{self, AccountId};
 use crate::log::{self, Logs};
 use crate::organization::Organization;
 use crate::rate_limits::RateLimits;
+use crate::scenario::Scenario;
 use crate::stacksets::model::StackSet;
 use crate::stacksets::operation::Event;
 use crate::stacksets::provisioning::Provisioner;
@@ -44,6 +45,17 @@ pub(crate) struct State {
     /// The opt-in regions of the accounts for which someone has chosen them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub opted_in: BTreeMap<AccountId, BTreeSet<String>>,
+    /// Whose credentials a copy was made with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub administrator: Option<Administrator>,
+    #[serde(default, skip_serializing_if = "Scenario::is_empty")]
+    pub scenario: Scenario,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Administrator {
+    pub account: AccountId,
+    pub region: String,
 }
 
 impl State {
@@ -61,7 +73,14 @@ impl State {
             alarms: Vec::new(),
             ssm_parameters: BTreeMap::new(),
             opted_in: BTreeMap::new(),
+            administrator: None,
+            scenario: Scenario::default(),
         }
+    }
+
+    /// Who calls with an access key that names no account.
+    pub fn usual_caller(&self) -> AccountId {
+        self.administrator.as_ref().map_or(self.organization.management, |administrator| administrator.account)
     }
 
     pub fn next_serial(&mut self) -> u64 {

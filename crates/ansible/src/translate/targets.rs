@@ -65,7 +65,8 @@ pub fn targets(task: &Task, faults: &mut Faults) -> (Vec<Target>, Vec<Region>) {
             accounts: faults.list(&argument("accounts"), &selection.accounts, account),
             ous: faults.list(&argument("organizational_units"), &selection.organizational_units, str::parse),
             account_tags: faults.tags(&argument("account_tags"), selection.account_tags.as_ref()),
-            direct_members_only: selection.nested.or(task.nested) == Some(false) && !selection.organizational_units.is_empty(),
+            direct_members_only: selection.nested.or(task.nested) == Some(false)
+                && !selection.organizational_units.is_empty(),
             ..shared.clone()
         };
         if !selection.regions.is_empty() {

@@ -88,12 +88,11 @@ impl Organizations for Aws {
     }
 
     async fn account(&self, id: AccountId) -> CloudResult<Option<Account>> {
-        let id = id.to_string();
-        let action = action("DescribeAccount", &id);
-        let send = || self.organizations().describe_account().account_id(&id).send();
-        let reply = unless_missing(self.0.caller.try_call(action, send).await, &["AccountNotFound"]);
-        let Some(reply) = reply.map_err(|fault| fault.report(action))? else { return Ok(None) };
-        reply.account.map(|found| Some(account(found))).ok_or_else(|| action.bad_reply("it holds no account"))
+        Ok(self.describe_account(id).await?.map(account))
+    }
+
+    async fn account_state(&self, id: AccountId) -> CloudResult<Option<String>> {
+        Ok(self.describe_account(id).await?.as_ref().and_then(state).map(str::to_owned))
     }
 
     async fn parent(&self, child: &str) -> CloudResult<Option<OuId>> {
@@ -152,9 +151,23 @@ fn add_accounts(accounts: &mut Vec<(AccountId, Account)>, page: Vec<sdk::Account
 }
 
 /// A state that we do not know counts as active: a failed deployment is seen, and a skipped one may not be.
-fn account(account: sdk::Account) -> Account {
+impl Aws {
+    async fn describe_account(&self, id: AccountId) -> CloudResult<Option<sdk::Account>> {
+        let id = id.to_string();
+        let action = action("DescribeAccount", &id);
+        let send = || self.organizations().describe_account().account_id(&id).send();
+        let reply = unless_missing(self.0.caller.try_call(action, send).await, &["AccountNotFound"]);
+        let Some(reply) = reply.map_err(|fault| fault.report(action))? else { return Ok(None) };
+        reply.account.map(Some).ok_or_else(|| action.bad_reply("it holds no account"))
+    }
+}
+
+fn state(account: &sdk::Account) -> Option<&str> {
     let state = account.state.as_ref().map(sdk::AccountState::as_str);
-    let state = state.or(account.status.as_ref().map(sdk::AccountStatus::as_str));
-    let active = !matches!(state, Some("PENDING_ACTIVATION" | "SUSPENDED" | "PENDING_CLOSURE" | "CLOSED"));
+    state.or(account.status.as_ref().map(sdk::AccountStatus::as_str))
+}
+
+fn account(account: sdk::Account) -> Account {
+    let active = !matches!(state(&account), Some("PENDING_ACTIVATION" | "SUSPENDED" | "PENDING_CLOSURE" | "CLOSED"));
     Account { name: account.name.unwrap_or_default(), active, parent: None, tags: None }
 }

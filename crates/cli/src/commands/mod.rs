@@ -10,6 +10,7 @@ mod import;
 mod init;
 mod outputs;
 mod plan;
+mod sandbox;
 mod selftest;
 mod sim;
 mod status;
@@ -38,16 +39,25 @@ pub struct Cli {
 impl Cli {
     /// The variables are not `global` to clap, which would let those after the command drop those before it.
     pub fn definition() -> clap::Command {
-        Self::command().mut_subcommands(Variables::augment_args)
+        fn with_variables(command: clap::Command) -> clap::Command {
+            Variables::augment_args(command).mut_subcommands(with_variables)
+        }
+        Self::command().mut_subcommands(with_variables)
     }
 
     pub fn from_arguments() -> Result<Self, clap::Error> {
         let matches = Self::definition().try_get_matches()?;
         let mut cli = Self::from_arg_matches(&matches)?;
-        if let Some((_, after_command)) = matches.subcommand() {
+        let mut so_far = &matches;
+        while let Some((_, after_command)) = so_far.subcommand() {
+            so_far = after_command;
             let later = Variables::from_arg_matches(after_command)?;
             cli.global.variables.vars.extend(later.vars);
             cli.global.variables.var_files.extend(later.var_files);
+        }
+        // These work on the sandbox in any case, and in real time.
+        if matches!(cli.command, Command::Sandbox(sandbox::Command::Load { .. } | sandbox::Command::Serve(_))) {
+            cli.global.sandbox = false;
         }
         Ok(cli)
     }
@@ -81,6 +91,9 @@ pub enum Command {
     Diff(diff::Args),
     /// Print a manifest for live stack sets and ECS services, and write their templates; needs no manifest
     Import(import::Args),
+    /// Fill the sandbox with your own organization, shape it, or serve it
+    #[command(subcommand)]
+    Sandbox(sandbox::Command),
     /// Serve the AWS simulator on loopback, for other clients
     Sim(sim::Args),
     /// Try stackfleet's assumptions about AWS on a real account, with stacks that cost nothing
@@ -113,6 +126,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Exit, Problems> 
         Command::Outputs(args) => outputs::run(args, context).await,
         Command::Diff(args) => diff::run(&args),
         Command::Import(args) => import::run(args, context).await,
+        Command::Sandbox(command) => sandbox::run(command, context).await,
         Command::Sim(args) => sim::run(&args, context).await,
         Command::Selftest(args) => selftest::run(args, context).await,
         Command::Ansible => ansible::run().await,

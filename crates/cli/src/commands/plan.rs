@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{ValueEnum, ValueHint};
 use serde::de::IgnoredAny;
-use stackfleet_core::diagnostic::{Place, Problem, Problems, RefusalCode};
+use stackfleet_core::diagnostic::{Ground, Place, Problem, Problems, RefusalCode};
 use stackfleet_core::model::Options;
 use stackfleet_core::plan::Plan;
 use stackfleet_engine::Engine;
@@ -68,7 +68,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit, Problems> {
         Format::Html => output::print(&plan_html(&plan, context.drawn_from())?),
     }?;
     // A template that cannot be sent is a fault of the manifest, as it is to `validate`.
-    let cannot_be_sent = plan.refusals.iter().any(|refusal| refusal.code == RefusalCode::TemplateTooLarge);
+    let cannot_be_sent = plan.refusals.iter().any(|refusal| refusal.code == Ground::Own(RefusalCode::TemplateTooLarge));
     if cannot_be_sent || (args.fail_on_refusal && !plan.refusals.is_empty()) {
         // The plan may have gone into a file, and a job's log should say why the job failed.
         let is_shown = matches!(args.format, Format::Text) && io::stdout().is_terminal();

@@ -15,4 +15,5 @@ mod harness;
 mod import;
 mod planning;
 mod rollout;
+mod sandbox;
 mod sources;

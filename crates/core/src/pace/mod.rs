@@ -18,3 +18,4 @@ pub(crate) use self::load::pays_to_split_by_region;
 pub use self::polling::poll_interval;
 pub(crate) use self::timeline::{Timeline, bakes_of};
 pub(crate) use self::timings::Timings;
+pub use self::timings::measured_instance_time;

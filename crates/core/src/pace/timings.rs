@@ -20,6 +20,12 @@ pub(crate) struct Timings {
     pub past_operations: usize,
 }
 
+/// `None` if the set's history does not show it.
+pub fn measured_instance_time(reading: &SetReading) -> Option<Duration> {
+    let timings = Timings::of(reading);
+    (timings.past_operations > 0).then_some(timings.instance)
+}
+
 impl Timings {
     /// AWS does not list an operation's size, but each cell names its last operation. One that has since lost cells to
     /// another seems slower than it was, so the median of the newest is taken, and the lower of two.

@@ -6,7 +6,7 @@ use std::fmt;
 use super::definition::DEFAULT_EXECUTION_ROLE;
 use super::input::SetInput;
 use super::links::{Links, Upcoming};
-use crate::diagnostic::{Message, Ground, Problem, Refusal, RefusalCode, some_of};
+use crate::diagnostic::{Ground, Message, Problem, Refusal, RefusalCode, some_of};
 use crate::model::{
     Admin, Cell, DefinitionSpec, Directory, OutputRef, PermissionModel, Request, Secret, SetName, TemplateSource,
 };

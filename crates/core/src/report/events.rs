@@ -105,8 +105,6 @@ fn problem(obstacle: &Obstacle) -> Problem {
     match obstacle {
         Obstacle::Unreadable(problem) => problem.clone(),
         Obstacle::NoRole => Problem::new("the events cannot be read without a role, since the set is service-managed")
-            .hint(
-                Message::name_a_read_role("cloudformation:DescribeEvents"),
-            ),
+            .hint(Message::name_a_read_role("cloudformation:DescribeEvents")),
     }
 }

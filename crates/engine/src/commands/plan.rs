@@ -46,6 +46,11 @@ impl Prepared {
         Status::of(&self.plan, &self.sets)
     }
 
+    /// All that was read for each set.
+    pub fn into_readings(self) -> Vec<SetReading> {
+        self.sets.into_iter().map(|draft| draft.reading).collect()
+    }
+
     /// The declared hidden values, to keep out of what a front end reads from AWS by itself.
     pub fn secrets(&self) -> Secrets {
         self.sets.iter().map(SetDraft::secrets).collect()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stackfleet_core::diagnostic::{Message, Remedy, Place, Problem};
+use stackfleet_core::diagnostic::{Message, Place, Problem, Remedy};
 use stackfleet_core::model::{Admin, Cell, CloudError, ErrorKind, Identity, ObservedCell, SetName};
 use stackfleet_core::report::{SetAddress, missing_stack};
 

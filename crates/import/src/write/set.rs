@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use stackfleet_core::diagnostic::{count, some_of};
-use stackfleet_core::model::{
-    Cell, CellStatus, ObservedCell, PermissionModel, SetName,
-};
+use stackfleet_core::model::{Cell, CellStatus, ObservedCell, PermissionModel, SetName};
 
 use super::Imported;
 use super::cover::Tree;

@@ -4,7 +4,7 @@ mod across_sets;
 mod alarms;
 mod defaults;
 mod definition;
-mod files;
+pub(crate) mod files;
 mod parameter_file;
 mod refuse;
 mod rollout;

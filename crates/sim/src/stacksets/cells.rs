@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::blueprints::Subject;
 use super::member_stack::FailedOperation;
-use super::model::{Cell, Change, DetailedStatus, DriftStatus, Region, RetainedStack, Stack, StackSet, Values};
+use super::model::{
+    Cell, CellStatus, Change, DetailedStatus, DriftStatus, Region, RetainedStack, Stack, StackSet, Values,
+};
 use super::operation::{OperationRef, Origin, ResultStatus, Work};
 use crate::clock::{Millis, millis, system_time};
 use crate::ids::AccountId;
@@ -69,7 +71,7 @@ impl World {
     pub(super) fn mark_all_outdated(&mut self, at: OperationRef) {
         let id = self.operation(at).id.clone();
         let cells = self.state.sets[at.set].cells.values_mut().flat_map(|cells| cells.values_mut());
-        for cell in cells.filter(|cell| cell.detailed == DetailedStatus::Succeeded) {
+        for cell in cells.filter(|cell| cell.status() == CellStatus::Current) {
             cell.show(DetailedStatus::Pending, None);
             if self.behaviour.last_operation_moves_when_marked {
                 cell.last_operation = id.clone();
@@ -101,6 +103,7 @@ impl World {
                         last_operation: id.clone(),
                         drift: DriftStatus::NotChecked,
                         drift_checked: None,
+                        copied_status: None,
                     };
                     self.state.sets[at.set].cells.entry(place.region).or_default().insert(place.account, cell);
                 }
@@ -214,6 +217,10 @@ impl World {
         chosen.or_else(|| is_clients.then(|| self.faults.random_cell_failure()).flatten())
     }
 
+    fn failure_in_scenario(&mut self, place: &Place) -> Option<Failure> {
+        self.state.scenario.failure_of(&self.state.sets[place.at.set].name, place.account, &place.region)
+    }
+
     /// Whether the stack changed.
     fn deploy(&mut self, place: &Place) -> Result<bool, Arc<str>> {
         let set = &self.state.sets[place.at.set];
@@ -248,6 +255,9 @@ impl World {
             ..old
         });
         let id = (changed || self.behaviour.last_operation_moves_on_no_op).then(|| operation.id.clone());
+        if changed && let Some(failure) = self.failure_in_scenario(place) {
+            return Err(self.fail_in_stack(place, failure, fresh_serial));
+        }
         if changed
             && let Err(failure) =
                 self.provisioner.deploy(&self.state, &stack, place.of(&stack), old.as_ref().map(|old| place.of(old)))
@@ -295,7 +305,8 @@ impl World {
     }
 
     fn failure_to_delete(&mut self, place: &Place) -> Option<Arc<str>> {
-        let failure = self.resource_failure(place).or_else(|| self.export_in_use(place))?;
+        let failure = self.resource_failure(place).or_else(|| self.failure_in_scenario(place));
+        let failure = failure.or_else(|| self.export_in_use(place))?;
         let reason = failure.summary().into();
         self.record_failure(place, "DELETE", failure);
         Some(reason)
@@ -361,9 +372,19 @@ impl World {
 }
 
 impl Stack {
-    pub(super) fn new(serial: u64, definition: usize, overrides: Arc<Values>) -> Self {
-        let (edits, failed_operations) = Default::default();
-        Self { serial, definition, overrides, edited: false, gone: false, imported_id: None, edits, failed_operations }
+    pub fn new(serial: u64, definition: usize, overrides: Arc<Values>) -> Self {
+        let (edits, failed_operations, copied_outputs) = Default::default();
+        Self {
+            serial,
+            definition,
+            overrides,
+            edited: false,
+            gone: false,
+            imported_id: None,
+            edits,
+            failed_operations,
+            copied_outputs,
+        }
     }
 }
 

@@ -16,7 +16,7 @@ const MAX_BODY_BYTES: usize = 51_200;
 const MAX_URL_BYTES: usize = 1_048_576;
 const MAX_TAGS: usize = 50;
 const CAPABILITIES: [&str; 3] = ["CAPABILITY_IAM", "CAPABILITY_NAMED_IAM", "CAPABILITY_AUTO_EXPAND"];
-const DEFAULT_EXECUTION_ROLE: &str = "AWSCloudFormationStackSetExecutionRole";
+pub(crate) const DEFAULT_EXECUTION_ROLE: &str = "AWSCloudFormationStackSetExecutionRole";
 
 /// What a request's definition is read against.
 pub struct Basis<'a> {

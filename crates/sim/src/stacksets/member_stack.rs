@@ -29,6 +29,16 @@ pub(crate) struct Stack {
     /// The latest few, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_operations: Vec<FailedOperation>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub copied_outputs: BTreeMap<String, CopiedOutput>,
+}
+
+/// An output of the real stack. It stands for as long as the template gives what it gave when it was copied: a VPC keeps
+/// its real id through an update, while an output that repeats a parameter follows that parameter.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct CopiedOutput {
+    pub real: String,
+    pub simulated: Option<String>,
 }
 
 /// A change that was made to a resource outside CloudFormation.

@@ -73,25 +73,28 @@ pub(crate) struct Cell {
     pub last_operation: Arc<str>,
     pub drift: DriftStatus,
     pub drift_checked: Option<Millis>,
+    /// In a copy, until the cell changes: a status that does not follow from `detailed`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copied_status: Option<CellStatus>,
 }
 
 impl Cell {
     pub fn status(&self) -> CellStatus {
-        match self.detailed {
+        self.copied_status.unwrap_or(match self.detailed {
             DetailedStatus::Succeeded => CellStatus::Current,
             DetailedStatus::Inoperable => CellStatus::Inoperable,
             _ => CellStatus::Outdated,
-        }
+        })
     }
 
     pub fn is_inoperable(&self) -> bool {
-        self.detailed == DetailedStatus::Inoperable
+        self.status() == CellStatus::Inoperable
     }
 
     /// Only a delete takes a cell out of INOPERABLE.
     pub fn show(&mut self, detailed: DetailedStatus, reason: Option<Arc<str>>) {
         if !self.is_inoperable() {
-            (self.detailed, self.reason) = (detailed, reason);
+            (self.detailed, self.reason, self.copied_status) = (detailed, reason, None);
         }
     }
 }
@@ -134,6 +137,9 @@ pub(crate) struct StackSet {
     pub operations: Vec<Operation>,
     /// Indices into `operations`, in request order.
     pub unfinished: Vec<usize>,
+    /// How long a cell takes, where the original of a copy has shown that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cell_time: Option<Millis>,
     #[serde(skip)]
     pub recent_changes: VecDeque<Change>,
 }

@@ -59,6 +59,9 @@ impl World {
                 self.mark_all_outdated(at);
             }
         }
+        if !self.operation(at).work.is_drift_detection() {
+            self.state.scenario.start_alarm_clocks(self.state.now);
+        }
         self.claim_cells(at);
         self.schedule(at, Step::FirstCells, millis(self.timing.operation_start));
     }
@@ -88,7 +91,8 @@ impl World {
             lane.tasks[task].status = ResultStatus::Running;
             (lane.next, lane.running) = (task + 1, lane.running + 1);
             let draw = ids::scramble(ids::hash(&*lane.region) ^ lane.tasks[task].account.0);
-            let duration = millis(self.timing.cell) + draw % (millis(self.timing.cell_spread) + 1);
+            let assumed = millis(self.timing.cell) + draw % (millis(self.timing.cell_spread) + 1);
+            let duration = self.state.sets[at.set].cell_time.unwrap_or(assumed);
             self.start_cell(at, lane_index, task);
             self.schedule(at, Step::CellEnds { lane: lane_index, task, started: self.state.now }, duration);
         }

@@ -68,6 +68,7 @@ impl World {
             retained: Vec::new(),
             operations: Vec::new(),
             unfinished: Vec::new(),
+            cell_time: None,
             recent_changes: Default::default(),
         });
         Ok(json!({"StackSetId": id}))

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::echo::mangled;
+use super::member_stack::CopiedOutput;
 use super::model::{Stack, StackSet, Values};
 use super::operation::{Order, Reach, Work};
 use super::read_sets::{parameters, tags};
@@ -29,6 +30,20 @@ pub(super) fn no_such_stack(name: &str) -> ApiError {
 
 impl StackSet {
     pub fn outputs(&self, stack: &Stack, account: AccountId, region: &str) -> Vec<Output> {
+        let mut outputs = self.evaluated_outputs(stack, account, region);
+        for (key, CopiedOutput { real, simulated }) in &stack.copied_outputs {
+            match outputs.iter_mut().find(|output| output.key == *key) {
+                Some(output) if Some(&output.value) == simulated.as_ref() => output.value.clone_from(real),
+                None if simulated.is_none() => {
+                    outputs.push(Output { key: key.clone(), value: real.clone(), description: None, export: None });
+                }
+                _ => {}
+            }
+        }
+        outputs
+    }
+
+    pub fn evaluated_outputs(&self, stack: &Stack, account: AccountId, region: &str) -> Vec<Output> {
         let definition = &self.definitions[stack.definition];
         let (id, parameters) = (self.stack_id(stack, account, region), definition.effective(&stack.overrides));
         let (id_and_name, account) = (Some((&*id, stack_name(&id))), &account.to_string());

@@ -82,7 +82,8 @@ fn selection(block: &Field, share: Option<Share>, diagnostics: &mut Diagnostics)
 }
 
 fn in_regions(block: &Field, diagnostics: &mut Diagnostics) -> Target {
-    let (field, exclude_regions): (_, Vec<_>) = (block.get("regions"), block.get("exclude_regions").parse_all(diagnostics));
+    let (field, exclude_regions): (_, Vec<_>) =
+        (block.get("regions"), block.get("exclude_regions").parse_all(diagnostics));
     let written = Vec::from_iter(field.value.items().iter().filter_map(Value::as_str));
     if field.check(Target::means_all_regions(&written), diagnostics) != Some(false) {
         return Target { all_regions: true, exclude_regions, ..Target::default() };

@@ -1,0 +1,7 @@
+//! `sandbox clone`, `load` and `serve`.
+
+mod clone;
+mod load;
+mod serve;
+
+const FILE: &str = ".stackfleet/sandbox.json";
