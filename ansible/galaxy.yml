@@ -13,5 +13,6 @@ tags:
   - cloudformation
 build_ignore:
   - "*.tar.gz"
+  - "*__pycache__*"
   - .mypy_cache
   - .ruff_cache

@@ -9,6 +9,7 @@ on_both_tools!(
     other_resources_have_instances_only_beside_a_shared_set,
     auto_deployment_keeps_the_order_that_is_given,
     data_sources_give_instances_and_outputs,
+    hashicorp_aws_reads_and_grows_the_organization,
     a_target_follows_direct_members_and_enabled_regions,
 );
 
@@ -114,4 +115,23 @@ fn a_target_follows_direct_members_and_enabled_regions(project: Project) {
         project.aws.set_enabled_regions(account, &["af-south-1"]).unwrap();
     }
     project.converge().did(&[CREATE], 1);
+}
+
+fn hashicorp_aws_reads_and_grows_the_organization(project: Project) {
+    prepare(&project);
+    let organization = r#"data "aws_organizations_organization" "this" {}
+        resource "aws_organizations_organizational_unit" "lab" {
+          name = "Lab"
+          parent_id = data.aws_organizations_organization.this.roots[0].id
+          tags = { kind = "research" }
+        }
+        "#;
+    let target = format!(
+        "target {{\naccounts = data.aws_organizations_organization.this.non_master_accounts[*].id\nregions = [\"{R1}\"]\n}}\n"
+    );
+    project.change_to(&(stack_set(&target) + organization));
+    assert_eq!(project.set().cells.len(), project.aws.accounts().len() - 1);
+    assert!(project.aws.ou_id("/Lab").is_some());
+    project.destroy();
+    assert!(project.aws.ou_id("/Lab").is_none());
 }
