@@ -55,7 +55,7 @@ impl SandboxSlot {
             TryLockError::WouldBlock => SandboxError::InUse { directory: directory.to_owned() },
             TryLockError::Error(error) => failed("lock", &lock_path)(error),
         })?;
-        Ok(Self(Store { path, _lock: lock }))
+        Ok(Self(Store { path, lock }))
     }
 
     pub fn path(&self) -> &Path {

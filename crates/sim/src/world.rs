@@ -196,5 +196,12 @@ impl World {
 /// Where a sandbox is saved, and the lock that keeps other processes out of it.
 pub(crate) struct Store {
     pub path: PathBuf,
-    pub _lock: File,
+    pub lock: File,
+}
+
+impl Drop for Store {
+    /// Closing would not do, if another thread is just starting a child, which has the file too.
+    fn drop(&mut self) {
+        let _ = self.lock.unlock();
+    }
 }

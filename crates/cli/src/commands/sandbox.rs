@@ -104,7 +104,9 @@ fn show(Progress { step, done_of }: &Progress, last_step: &RefCell<String>) {
     let is_new = last_step.replace((*step).to_owned()) != *step;
     if output::can_show_live() {
         output::show_live(&[line]);
-    } else if is_new || done_of.is_some_and(|(done, all)| done % (all / 10).max(100) == 0) {
+    } else if is_new {
+        output::note(step);
+    } else if done_of.is_some_and(|(done, all)| done % (all / 10).max(100) == 0) {
         output::note(&line);
     }
 }

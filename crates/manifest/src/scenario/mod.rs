@@ -1,4 +1,4 @@
-//! The file that `stackfleet sandbox load` takes. docs/reference/sandbox.md describes it.
+//! The file that `stackfleet sandbox load` takes. docs/guides/rehearsing.md describes it.
 
 mod keys;
 mod read;

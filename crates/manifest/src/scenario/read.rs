@@ -85,6 +85,13 @@ fn tree(reader: &Reader, item: &Item) -> Option<Vec<OuEntry>> {
 fn account(reader: &Reader, item: &Item) -> Option<AccountEntry> {
     if matches!(item.data, Data::Text(_)) {
         let name = reader.word(item)?;
+        if name.starts_with("name:") {
+            return reader.fail(
+                &item.place,
+                format!("{name:?} is text, not a key"),
+                "put a plain space after the colon",
+            );
+        }
         return Some(AccountEntry { id: name.parse().ok(), name, ..AccountEntry::default() });
     }
     let fields = reader.fields(item, &ACCOUNT)?;

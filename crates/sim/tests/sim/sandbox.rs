@@ -83,3 +83,25 @@ fn the_docs_name_the_samples_accounts_and_every_switch() {
         assert!(assumptions.contains(&format!("`{switch}`")), "{switch}");
     }
 }
+
+#[test]
+fn a_copy_opens_with_its_administrator_and_its_scenario() {
+    let directory = tempfile::tempdir().unwrap();
+    std::fs::write(directory.path().join("sandbox.json"), include_str!("fixtures/sandbox-v1-copy.json")).unwrap();
+    Simulator::open_sandbox(directory.path()).unwrap().save().unwrap();
+    let saved = |text: &str| {
+        let mut file: serde_json::Value = serde_json::from_str(text).unwrap();
+        file["state"]["now"].take();
+        file
+    };
+    let again = std::fs::read_to_string(directory.path().join("sandbox.json")).unwrap();
+    assert_eq!(saved(&again), saved(include_str!("fixtures/sandbox-v1-copy.json")));
+
+    let (sim, region) = (Simulator::open_sandbox(directory.path()).unwrap(), "eu-west-1");
+    assert_eq!((&*sim.administrator(), sim.home_region()), ("012345678901", region));
+    assert_eq!(sim.outputs("network", "700000000001", region).unwrap()["Id"], "vpc-d665e21bef2e");
+    let cell = |account: &str| sim.stack_set("app").unwrap().cell(account, region).unwrap().clone();
+    assert_eq!(cell("700000000001").status, stackfleet_sim::CellStatus::Outdated);
+    sim.set_overrides("app", "700000000002", region, &[("Vpc", "another")]).unwrap();
+    assert_eq!(cell("700000000002").reason.as_deref(), Some("denied by an SCP"));
+}

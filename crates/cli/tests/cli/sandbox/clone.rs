@@ -26,7 +26,7 @@ fn the_examples_plan_alike_before_and_after_their_apply() {
         let project = Project::on(&SimServer::sample());
         project.copy_in(&repository_root().join("examples").join(example));
         assert_plans_alike(&project);
-        project.run("apply --yes").succeeds();
+        project.run("apply --yes --no-waves").succeeds();
         assert_plans_alike(&project);
         project.run("--sandbox plan --detailed-exitcode").succeeds();
     }
@@ -98,7 +98,7 @@ stack_sets:
 }
 
 #[test]
-fn outputs_of_an_undeclared_set_keep_their_real_values_and_others_stay_behind() {
+fn outputs_keep_their_real_values_and_others_stay_behind() {
     let project = Project::with_tree(&[("/X", "a")]);
     let network = "Resources: {Vpc: {Type: AWS::EC2::VPC}}\nOutputs: {Id: {Value: !Ref Vpc}}\n";
     project.aws.create_set(NewSet::new("network", network)).unwrap();
@@ -108,7 +108,7 @@ fn outputs_of_an_undeclared_set_keep_their_real_values_and_others_stay_behind() 
     let url = project.aws.put_object("templates", "app one.yaml", template(1)).replace(' ', "%20");
     let targets = "[{accounts: [a], regions: [r1], overrides: {Level: {output: {stack_set: network, key: Id}}}}]";
     project
-        .write_short("stackfleet.yaml", &format!("stack_sets: {{app: {{template_url: '{url}', targets: {targets}}}}}"));
+        .write_short("stackfleet.yaml", &format!("stack_sets: {{network: {{ownership: attached, targets: []}}, app: {{template_url: '{url}', targets: {targets}}}}}"));
 
     assert_contains(&assert_plans_alike(&project).to_string(), "vpc-0real");
     assert_lacks(&project.read(FILE), "unmarked");

@@ -99,6 +99,7 @@ fn a_mistake_names_its_place_and_changes_nothing() {
         ("organization: {Lab: [a]}", "not the path of an OU"),
         ("organization: {/A: [x], /B: [x]}", "listed twice"),
         ("organization: {/A: [{name: x, id: 123}]}", "12 digits"),
+        ("organization: {/A: [name:x]}", "space after the colon"),
         ("drift: [{stack_sets: [other]}]", "no stack there"),
         ("drift: [{resource: Queue}]", "they have Topic"),
         ("alarms: [{name: errors, after: soon}]", "soon"),
@@ -113,4 +114,13 @@ fn a_mistake_names_its_place_and_changes_nothing() {
     }
     load(&project, "").fails().says("empty");
     project.run("sandbox load missing.yaml").fails().says("missing.yaml");
+}
+
+#[test]
+fn a_scenario_of_version_1_loads() {
+    let project = lab(SELF_MANAGED);
+    load(&project, include_str!("../fixtures/scenario-v1.yaml")).succeeds().prints("5 accounts");
+    project.run("--sandbox drift").prints("by-hand");
+    project.declare_short("parameters: {Level: {ssm: /level}}", "{ous: [/Research], regions: [r1]}");
+    project.run("--sandbox apply --yes").fails().shows("high").shows("denied by an SCP");
 }
