@@ -221,7 +221,7 @@ fn a_failure_names_its_resource_or_else_the_command_that_would() {
 
     sim.fail_every_call("AssumeRole", stackfleet_testkit::sim::Failure::error("AccessDenied", "no"));
     let unexplained = fails(run(&sim, json!({})), true, "aws cloudformation describe-events");
-    assert!(!unexplained.to_string().contains("read_role"), "{unexplained}");
+    assert_holds(&unexplained["msg"], "or name a role in read_role");
 }
 
 #[test]

@@ -100,6 +100,6 @@ fn a_task_follows_direct_members_and_enabled_regions() {
     let mut absent = with(&["all"], &["eu-west-3"]);
     absent["state"] = json!("absent");
     absent["max_deletes"] = json!(15);
-    passes(run(&sim, absent), true);
-    assert_eq!(sim.stack_set(SET).unwrap().cells.len(), 1);
+    fails(run(&sim, absent), true, "left in place, with 1 instance (15 deleted)");
+    assert!(sim.stack_set(SET).unwrap().cell("500000000001", "eu-west-3").is_some());
 }

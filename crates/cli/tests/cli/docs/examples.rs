@@ -36,7 +36,7 @@ fn patch(project: &Project, file: &str, lines: &[String]) {
 /// Each `$` line is run, and the lines below it must be in its output; `…` stands for what is left out.
 fn replay(project: &Project, lines: &[String]) {
     for session in lines.chunk_by(|_, next| !next.starts_with("$ ")) {
-        let code = i32::from(session.iter().any(|line| line.starts_with("error:")));
+        let code = i32::from(session.iter().any(|line| line.trim_start().starts_with("error:")));
         let run = shell(project, &format!("{} 2>&1", &session[0][2..])).exits(code);
         let mut rest = run.stdout.as_str();
         for piece in session[1..].iter().flat_map(|line| line.split('…')).map(str::trim) {
@@ -134,6 +134,7 @@ fn the_commands_of_the_page_on_investigating_work() {
 fn the_commands_of_the_workflow_work() {
     let project = starter();
     assert!(run_commands(&project, "guides/ci.md") >= 4);
-    assert!(project.read("plan.md").contains("alerts"));
+    // The page gives the action's plan after the workflow's apply.
+    assert!(project.read("plan.md").contains("No changes"));
     project.assert_converged();
 }

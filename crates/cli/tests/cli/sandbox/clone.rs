@@ -25,6 +25,8 @@ fn the_examples_plan_alike_before_and_after_their_apply() {
     for example in ["landing-zone", "lambda-code"] {
         let project = Project::on(&SimServer::sample());
         project.copy_in(&repository_root().join("examples").join(example));
+        project.copy_in(&repository_root().join("cloudformation"));
+        project.write_manifest(&project.read("stackfleet.yaml").replace("../../cloudformation/", ""));
         assert_plans_alike(&project);
         project.run("apply --yes --no-waves").succeeds();
         assert_plans_alike(&project);
