@@ -18,6 +18,7 @@ pub fn event_line(event: &Event, verbose: bool) -> Option<String> {
     let mut text = match event {
         Event::Waiting { set, .. } => format!("{set}: waiting for another operation to end"),
         Event::Replanning { set } => format!("{set}: the set has changed, planning it again"),
+        Event::Uploading { set, objects } => format!("{set}: uploading {}", count(*objects, "object")),
         Event::Started { set, api, wave, totals, .. } => {
             let mut text = format!("{set}: {api} started");
             let total: usize = totals.values().sum();

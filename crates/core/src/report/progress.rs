@@ -17,6 +17,11 @@ pub enum Event {
     Replanning {
         set: SetName,
     },
+    /// Code and nested templates, counted once for each bucket. No operation starts before they are all there.
+    Uploading {
+        set: SetName,
+        objects: usize,
+    },
     /// CreateStackSet and DeleteStackSet have no operation id. `totals` counts the operation's cells by region.
     Started {
         set: SetName,

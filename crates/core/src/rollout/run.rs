@@ -20,7 +20,7 @@ use crate::model::{Directory, Run, SetName};
 use crate::pace::{Load, Pace, Timings, longest_path};
 use crate::plan::{Approval, Consent, Plan, ServicePlan, Step, StepId, Upload, guard_refusals};
 use crate::planner::SetDraft;
-use crate::report::{Outcome, ServiceOutcome};
+use crate::report::{Event, Outcome, ServiceOutcome};
 
 /// How often the time left is worked out, at most.
 const ESTIMATE_INTERVAL: Duration = Duration::from_secs(1);
@@ -31,6 +31,7 @@ pub struct Rollout {
     names: Vec<SetName>,
     positions: BTreeMap<SetName, usize>,
     uploads: Vec<Option<Upload>>,
+    asset_upload_counts: Vec<usize>,
     failed_uploads: Vec<Problem>,
     services: Vec<ServiceOutcome>,
     /// The plan's, by code and subject.
@@ -86,6 +87,7 @@ impl Rollout {
             names: plan.stack_sets.iter().map(|set| set.name.clone()).collect(),
             positions: plan.stack_sets.iter().map(|set| set.name.clone()).zip(0..).collect(),
             uploads: plan.stack_sets.iter().map(|set| set.upload.clone()).collect(),
+            asset_upload_counts: plan.stack_sets.iter().map(|set| set.asset_uploads.len()).collect(),
             failed_uploads: Vec::new(),
             services: plan.ecs_services.iter().map(service).collect(),
             known_warnings: plan.warnings.iter().map(|notice| (notice.code, notice.subject.clone())).collect(),
@@ -154,7 +156,12 @@ impl Rollout {
                     output.tasks.extend(self.uploads[set].clone().map(|upload| Task::Upload { set, upload }));
                 }
                 Some((Start::Step(StepId::AssetUpload(name, index)), _)) => {
-                    output.tasks.push(Task::UploadAsset { set: self.positions[&name], index })
+                    let set = self.positions[&name];
+                    if index == 0 {
+                        let objects = self.asset_upload_counts[set];
+                        output.tasks.push(Task::Announce(Event::Uploading { set: name, objects }));
+                    }
+                    output.tasks.push(Task::UploadAsset { set, index })
                 }
                 Some((Start::Step(StepId::Service(service)), _)) => output.tasks.push(Task::UpdateService { service }),
                 Some((Start::Step(barrier), _)) => output.ended.push((barrier, None)),

@@ -34,7 +34,7 @@ fn a_second_apply_uploads_nothing_and_a_changed_file_is_one_upload_a_region_and_
     project.apply().succeeds().writes_nothing();
 
     project.write("src/main.py", "two");
-    let run = project.converge();
+    let run = project.converge().says("app: uploading 2 objects");
     assert_eq!(run.actions(), ["PutObject", "PutObject", "UpdateStackSet"]);
     assert_eq!(uploads(&run), BOTH_BUCKETS);
 
