@@ -22,10 +22,15 @@ impl Error {
     /// Names what pasting from a web page leaves behind, which the parser's own message would not reveal.
     pub(crate) fn with_paste_hint(self, text: &str) -> Self {
         let mut near = text.lines().take(self.position.line).skip(self.position.line.saturating_sub(2));
+        // In YAML such a line may be a function's code.
+        let is_json = text.trim_start().starts_with(['{', '[', '/']);
+        let mut so_far = text.lines().take(self.position.line);
         let hint = if near.clone().any(|line| line.contains('\u{a0}')) {
             "this line or the one above holds a no-break space (U+00A0): replace it with a plain space"
         } else if near.any(|line| line.starts_with("```")) {
             "remove the lines of backticks around the text"
+        } else if is_json && so_far.any(|line| line.trim_start().starts_with("//")) {
+            "remove the lines that start with //, since JSON has no comments"
         } else {
             return self;
         };
@@ -79,5 +84,7 @@ mod tests {
     fn pasted_text_is_named_as_the_cause() {
         assert!(crate::parse("a: 1\nb:\u{a0}2\nc: 3\n").unwrap_err().hint.contains("no-break space"));
         assert!(crate::parse("```yaml\na: 1\n```\n").unwrap_err().hint.contains("backticks"));
+        assert!(crate::parse("// exported\n[\n  {\n    \"a\": 1\n  }\n]").unwrap_err().hint.contains("no comments"));
+        assert!(!crate::parse("code: |\n  // note\na: b: c\n").unwrap_err().hint.contains("no comments"));
     }
 }
