@@ -65,6 +65,11 @@ impl ObservedDefinition {
     pub fn hides(&self, parameter: &str) -> bool {
         self.parameters.get(parameter) == Some(&None)
     }
+
+    /// Those that a client can send: nobody but AWS can set or remove a tag under `aws:`.
+    pub fn settable_tags(&self) -> impl Iterator<Item = (&String, &String)> + Clone {
+        self.tags.iter().filter(|(key, _)| !key.starts_with("aws:"))
+    }
 }
 
 /// Parameters or overrides as AWS holds them. `None` is a hidden value.

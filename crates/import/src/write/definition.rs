@@ -52,6 +52,5 @@ pub fn write_settings(yaml: &mut Yaml, definition: &ObservedDefinition, account:
 }
 
 pub fn write_tags(yaml: &mut Yaml, definition: &ObservedDefinition) {
-    let tags = definition.tags.iter().filter(|(key, _)| !key.starts_with("aws:"));
-    yaml.map(2, "tags", tags.map(|(key, value)| (key.as_str(), scalar(value))));
+    yaml.map(2, "tags", definition.settable_tags().map(|(key, value)| (key.as_str(), scalar(value))));
 }

@@ -89,7 +89,7 @@ fn definition(set: &LiveSet, default_tags: &BTreeMap<String, String>) -> Value {
     let (kept, shown): (Vec<_>, Vec<_>) = parameters.partition(|(key, text)| text.is_none() || set.is_hidden(key));
     let shown =
         shown.into_iter().filter_map(|(key, text)| Some((key, text.as_ref().filter(|it| !is_default(key, it))?)));
-    let tags = live.tags.iter().filter(|(key, _)| !key.starts_with("aws:"));
+    let tags = live.settable_tags();
     let own_tags = tags.clone().filter(|(key, text)| default_tags.get(*key) != Some(*text));
     let model = MODELS.iter().find(|(_, model)| *model == live.permission_model).map(|(name, _)| name);
     let auto_deployment = live.auto_deployment.enabled.then(|| {

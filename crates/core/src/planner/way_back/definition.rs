@@ -57,9 +57,8 @@ pub(super) fn earlier_definition(
     not_restored
         .extend(lost_secrets.iter().map(|key| format!("the hidden parameter {key}, which AWS does not return")));
     if diff.differing.iter().any(|field| matches!(field, Field::Tag(_))) {
-        let own = || live.tags.iter().filter(|(key, _)| !key.starts_with("aws:"));
-        own().try_for_each(|(key, value)| reader.trust("tags", key).and(reader.trust("tags", value)))?;
-        spec.tags = Some(own().map(|(key, value)| (key.clone(), value.clone())).collect());
+        live.settable_tags().try_for_each(|(key, value)| reader.trust("tags", key).and(reader.trust("tags", value)))?;
+        spec.tags = Some(live.settable_tags().map(|(key, value)| (key.clone(), value.clone())).collect());
     }
     let mut restores_description = false;
     if diff.differing.contains(&Field::Description) {
