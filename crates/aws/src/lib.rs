@@ -29,6 +29,7 @@ struct Shared {
     caller: Arc<Caller>,
     cloudformation: aws_sdk_cloudformation::Client,
     organizations: OnceLock<aws_sdk_organizations::Client>,
+    account_management: OnceLock<aws_sdk_account::Client>,
     identity: tokio::sync::OnceCell<Identity>,
     member_roles: MemberRoles,
     /// Where each bucket has answered.
@@ -48,6 +49,7 @@ impl Aws {
             call_as: connection.call_as,
             caller,
             organizations: OnceLock::new(),
+            account_management: OnceLock::new(),
             identity: tokio::sync::OnceCell::new(),
             member_roles: MemberRoles::default(),
             bucket_regions: Mutex::default(),

@@ -12,4 +12,4 @@ mod write;
 pub use live::{Live, LiveSet, Part, Share};
 pub use read::{Import, parse_names};
 pub use templates::templates_to_write;
-pub use write::{Imported, exact_targets, write};
+pub use write::{Imported, custom_administration_role, exact_targets, write};

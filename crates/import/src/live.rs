@@ -36,16 +36,20 @@ impl LiveSet {
         self.observed.template.as_ref().is_none_or(|template| template.parameters().contains_key(key))
     }
 
-    /// Each override of these cells, with no value for a hidden one.
+    /// One cell's overrides, with no value for a hidden one.
+    pub(crate) fn overrides_in<'a>(&self, state: &'a ObservedCell) -> impl Iterator<Item = (&'a str, Option<&'a str>)> {
+        let overrides = state.overrides.as_deref().into_iter().flatten().filter(|(key, _)| self.takes(key));
+        overrides.map(|(key, value)| (key.as_str(), value.as_deref().filter(|_| !self.is_hidden(key))))
+    }
+
+    /// The same for each of these cells.
     pub(crate) fn overrides_of<'a>(
         &self,
         states: &[(&'a Cell, &'a ObservedCell)],
     ) -> Vec<(&'a Cell, &'a str, Option<&'a str>)> {
         let mut values = Vec::new();
         for (cell, state) in states {
-            for (key, value) in state.overrides.as_deref().into_iter().flatten().filter(|(key, _)| self.takes(key)) {
-                values.push((*cell, key.as_str(), value.as_deref().filter(|_| !self.is_hidden(key))));
-            }
+            values.extend(self.overrides_in(state).map(|(key, value)| (*cell, key, value)));
         }
         values
     }

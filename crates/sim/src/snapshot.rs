@@ -156,7 +156,7 @@ impl Simulator {
         self.world().state.organization.find_ou(path).map(|id| id.to_string())
     }
 
-    /// The whole organization, in order of id.
+    /// The ids of those in and below the OU.
     pub fn accounts_within(&self, ou: &str) -> Vec<String> {
         let organization = &self.world().state.organization;
         let Some(ou) = organization.find_ou(ou) else { return Vec::new() };
@@ -164,6 +164,7 @@ impl Simulator {
         members.map(|(id, _)| id.to_string()).collect()
     }
 
+    /// The whole organization, in order of id.
     pub fn accounts(&self) -> Vec<AccountSnapshot> {
         let organization = &self.world().state.organization;
         let accounts = organization.accounts.iter().map(|(id, account)| AccountSnapshot {

@@ -81,7 +81,7 @@ impl SetAddress<'_> {
             return Ok(home.clone());
         }
         let account = self.cloud.identity().await?.account;
-        let owner = set.arn.split(':').nth(4).and_then(|owner| owner.parse().ok()).unwrap_or(account);
+        let owner = set.owner().and_then(|owner| owner.parse().ok()).unwrap_or(account);
         Ok(Home { region: self.cloud.region().clone(), account, owner })
     }
 }

@@ -150,7 +150,6 @@ fn add_accounts(accounts: &mut Vec<(AccountId, Account)>, page: Vec<sdk::Account
     Ok(())
 }
 
-/// A state that we do not know counts as active: a failed deployment is seen, and a skipped one may not be.
 impl Aws {
     async fn describe_account(&self, id: AccountId) -> CloudResult<Option<sdk::Account>> {
         let id = id.to_string();
@@ -167,6 +166,7 @@ fn state(account: &sdk::Account) -> Option<&str> {
     state.or(account.status.as_ref().map(sdk::AccountStatus::as_str))
 }
 
+/// A state that we do not know counts as active: a failed deployment is seen, and a skipped one may not be.
 fn account(account: sdk::Account) -> Account {
     let active = !matches!(state(&account), Some("PENDING_ACTIVATION" | "SUSPENDED" | "PENDING_CLOSURE" | "CLOSED"));
     Account { name: account.name.unwrap_or_default(), active, parent: None, tags: None }

@@ -46,7 +46,8 @@ impl Sources for Aws {
         let action = Action { service: Service::Account, name: "ListRegions", subject: &subject };
         // The management account may not name itself.
         let other = (account != self.identity().await?.account).then(|| account.to_string());
-        let request = aws_sdk_account::Client::new(&self.0.config)
+        let client = self.0.account_management.get_or_init(|| aws_sdk_account::Client::new(&self.0.config));
+        let request = client
             .list_regions()
             .set_account_id(other)
             .set_region_opt_status_contains(Some(vec![RegionOptStatus::Enabled, RegionOptStatus::EnabledByDefault]))

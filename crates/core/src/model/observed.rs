@@ -66,6 +66,11 @@ impl ObservedDefinition {
         self.parameters.get(parameter) == Some(&None)
     }
 
+    /// The account in its ARN. For a delegated administrator's set, that is the management account.
+    pub fn owner(&self) -> Option<&str> {
+        self.arn.split(':').nth(4)
+    }
+
     /// Those that a client can send: nobody but AWS can set or remove a tag under `aws:`.
     pub fn settable_tags(&self) -> impl Iterator<Item = (&String, &String)> + Clone {
         self.tags.iter().filter(|(key, _)| !key.starts_with("aws:"))

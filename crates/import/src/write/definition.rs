@@ -39,8 +39,7 @@ pub fn write_settings(yaml: &mut Yaml, definition: &ObservedDefinition, account:
             yaml.line(2, &format!("auto_deployment: {{enabled: true{retain}}}"));
         }
     } else {
-        let default_role = format!(":iam::{account}:role/{DEFAULT_ADMINISTRATION_ROLE}");
-        let custom = definition.administration_role_arn.iter().filter(|arn| !arn.ends_with(&default_role));
+        let custom = custom_administration_role(definition, account).into_iter();
         custom.for_each(|arn| yaml.entry(2, "administration_role_arn", arn));
         let custom = definition.execution_role_name.iter().filter(|name| *name != DEFAULT_EXECUTION_ROLE);
         custom.for_each(|name| yaml.entry(2, "execution_role_name", name));
@@ -49,6 +48,12 @@ pub fn write_settings(yaml: &mut Yaml, definition: &ObservedDefinition, account:
         yaml.line(2, "managed_execution: true");
     }
     yaml.list(2, "capabilities", &definition.capabilities);
+}
+
+/// `None` for the usual role of `account`, which a declaration leaves out.
+pub fn custom_administration_role(definition: &ObservedDefinition, account: AccountId) -> Option<&String> {
+    let usual = format!(":iam::{account}:role/{DEFAULT_ADMINISTRATION_ROLE}");
+    definition.administration_role_arn.as_ref().filter(|arn| !arn.ends_with(&usual))
 }
 
 pub fn write_tags(yaml: &mut Yaml, definition: &ObservedDefinition) {

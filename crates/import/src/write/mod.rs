@@ -14,6 +14,7 @@ use std::fmt::Display;
 use stackfleet_core::model::{CallAs, MAX_INLINE_TEMPLATE_BYTES, Placement, Region, ServiceId, SetName};
 
 use self::cover::Tree;
+pub use self::definition::custom_administration_role;
 pub use self::selections::exact_targets;
 use self::yaml::{Yaml, flow_map, scalar};
 use crate::live::{Live, short_name};

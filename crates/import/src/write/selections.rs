@@ -72,8 +72,7 @@ pub fn exact_targets(set: &LiveSet, directory: &Directory) -> (Vec<Target>, Vec<
     let selections = Selections::of(set, &tree);
     let mut cells_with: BTreeMap<Values, BTreeSet<Cell>> = BTreeMap::new();
     for (cell, state) in &selections.cells {
-        let overrides = state.overrides.as_deref().into_iter().flatten().filter(|(key, _)| set.takes(key));
-        let shown = overrides.map(|(key, value)| (key.clone(), value.clone().filter(|_| !set.is_hidden(key))));
+        let shown = set.overrides_in(state).map(|(key, value)| (key.to_owned(), value.map(str::to_owned)));
         cells_with.entry(shown.collect()).or_default().insert((*cell).clone());
     }
     let mut shared = cells_with.keys().next().cloned().unwrap_or_default();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use stackfleet_document::{Entry, Error, Node, Position, Value};
 
-use crate::item::{Data, Item, Span};
+use crate::item::{Item, Span};
 
 const SHAPES: &str = "write a list of {\"ParameterKey\": …, \"ParameterValue\": …}, or a map of names and values";
 
@@ -64,7 +64,7 @@ impl FileValue {
     }
 
     pub(super) fn as_item(&self, file: &Span) -> Item {
-        Item { key_place: file.at(self.key_position), ..item(&self.key, &self.value, file) }
+        Item::as_written(file, &self.key, self.key_position, &self.value)
     }
 }
 
@@ -78,15 +78,4 @@ fn refuse_tags(node: &Node) -> Result<(), Error> {
     }
     let within = node.as_map().unwrap_or_default().iter().map(|entry| &entry.value);
     node.as_list().unwrap_or_default().iter().chain(within).try_for_each(refuse_tags)
-}
-
-fn item(key: &str, node: &Node, file: &Span) -> Item {
-    let data = match &node.value {
-        Value::Null => Data::Null,
-        Value::Scalar { text, .. } => Data::text(text),
-        Value::List(items) => Data::List(items.iter().map(|each| item(key, each, file)).collect()),
-        Value::Map(entries) => Data::Map(entries.iter().map(|entry| item(&entry.key, &entry.value, file)).collect()),
-    };
-    let place = file.at(node.position);
-    Item { key: key.into(), key_place: place.clone(), place, data, inherited: false }
 }

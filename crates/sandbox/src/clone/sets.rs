@@ -99,8 +99,8 @@ fn definition(name: &SetName, ObservedSet { definition, armed, .. }: ObservedSet
     let service_managed = definition.permission_model == PermissionModel::ServiceManaged;
     CopiedSet {
         name: name.to_string(),
+        owner: definition.owner().unwrap_or(administrator).to_owned(),
         id: definition.id,
-        owner: definition.arn.split(':').nth(4).unwrap_or(administrator).to_owned(),
         description: definition.description,
         template: definition.template_body,
         parameters: definition.parameters,

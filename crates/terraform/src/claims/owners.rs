@@ -4,12 +4,12 @@
 //! `create_before_destroy`, the old one's destroy would delete the very set that the new one has just taken over.
 
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use stackfleet_core::model::{Region, SetName};
-use tokio::sync::watch;
 
 #[derive(Default)]
-pub struct Owners(watch::Sender<BTreeMap<(Region, SetName), Said>>);
+pub struct Owners(Mutex<BTreeMap<(Region, SetName), Said>>);
 
 #[derive(Clone, Copy, Default)]
 pub struct Said {
@@ -26,12 +26,9 @@ pub struct Said {
 impl Owners {
     /// Gives all that is said by now.
     pub fn note(&self, region: &Region, set: &SetName, say: impl FnOnce(&mut Said)) -> Said {
-        let mut result = Said::default();
-        self.0.send_modify(|all| {
-            let said = all.entry((region.clone(), set.clone())).or_default();
-            say(said);
-            result = *said;
-        });
-        result
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let said = all.entry((region.clone(), set.clone())).or_default();
+        say(said);
+        *said
     }
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use stackfleet_core::diagnostic::{Problem, Problems};
 use stackfleet_core::model::{MASK, PermissionModel, SetName};
-use stackfleet_core::planner::DEFAULT_ADMINISTRATION_ROLE;
-use stackfleet_import::{Import, LiveSet, exact_targets};
+use stackfleet_import::{Import, LiveSet, custom_administration_role, exact_targets};
 
 use super::definition::{MODELS, ROLES};
 use super::targets::{hold_block, target_block};
@@ -59,9 +58,8 @@ pub async fn import(session: &Session, id: &str, diagnostics: &mut Diagnostics) 
     }
     let (targets, holds) = exact_targets(set, &live.directory);
     let mut value = definition(set, &session.default_tags().cloned().unwrap_or_default());
-    let default_role = format!(":iam::{}:role/{DEFAULT_ADMINISTRATION_ROLE}", live.account);
     if observed.permission_model == PermissionModel::SelfManaged {
-        let administration = observed.administration_role_arn.as_ref().filter(|arn| !arn.ends_with(&default_role));
+        let administration = custom_administration_role(observed, live.account);
         value.set("administration_role_arn", Value::text_or_null(administration));
         value.set("execution_role_name", Value::text_or_null(observed.execution_role_name.as_ref()));
     }

@@ -30,7 +30,7 @@ pub fn attributes(plan: &Plan) -> [(&'static str, Value); 2] {
     steady.warnings.retain(|notice| notice.code != WarningCode::OperationRunning);
     steady.stack_sets.iter_mut().for_each(|set| (set.estimate_seconds, set.estimate_basis) = (None, None));
     let steady = steady.worded(wording);
-    [(TEXT, Value::Text(text(&steady))), (JSON, Value::text(without_cells(&steady)))]
+    [(TEXT, Value::Text(plan_text(&steady, Style::default()))), (JSON, Value::text(without_cells(&steady)))]
 }
 
 /// The lists of accounts would make the state large, so a digest stands for them.
